@@ -1,0 +1,58 @@
+// Package spell suggests the name that was probably meant.
+package spell
+
+import "strings"
+
+// Nearest returns the candidate closest to name, or "" when none is close.
+// Case and underscores are ignored, so replicaCount finds replica_count.
+func Nearest(name string, candidates []string) string {
+	folded := fold(name)
+	best, bestDistance := "", len(folded)/3+1
+	for _, candidate := range candidates {
+		if candidate == name {
+			continue
+		}
+		d := distance(folded, fold(candidate), bestDistance)
+		if d < bestDistance || d == bestDistance && best != "" && candidate < best {
+			best, bestDistance = candidate, d
+		}
+	}
+	return best
+}
+
+// Hint returns "; did you mean 'x'?", or "" when no candidate is close.
+func Hint(name string, candidates []string) string {
+	if near := Nearest(name, candidates); near != "" {
+		return "; did you mean '" + near + "'?"
+	}
+	return ""
+}
+
+func fold(s string) string { return strings.ToLower(strings.ReplaceAll(s, "_", "")) }
+
+// distance counts insertions, deletions, replacements and swaps of neighbours.
+// It is exact only up to enough.
+func distance(a, b string, enough int) int {
+	if gap := max(len(a)-len(b), len(b)-len(a)); gap > enough || len(a) > 100 {
+		return enough + 1
+	}
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range previous {
+		previous[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			replace := previous[j-1]
+			if a[i-1] != b[j-1] {
+				replace++
+			}
+			row[j] = min(replace, previous[j]+1, row[j-1]+1)
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+		older, previous, row = previous, row, older
+	}
+	return previous[len(b)]
+}

@@ -1,0 +1,53 @@
+package plugin
+
+import "github.com/playbook-operator/playbook-operator/runtime/value"
+
+// An Arg declares one argument of a module, or one option of a lookup.
+type Arg struct {
+	Name    string
+	Aliases []string
+	Type    Type
+	// Elements is the type of a List's items.
+	Elements Type
+	// Options declares the keys of a Dict, or of each Dict in a List.
+	Options  []Arg
+	Required bool
+	Default  value.Value
+	Choices  []value.Value
+	// Env names an environment variable that supplies the value when the task does not.
+	Env string
+	// Secret adds the value to Host.Secrets.
+	Secret bool
+	// Unsupported, when set, is why giving this argument fails the task.
+	Unsupported string
+}
+
+// A Type is what an argument is converted to, by Ansible's rules.
+type Type int
+
+// The types. Text keeps its taint, so read it with value.AsString or Map.String.
+const (
+	Raw    Type = iota // any value, unchanged
+	String             // text
+	Bool               // bool; yes, on, 1 and the like are accepted
+	Int                // int
+	Float              // float64
+	Path               // text, with ~ and $VARIABLE expanded
+	List               // *value.List; text is split at commas
+	Dict               // *value.Map; text is read as JSON or key=value
+)
+
+// Rules relate arguments to one another. Each inner slice is a set of names.
+type Rules struct {
+	Exclusive  [][]string // at most one of each set
+	OneOf      [][]string // at least one of each set
+	Together   [][]string // all of a set, or none
+	RequiredIf []RequiredIf
+}
+
+// RequiredIf makes arguments required when another has a certain value.
+type RequiredIf struct {
+	Name     string
+	Is       value.Value
+	Requires []string
+}

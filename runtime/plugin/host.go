@@ -1,0 +1,120 @@
+package plugin
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+)
+
+// A Host is the world outside one run: its cluster, clock and permissions.
+// Plugins reach these only through it, so that `render` and `diff` can stand in
+// for them. The zero value is the real machine, without a cluster.
+type Host struct {
+	// Connect returns the run's cluster. It is called on each use.
+	Connect func(ctx context.Context) (Cluster, error)
+	// Resource is the resource being reconciled, or nil outside an operator.
+	Resource *Ref
+	// ProgramEnv returns NAME=value settings for programs that tasks start, such
+	// as a KUBECONFIG through which ownership is applied.
+	ProgramEnv func() ([]string, error)
+	// Gate returns a *Withheld for an effect that the run must not have.
+	Gate func(effect Effect, target string) error
+	// OnIdle is told when the run starts to wait, and returns what to call when
+	// it goes on. Other runs may use its worker meanwhile.
+	OnIdle func() (resume func())
+	// NoWait makes every sleep and wait end at once.
+	NoWait bool
+	// Clock and Entropy replace the time and crypto/rand.
+	Clock   func() time.Time
+	Entropy io.Reader
+	// Logger receives warnings.
+	Logger *slog.Logger
+	// Secrets are the values that this run must never show.
+	Secrets Secrets
+}
+
+// An Effect is something that a plugin does outside the process and the cluster.
+type Effect string
+
+// The effects. The target is the command line, the URL or the path.
+const (
+	StartProgram Effect = "start a program"
+	UseNetwork   Effect = "use the network"
+	WriteFile    Effect = "write a file"
+)
+
+// Withheld is the error for an effect that the run must not have. A task that
+// ends with it is skipped.
+type Withheld struct {
+	Effect Effect
+	Target string
+}
+
+func (w *Withheld) Error() string { return "this run may not " + string(w.Effect) + ": " + w.Target }
+
+// Permit must be called before each effect, and its error returned.
+func (h *Host) Permit(effect Effect, target string) error {
+	if h.Gate == nil {
+		return nil
+	}
+	return h.Gate(effect, target)
+}
+
+// Cluster returns the run's cluster.
+func (h *Host) Cluster(ctx context.Context) (Cluster, error) {
+	if h.Connect == nil {
+		return nil, errors.New("this run has no cluster")
+	}
+	return h.Connect(ctx)
+}
+
+// Now returns the run's time.
+func (h *Host) Now() time.Time {
+	if h.Clock == nil {
+		return time.Now()
+	}
+	return h.Clock()
+}
+
+// Random returns the run's source of random bytes.
+func (h *Host) Random() io.Reader {
+	if h.Entropy == nil {
+		return rand.Reader
+	}
+	return h.Entropy
+}
+
+// Log returns the run's logger.
+func (h *Host) Log() *slog.Logger {
+	if h.Logger == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return h.Logger
+}
+
+// Idle brackets a long wait: defer host.Idle()().
+func (h *Host) Idle() (resume func()) {
+	if h.OnIdle == nil {
+		return func() {}
+	}
+	return h.OnIdle()
+}
+
+// Sleep waits for d, or until ctx ends, without holding a worker.
+func (h *Host) Sleep(ctx context.Context, d time.Duration) error {
+	if h.NoWait || d <= 0 {
+		return context.Cause(ctx)
+	}
+	defer h.Idle()()
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

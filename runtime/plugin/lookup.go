@@ -1,0 +1,20 @@
+package plugin
+
+import "github.com/playbook-operator/playbook-operator/runtime/value"
+
+// A Lookup serves lookup(), query() and the with_ loop of its name.
+type Lookup struct {
+	// Name, Aliases and Doc are as for a Module.
+	Name    string
+	Aliases []string
+	Doc     string
+	// Options declares the keyword arguments. OpenOptions passes others through.
+	Options     []Arg
+	OpenOptions bool
+	// Effects lists what Run may ask Host.Permit for.
+	Effects []Effect
+	// Run returns the values found. The terms are templated already, and the
+	// options bound as a module's arguments are. The runtime handles wantlist
+	// and errors, and marks the values unsafe.
+	Run func(scope Scope, terms []value.Value, options *value.Map) ([]value.Value, error)
+}

@@ -1,0 +1,101 @@
+package plugin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+)
+
+// A Registry holds the plugins that a project may use. Its zero value is empty.
+// Fill it before loading a project; it is only read afterwards.
+type Registry struct {
+	Modules Table[*Module]
+	Filters Table[*Filter]
+	Tests   Table[*Test]
+	Lookups Table[*Lookup]
+}
+
+// Named is a *Module, *Filter, *Test or *Lookup.
+type Named interface {
+	comparable
+	names() (name string, aliases []string)
+}
+
+func (m *Module) names() (string, []string) { return m.Name, m.Aliases }
+func (f *Filter) names() (string, []string) { return f.Name, f.Aliases }
+func (t *Test) names() (string, []string)   { return t.Name, t.Aliases }
+func (l *Lookup) names() (string, []string) { return l.Name, l.Aliases }
+
+// A Table holds the plugins of one kind.
+type Table[P Named] struct {
+	byName map[string]P
+}
+
+// Add registers plugins under their names and aliases, whole and short. A later
+// plugin takes a name from an earlier one.
+func (t *Table[P]) Add(plugins ...P) {
+	if t.byName == nil {
+		t.byName = map[string]P{}
+	}
+	for _, p := range plugins {
+		name, aliases := p.names()
+		for _, name := range append([]string{name}, aliases...) {
+			t.byName[name] = p
+			t.byName[name[strings.LastIndexByte(name, '.')+1:]] = p
+		}
+	}
+}
+
+// Find returns the plugin that a playbook means by name. collections is the
+// playbook's search list for short names. The error is a *NotFound.
+func (t *Table[P]) Find(name string, collections ...string) (P, error) {
+	name = strings.TrimPrefix(name, "ansible.legacy.")
+	if !strings.Contains(name, ".") {
+		for _, collection := range collections {
+			if p, ok := t.byName[collection+"."+name]; ok {
+				return p, nil
+			}
+		}
+	}
+	p, ok := t.byName[name]
+	if !ok {
+		return p, &NotFound{Kind: kindOf(p), Name: name, known: func() []string { return slices.Collect(maps.Keys(t.byName)) }}
+	}
+	return p, nil
+}
+
+// All lists the plugins in the order of their names.
+func (t *Table[P]) All() []P {
+	var all []P
+	for _, key := range slices.Sorted(maps.Keys(t.byName)) {
+		if name, _ := t.byName[key].names(); name == key {
+			all = append(all, t.byName[key])
+		}
+	}
+	return all
+}
+
+func kindOf(p any) string {
+	switch p.(type) {
+	case *Module:
+		return "module"
+	case *Filter:
+		return "filter"
+	case *Test:
+		return "test"
+	}
+	return "lookup"
+}
+
+// NotFound is the error for a name that no plugin has.
+type NotFound struct {
+	Kind, Name string
+	known      func() []string
+}
+
+func (e *NotFound) Error() string {
+	return fmt.Sprintf("no %s named '%s'%s", e.Kind, e.Name, spell.Hint(e.Name, e.known()))
+}

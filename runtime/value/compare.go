@@ -1,0 +1,129 @@
+package value
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+)
+
+// Equal is Python's ==. Taint and the order of a map's keys do not count.
+func Equal(a, b Value) bool { return equal(a, b, 0) }
+
+func equal(a, b Value, depth int) bool {
+	if s, ok := AsString(a); ok {
+		t, ok := AsString(b)
+		return ok && s == t
+	}
+	switch a := a.(type) {
+	case nil:
+		return b == nil
+	case *List:
+		b, ok := b.(*List)
+		return ok && (a == b || depth <= limit.DataDepth.Max() && equalLists(a, b, depth+1))
+	case *Map:
+		b, ok := b.(*Map)
+		return ok && (a == b || depth <= limit.DataDepth.Max() && equalMaps(a, b, depth+1))
+	case Ordered:
+		order, ok := a.Compare(b)
+		return ok && order == 0
+	case interface{ Equal(other Value) bool }:
+		return a.Equal(b)
+	case bool, int, float64, *big.Int:
+		order, ok := compareNumbers(a, b)
+		return ok && order == 0 && !isNaN(a) && !isNaN(b)
+	}
+	return a == b
+}
+
+func equalLists(a, b *List, depth int) bool {
+	if a.Len() != b.Len() || a.IsTuple() != b.IsTuple() {
+		return false
+	}
+	for i, item := range a.Items() {
+		if !equal(item, b.items[i], depth) {
+			return false
+		}
+	}
+	return true
+}
+
+func equalMaps(a, b *Map, depth int) bool {
+	if a.Len() != b.Len() {
+		return false
+	}
+	for key, item := range a.All() {
+		if other, ok := b.Lookup(key); !ok || !equal(item, other, depth) {
+			return false
+		}
+	}
+	return true
+}
+
+// Compare orders a and b as Python's < does, and fails where it does.
+func Compare(a, b Value) (int, error) {
+	if order, ok := compareNumbers(a, b); ok {
+		return order, nil
+	}
+	if s, ok := AsString(a); ok {
+		if t, ok := AsString(b); ok {
+			return strings.Compare(s, t), nil
+		}
+	}
+	if err := cmp.Or(Defined(a), Defined(b), CheckDepth(a)); err != nil {
+		return 0, err
+	}
+	switch a := a.(type) {
+	case Bytes:
+		if b, ok := b.(Bytes); ok {
+			return cmp.Compare(a, b), nil
+		}
+	case *List:
+		if b, ok := b.(*List); ok && a.IsTuple() == b.IsTuple() {
+			for i := range min(a.Len(), b.Len()) {
+				if !Equal(a.items[i], b.items[i]) {
+					return Compare(a.items[i], b.items[i])
+				}
+			}
+			return cmp.Compare(a.Len(), b.Len()), nil
+		}
+	case Ordered:
+		if order, ok := a.Compare(b); ok {
+			return order, nil
+		}
+	}
+	return 0, fmt.Errorf("cannot order '%s' and '%s'", TypeName(a), TypeName(b))
+}
+
+func compareNumbers(a, b Value) (int, bool) {
+	if x, ok := AsInt(a); ok {
+		if y, ok := AsInt(b); ok {
+			return cmp.Compare(x, y), true
+		}
+	}
+	x, xOK := AsFloat(a)
+	y, yOK := AsFloat(b)
+	if !xOK || !yOK {
+		return 0, false
+	}
+	if x != y || math.Abs(x) < 1<<53 {
+		return cmp.Compare(x, y), true
+	}
+	return exact(a).Cmp(exact(b)), true
+}
+
+func exact(number Value) *big.Float {
+	if n, ok := AsBigInt(number); ok {
+		return new(big.Float).SetInt(n)
+	}
+	f, _ := AsFloat(number)
+	return big.NewFloat(f)
+}
+
+func isNaN(v Value) bool {
+	f, ok := v.(float64)
+	return ok && math.IsNaN(f)
+}

@@ -1,0 +1,57 @@
+package value
+
+import "slices"
+
+// A List is Python's list or tuple. A nil *List reads as empty.
+type List struct {
+	items []Value
+	tuple bool
+	seal  seal
+}
+
+// NewList returns a list that takes over items.
+func NewList(items ...Value) *List { return &List{items: items} }
+
+// NewTuple returns a tuple that takes over items.
+func NewTuple(items ...Value) *List { return &List{items: items, tuple: true} }
+
+// Strings returns a list of the given strings.
+func Strings(texts []string) *List {
+	items := make([]Value, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return &List{items: items}
+}
+
+// IsTuple tells a tuple from a list.
+func (l *List) IsTuple() bool { return l != nil && l.tuple }
+
+// Frozen reports whether l may no longer be changed.
+func (l *List) Frozen() bool { return l.seal.frozen }
+
+// Len returns the number of items.
+func (l *List) Len() int { return len(l.Items()) }
+
+// Items returns the list's own slice, for reading.
+func (l *List) Items() []Value {
+	if l == nil {
+		return nil
+	}
+	return l.items
+}
+
+// Append adds items at the end.
+func (l *List) Append(items ...Value) {
+	l.seal.mustBeOpen()
+	l.items = append(l.items, items...)
+}
+
+// SetItems replaces the contents, and takes over items.
+func (l *List) SetItems(items []Value) {
+	l.seal.mustBeOpen()
+	l.items = items
+}
+
+// Clone returns a shallow copy that may be changed.
+func (l *List) Clone() *List { return &List{items: slices.Clone(l.Items()), tuple: l.IsTuple()} }

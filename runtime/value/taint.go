@@ -1,0 +1,140 @@
+package value
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MarkUnsafe returns v with all its text unsafe, keys too. Frozen parts that
+// are so already are shared.
+func MarkUnsafe(v Value) Value {
+	return retaint(v, HasAuthored|HasData, func(leaf Value) Value {
+		if s, ok := AsString(leaf); ok {
+			return Unsafe(s)
+		}
+		return leaf
+	})
+}
+
+// MarkData returns v with its strings turned to data, keys too.
+func MarkData(v Value) Value {
+	return retaint(v, HasAuthored, func(leaf Value) Value {
+		if s, ok := leaf.(string); ok {
+			return Data(s)
+		}
+		return leaf
+	})
+}
+
+// MarkAuthored returns v with all taint removed, so that its text is evaluated.
+func MarkAuthored(v Value) Value {
+	return retaint(v, HasUnsafe|HasData, func(leaf Value) Value {
+		if t, ok := leaf.(Text); ok {
+			return t.s
+		}
+		return leaf
+	})
+}
+
+// retaint applies change to the leaves of v, if it has one of the traits.
+func retaint(v Value, traits Traits, change func(leaf Value) Value) Value {
+	if found := TraitsOf(v); found&traits == 0 || found&TooDeep != 0 {
+		return v
+	}
+	return rebuild(v, func(container Value) bool { return TraitsOf(container)&traits != 0 }, change)
+}
+
+// Derive gives the strings in result the taint of the inputs that it was
+// computed from. It is how taint crosses a function that knows nothing of it.
+//
+// Beside data, a whole {{ }} that the author wrote in an input and that stands
+// unchanged in the result stays the author's, unless the data could have forged it.
+func Derive(result Value, inputs ...Value) Value {
+	switch result.(type) {
+	case nil, bool, int, float64:
+		return result
+	}
+	var traits Traits
+	for _, input := range inputs {
+		traits |= TraitsOf(input)
+	}
+	switch {
+	case traits&(HasUnsafe|TooDeep) != 0:
+		return MarkUnsafe(result)
+	case traits&HasData == 0:
+		return result
+	case traits&HasTemplate == 0:
+		return MarkData(result)
+	}
+	tags := survivingTags(result, inputs)
+	return retaint(result, HasAuthored, func(leaf Value) Value {
+		if s, ok := leaf.(string); ok {
+			return dataAround(s, tags)
+		}
+		return leaf
+	})
+}
+
+var tagPattern = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*?%\}`)
+
+// survivingTags returns the author's tags in inputs that data cannot have added
+// to result.
+func survivingTags(result Value, inputs []Value) []string {
+	written := map[string]int{}
+	var data []string
+	note := func(piece string, authored bool) {
+		if authored {
+			for _, tag := range tagPattern.FindAllString(piece, -1) {
+				written[tag]++
+			}
+		} else if strings.ContainsAny(piece, `{\%`) { // a brace, or an escape for one
+			data = append(data, piece)
+		}
+	}
+	for _, input := range inputs {
+		walk(input, 0, func(leaf Value) {
+			switch leaf := leaf.(type) {
+			case string:
+				note(leaf, true)
+			case Bytes:
+				note(string(leaf), false)
+			case Text:
+				for piece, authored := range leaf.Pieces() {
+					note(piece, authored)
+				}
+			}
+		})
+	}
+	var tags []string
+	for tag, count := range written {
+		found := 0
+		walk(result, 0, func(leaf Value) {
+			s, _ := AsString(leaf)
+			found += strings.Count(s, tag)
+		})
+		quoted := slices.ContainsFunc(data, func(piece string) bool { return strings.Contains(piece, tag) })
+		if len(data) == 0 || found == count && !quoted {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}
+
+// dataAround returns s as data, but for the given tags.
+func dataAround(s string, tags []string) Value {
+	var b TextBuilder
+	b.WriteData("")
+	for s != "" {
+		at, first := len(s), ""
+		for _, tag := range tags {
+			if i := strings.Index(s, tag); i >= 0 && i < at {
+				at, first = i, tag
+			}
+		}
+		b.WriteData(s[:at])
+		b.WriteAuthored(first)
+		s = s[at+len(first):]
+	}
+	return b.Value()
+}

@@ -1,0 +1,47 @@
+package value
+
+// Undefined stands for a variable, attribute or item that does not exist.
+// It can be passed around and indexed; any other use is an *UndefinedError.
+type Undefined struct {
+	// Explain says what is missing. It is a function because most undefined
+	// values meet `default` and are never reported.
+	Explain func() string
+	// Lenient marks the result of an inline `if` without `else`, which prints
+	// as nothing instead of failing.
+	Lenient bool
+}
+
+// NewUndefined returns an Undefined with a fixed explanation.
+func NewUndefined(explanation string) *Undefined {
+	return &Undefined{Explain: func() string { return explanation }}
+}
+
+// Err is the error for using u.
+func (u *Undefined) Err() error { return &UndefinedError{Undefined: u} }
+
+// UndefinedError reports the use of an undefined value.
+type UndefinedError struct{ Undefined *Undefined }
+
+func (e *UndefinedError) Error() string { return e.Undefined.Explain() }
+
+// Defined returns an *UndefinedError when v is undefined.
+func Defined(v Value) error {
+	if u, ok := v.(*Undefined); ok && !u.Lenient {
+		return u.Err()
+	}
+	return nil
+}
+
+// DeeplyDefined is Defined for v and everything in it.
+func DeeplyDefined(v Value) error {
+	if TraitsOf(v)&HasUndefined == 0 {
+		return nil
+	}
+	var err error
+	walk(v, 0, func(leaf Value) {
+		if err == nil {
+			err = Defined(leaf)
+		}
+	})
+	return err
+}

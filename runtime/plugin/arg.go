@@ -18,6 +18,9 @@ type Arg struct {
 	Env string
 	// Secret adds the value to Host.Secrets.
 	Secret bool
+	// Untemplated hands the module the value as written, because it holds
+	// expressions for Scope.Condition.
+	Untemplated bool
 	// Unsupported, when set, is why giving this argument fails the task.
 	Unsupported string
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"log/slog"
 	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // A Host is the world outside one run: its cluster, clock and permissions.
@@ -30,6 +32,9 @@ type Host struct {
 	// Clock and Entropy replace the time and crypto/rand.
 	Clock   func() time.Time
 	Entropy io.Reader
+	// Settings holds Ansible's configuration under Ansible's names, such as
+	// DEFAULT_JINJA2_NATIVE. The runtime fills it in.
+	Settings *value.Map
 	// Logger receives warnings.
 	Logger *slog.Logger
 	// Secrets are the values that this run must never show.

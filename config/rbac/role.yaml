@@ -1,0 +1,38 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: manager-role
+rules:
+  # The watched resources, their status, and Events about them.
+  - apiGroups: [sample.example.com]
+    resources: [myapinames, kopfexamples, demos, appdeployments, copyrators]
+    verbs: [get, list, watch]
+  - apiGroups: [sample.example.com]
+    resources: [myapinames/status, kopfexamples/status, demos/status, appdeployments/status, copyrators/status]
+    verbs: [patch, update]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # Finalizers, and the record that trackChanges keeps.
+  - apiGroups: [sample.example.com]
+    resources: [demos, appdeployments, copyrators]
+    verbs: [patch]
+  # Myapiname and KopfExample.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  # Demo and AppDeployment.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list, watch, create, patch]
+  # Demo makes Namespaces, and Copyrator lists them.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch, create, delete]
+  # Copyrator.
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get, list, watch, create, update, delete]

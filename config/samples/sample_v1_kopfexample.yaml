@@ -1,0 +1,7 @@
+apiVersion: sample.example.com/v1
+kind: KopfExample
+metadata:
+  name: kopfexample-sample
+spec:
+  duration: 1h
+  field: Hello from a playbook

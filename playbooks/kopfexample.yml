@@ -1,0 +1,54 @@
+---
+- name: Keep one Pod that prints a field and sleeps
+  hosts: localhost
+  gather_facts: false
+  vars:
+    metadata: "{{ _sample_example_com_kopfexample.metadata }}"
+  tasks:
+    - name: Find a Pod that was made for an older spec
+      kubernetes.core.k8s_info:
+        kind: Pod
+        namespace: "{{ metadata.namespace }}"
+        label_selectors:
+          - sample.example.com/kopfexample={{ metadata.uid }}
+          - sample.example.com/generation!={{ metadata.generation }}
+      register: outdated
+
+    - name: Remove it, because a Pod cannot be edited
+      kubernetes.core.k8s:
+        state: absent
+        kind: Pod
+        namespace: "{{ metadata.namespace }}"
+        name: "{{ outdated.resources[0].metadata.name }}"
+        wait: true
+      when: outdated.resources | length > 0
+
+    - name: Start the Pod, which the resource then owns
+      kubernetes.core.k8s:
+        definition:
+          apiVersion: v1
+          kind: Pod
+          metadata:
+            name: "{{ metadata.name }}-busybox"
+            namespace: "{{ metadata.namespace }}"
+            labels:
+              sample.example.com/kopfexample: "{{ metadata.uid }}"
+              sample.example.com/generation: "{{ metadata.generation | string }}"
+          spec:
+            terminationGracePeriodSeconds: 1
+            containers:
+              - name: busybox
+                image: "{{ lookup('env', 'RELATED_IMAGE_BUSYBOX') or 'docker.io/library/busybox:1.37' }}"
+                # The spec goes in through the environment, so the shell never runs it.
+                command: [sh, -c, 'printf "%s\n" "$FIELD"; exec sleep "$DURATION"']
+                env:
+                  - {name: FIELD, value: "{{ field | string }}"}
+                  - {name: DURATION, value: "{{ duration | string }}"}
+      register: pod
+
+    - name: Say hello
+      operator_sdk.util.k8s_status:
+        replace_lists: true
+        status:
+          children: ["{{ pod.result.metadata.uid }}"]
+          message: Hello, {{ metadata.name }}!

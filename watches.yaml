@@ -1,0 +1,41 @@
+---
+# An ansible-operator watch, as tutorials write it.
+- group: sample.example.com
+  version: v1
+  kind: Myapiname
+  playbook: playbooks/myapiname.yml
+
+- group: sample.example.com
+  version: v1
+  kind: KopfExample
+  playbook: playbooks/kopfexample.yml
+  readyStatus: true
+  timeout: 5m
+
+- group: sample.example.com
+  version: v1
+  kind: Demo
+  playbook: playbooks/demo.yml
+  readyStatus: true
+  watchClusterScopedResources: true  # bring back a deleted Namespace too
+  finalizer:
+    name: sample.example.com/finalizer
+    vars: {deleting: true}
+
+- group: sample.example.com
+  version: v1
+  kind: AppDeployment
+  playbook: playbooks/appdeployment.yml
+  readyStatus: true
+  trackChanges: true  # a label change starts a run, which is told the diff
+
+- group: sample.example.com
+  version: v1
+  kind: Copyrator
+  playbook: playbooks/copyrator.yml
+  readyStatus: true
+  watchReads: true  # run again when an original changes or a namespace appears
+  snakeCaseParameters: false  # the selector's keys are labels: keep their spelling
+  finalizer:
+    name: sample.example.com/finalizer
+    vars: {deleting: true}

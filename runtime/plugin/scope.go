@@ -60,5 +60,8 @@ type RenderOptions struct {
 	Syntax *value.Map
 	// ConvertData types the result as a task's argument would be, so that text
 	// which reads as a list or a dict becomes one.
+	// Without it, the text is marked value.Verbatim.
 	ConvertData bool
+	// Native renders with jinja2_native, if the project has that on.
+	Native bool
 }

@@ -4,7 +4,7 @@ import "github.com/playbook-operator/playbook-operator/runtime/limit"
 
 // Traits tell what is anywhere inside a value, map keys included. A frozen
 // container remembers its own, so asking costs nothing.
-type Traits uint8
+type Traits uint16
 
 // The traits.
 const (
@@ -14,6 +14,8 @@ const (
 	HasData                         // a Text from a resource, or Bytes
 	HasUndefined                    // an *Undefined
 	HasObject                       // an Object
+	HasTuple                        // a tuple
+	HasVerbatim                     // a Text from Verbatim
 	TooDeep                         // nesting past limit.DataDepth, or a cycle
 )
 
@@ -64,7 +66,11 @@ func survey(v Value, depth int, freeze bool) (Traits, int) {
 		return 0, 0
 	case *List:
 		if v != nil {
-			return surveyContainer(&v.seal, v.items, nil, depth, freeze)
+			traits, height := surveyContainer(&v.seal, v.items, nil, depth, freeze)
+			if v.tuple {
+				traits |= HasTuple
+			}
+			return traits, height
 		}
 	case *Map:
 		if v != nil {

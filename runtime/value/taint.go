@@ -10,6 +10,9 @@ import (
 // are so already are shared.
 func MarkUnsafe(v Value) Value {
 	return retaint(v, HasAuthored|HasData, func(leaf Value) Value {
+		if IsVerbatim(leaf) {
+			return Verbatim(Unsafe(Str(leaf)))
+		}
 		if s, ok := AsString(leaf); ok {
 			return Unsafe(s)
 		}
@@ -22,6 +25,9 @@ func MarkData(v Value) Value {
 	return retaint(v, HasAuthored, func(leaf Value) Value {
 		if s, ok := leaf.(string); ok {
 			return Data(s)
+		}
+		if IsVerbatim(leaf) && TraitsOf(leaf)&HasAuthored != 0 {
+			return Verbatim(Data(Str(leaf)))
 		}
 		return leaf
 	})

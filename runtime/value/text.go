@@ -12,13 +12,18 @@ import (
 //
 // Data comes from a resource. It taints only its own characters, so an author's
 // {{ }} joined to it is still evaluated.
+//
+// A Text also carries the mark of Verbatim, even on a string that the author wrote.
 type Text struct {
 	s    string
 	data *dataMarks // nil for unsafe text
 }
 
 // dataMarks lists the parts of a Text that the author wrote.
-type dataMarks struct{ authored []span }
+type dataMarks struct {
+	authored []span
+	verbatim Traits // for verbatim text, the traits that it had before
+}
 
 type span struct{ start, end int }
 
@@ -34,7 +39,31 @@ func Data(s string) Text { return Text{s: s, data: allData} }
 func (t Text) String() string { return t.s }
 
 // IsUnsafe tells unsafe text from data.
-func (t Text) IsUnsafe() bool { return t.data == nil }
+func (t Text) IsUnsafe() bool { return t.data == nil || t.data.verbatim&HasUnsafe != 0 }
+
+// Verbatim marks a string or a Text as one that stays text when it is all that
+// a template prints, however much it looks like a list or a dict. It is
+// Ansible's NativeJinjaText. The taint is unchanged, and other values are
+// returned as they are.
+func Verbatim(v Value) Value {
+	switch t := v.(type) {
+	case string:
+		return Text{s: t, data: &dataMarks{authored: []span{{0, len(t)}}, verbatim: TraitsOf(v)}}
+	case Text:
+		marks := &dataMarks{verbatim: t.traits()}
+		if t.data != nil {
+			marks.authored = t.data.authored
+		}
+		return Text{s: t.s, data: marks}
+	}
+	return v
+}
+
+// IsVerbatim reports whether v came from Verbatim.
+func IsVerbatim(v Value) bool {
+	t, ok := v.(Text)
+	return ok && t.data != nil && t.data.verbatim != 0
+}
 
 // Pieces yields t in order, saying of each piece whether the author wrote it.
 func (t Text) Pieces() iter.Seq2[string, bool] {
@@ -57,6 +86,9 @@ func (t Text) Pieces() iter.Seq2[string, bool] {
 func (t Text) traits() Traits {
 	if t.data == nil {
 		return HasUnsafe
+	}
+	if t.data.verbatim != 0 {
+		return t.data.verbatim | HasVerbatim
 	}
 	for _, s := range t.data.authored {
 		if IsTemplate(t.s[s.start:s.end]) {

@@ -133,13 +133,19 @@ func appendQuoted(out []byte, s string, bytes bool) []byte {
 			out = append(out, `\t`...)
 		case unicode.IsPrint(r) && (r < utf8.RuneSelf || !bytes):
 			out = utf8.AppendRune(out, r)
-		case r <= 0xff:
-			out = fmt.Appendf(out, `\x%02x`, r)
-		case r <= 0xffff:
-			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
-			out = fmt.Appendf(out, `\U%08x`, r)
+			out = appendEscape(out, r)
 		}
 	}
 	return append(out, byte(quote))
+}
+
+func appendEscape(out []byte, r rune) []byte {
+	switch {
+	case r <= 0xff:
+		return fmt.Appendf(out, `\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Appendf(out, `\u%04x`, r)
+	}
+	return fmt.Appendf(out, `\U%08x`, r)
 }

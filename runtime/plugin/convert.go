@@ -1,0 +1,120 @@
+package plugin
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+func (t Type) String() string {
+	return [...]string{"raw", "str", "bool", "int", "float", "path", "list", "dict"}[t]
+}
+
+// Boolean reads v as Ansible reads a boolean argument: y, yes, on, 1, true or t,
+// and their opposites, in any case. ok is false for anything else.
+func Boolean(v value.Value) (b, ok bool) {
+	if f, isNumber := value.AsFloat(v); isNumber {
+		return f == 1, f == 0 || f == 1
+	}
+	s, _ := value.AsString(v)
+	switch strings.ToLower(strings.TrimSpace(s)) {
+	case "y", "yes", "on", "1", "true", "t":
+		return true, true
+	case "n", "no", "off", "0", "false", "f":
+		return false, true
+	}
+	return false, false
+}
+
+func (t Type) convert(v value.Value) (value.Value, error) {
+	converted, ok := v, true
+	text, isText := value.AsString(v)
+	switch t {
+	case String:
+		if !isText {
+			converted, ok = value.Derive(value.Str(v), v), v != nil
+		}
+	case Path:
+		converted = value.Derive(expandPath(value.Str(v)), v)
+	case Bool:
+		converted, ok = Boolean(v)
+	case Int:
+		if converted, ok = value.AsInt(v); !ok {
+			f, isNumber := asNumber(v)
+			converted, ok = int(f), isNumber && f == math.Trunc(f) && math.Abs(f) <= 1<<53
+		}
+	case Float:
+		converted, ok = asNumber(v)
+	case List:
+		if _, isNumber := value.AsFloat(v); isText || isNumber {
+			converted = value.Derive(value.Strings(strings.Split(value.Str(v), ",")), v)
+		}
+		_, ok = converted.(*value.List)
+	case Dict:
+		if isText {
+			converted = value.Derive(parseDict(text), v)
+		}
+		_, ok = converted.(*value.Map)
+	}
+	if !ok {
+		return nil, fmt.Errorf("this value of type '%s' cannot be converted to %s", value.TypeName(v), t)
+	}
+	return converted, nil
+}
+
+func asNumber(v value.Value) (float64, bool) {
+	if text, ok := value.AsString(v); ok {
+		f, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+		return f, err == nil
+	}
+	return value.AsFloat(v)
+}
+
+var environmentReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
+
+// expandPath expands a leading ~ and the environment variables that are set.
+func expandPath(path string) string {
+	path = environmentReference.ReplaceAllStringFunc(path, func(reference string) string {
+		if text, ok := os.LookupEnv(strings.Trim(reference, "${}")); ok {
+			return text
+		}
+		return reference
+	})
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}
+
+var (
+	dictField   = regexp.MustCompile(`(?:\\.|"[^"]*"|'[^']*'|[^, ])+`)
+	dictQuoting = regexp.MustCompile(`\\(.)|"([^"]*)"|'([^']*)'`)
+)
+
+// parseDict reads a JSON or Python dict, or key=value pairs. It returns nil for anything else.
+func parseDict(text string) value.Value {
+	if strings.HasPrefix(text, "{") {
+		v, err := value.ParseJSON(text)
+		if err != nil {
+			v, _ = value.ParseYAML(text) // which reads the literals that Python prints
+		}
+		return v
+	}
+	pairs := value.NewMap(0)
+	for _, field := range dictField.FindAllString(strings.TrimSpace(text), -1) {
+		key, v, ok := strings.Cut(dictQuoting.ReplaceAllString(field, "$1$2$3"), "=")
+		if !ok {
+			return nil
+		}
+		pairs.Set(key, v)
+	}
+	if pairs.Len() == 0 {
+		return nil
+	}
+	return pairs
+}

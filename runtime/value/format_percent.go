@@ -1,0 +1,143 @@
+package value
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+)
+
+var percentField = regexp.MustCompile(`(?s)^%(\([^)]*\))?([-+ #0]*)(\*|\d*)(\.(?:\*|\d*))?[hlL]?(.)`)
+
+// Percent is Python's format % args, where args is a tuple, a map or one value.
+// Text keeps its taint.
+func Percent(format, args Value) (Value, error) {
+	p := percent{args: args, pending: []Value{args}}
+	l, isList := args.(*List)
+	if l.IsTuple() {
+		p.pending = l.items
+	}
+	var out TextBuilder
+	for rest := Str(format); ; {
+		literal, _, found := strings.Cut(rest, "%")
+		out.Write(Derive(literal, format))
+		if rest = rest[len(literal):]; !found {
+			break
+		}
+		field := percentField.FindStringSubmatch(rest)
+		if field == nil {
+			return nil, errors.New("incomplete % format; write %% for a percent sign")
+		}
+		rest = rest[len(field[0]):]
+		text, err := p.field(field)
+		if err = cmp.Or(err, limit.RenderedBytes.Check(out.Len())); err != nil {
+			return nil, err
+		}
+		out.Write(Derive(text, format))
+	}
+	if _, isMap := args.(*Map); len(p.pending) > 0 && !isMap && (!isList || l.IsTuple()) {
+		return nil, errors.New("not all arguments converted during string formatting")
+	}
+	return out.Value(), nil
+}
+
+type percent struct {
+	args    Value
+	pending []Value
+}
+
+func (p *percent) next() (Value, error) {
+	if len(p.pending) == 0 {
+		return nil, errors.New("not enough arguments for format string")
+	}
+	v := p.pending[0]
+	p.pending = p.pending[1:]
+	return v, nil
+}
+
+// size reads a width or a precision.
+func (p *percent) size(text string) (int, error) {
+	if text != "*" {
+		n, _ := strconv.Atoi(text) // absent is zero, and too large fails the limit
+		return n, nil
+	}
+	v, err := p.next()
+	n, ok := AsInt(v)
+	if err == nil && !ok {
+		err = errors.New("* in a % format needs an integer")
+	}
+	return n, err
+}
+
+func (p *percent) field(match []string) (_ Value, err error) {
+	key, flags, width, precision, verb := match[1], match[2], match[3], match[4], match[5]
+	if match[0] == "%%" {
+		return "%", nil
+	}
+	if key != "" {
+		m, _ := p.args.(*Map)
+		v, ok := m.Get(key[1 : len(key)-1])
+		if !ok {
+			return nil, fmt.Errorf("the %% format needs a mapping with the key %s", key)
+		}
+		p.pending = []Value{v}
+	}
+	spec := formatSpec{verb: verb, alternate: strings.Contains(flags, "#"), precision: -1}
+	if spec.width, err = p.size(width); err != nil {
+		return nil, err
+	}
+	if precision != "" {
+		if spec.precision, err = p.size(precision[1:]); err != nil {
+			return nil, err
+		}
+	}
+	if strings.Contains(flags, "-") || spec.width < 0 {
+		spec.align, spec.width = "<", max(spec.width, -spec.width)
+	}
+	v, err := p.next()
+	if err != nil {
+		return nil, err
+	}
+	text, err := spec.percentValue(v, flags)
+	return Derive(text, v), err
+}
+
+func (f formatSpec) percentValue(v Value, flags string) (string, error) {
+	if s, ok := AsString(v); ok && f.verb == "c" && utf8.RuneCountInString(s) == 1 {
+		f.verb = "s"
+	}
+	if strings.Contains("sra", f.verb) {
+		text, err := convert(v, f.verb)
+		if err != nil {
+			return "", err
+		}
+		f.verb, f.align = "s", cmp.Or(f.align, ">")
+		return f.format(text)
+	}
+	if !strings.Contains("cdiuoxXeEfFgG", f.verb) {
+		return "", errors.New("unsupported character in a % format; write %% for a percent sign")
+	}
+	f.zero = strings.Contains(flags, "0") && f.align == ""
+	if strings.Contains(flags, "+") {
+		f.sign = "+"
+	} else if strings.Contains(flags, " ") {
+		f.sign = " "
+	}
+	if strings.Contains("diu", f.verb) {
+		f.verb = "d"
+		if x, ok := v.(float64); ok && !math.IsInf(x, 0) && !math.IsNaN(x) {
+			v, _ = big.NewFloat(x).Int(nil)
+		}
+	}
+	if strings.Contains("cdoxX", f.verb) {
+		f.digits, f.precision = f.precision, -1
+	}
+	return f.format(v)
+}

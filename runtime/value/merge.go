@@ -1,0 +1,17 @@
+package value
+
+// Merge returns base with the entries of over laid on it. With recursive, maps
+// that both have under one key are merged too. Neither input is changed.
+func Merge(base, over *Map, recursive bool) *Map {
+	merged := base.Clone()
+	for key, v := range over.All() {
+		if upper, ok := v.(*Map); ok && recursive {
+			existing, _ := base.Lookup(key)
+			if lower, ok := existing.(*Map); ok && lower != upper {
+				v = Merge(lower, upper, true)
+			}
+		}
+		merged.Set(key, v)
+	}
+	return merged
+}

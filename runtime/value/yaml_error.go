@@ -1,0 +1,84 @@
+package value
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+const quoteTemplates = `quote a value that starts with {{, as in "{{ name }}"`
+
+var (
+	yamlMessage       = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	unquotedTemplate  = regexp.MustCompile(`(^|[:-]\s)\s*\{[{%]`)
+	yamlCuresByPhrase = [][2]string{
+		{"mapping values are not allowed", "quote a value that holds ': ', and check this line's indentation"},
+		{"unexpected end of stream", "close the quotation mark"},
+		{"unknown escape", `write \\ for a backslash between double quotes, or use single quotes`},
+		{"cannot start any token", "quote a value that starts with @, ` or %"},
+		{"expected ',' or", "add the missing comma or closing bracket"},
+		{"expected ':'", "add the ':' after the key, or indent the line if it goes on from the last"},
+		{"expected key", "line this up with the keys above it, and check the quotation marks"},
+		{"expected '-'", "line this up with the items above it"},
+		{"UTF-8", "save the file as UTF-8"},
+		{"unknown anchor", "quote a value that starts with '*', or define the anchor first"},
+	}
+)
+
+// explainYAML turns the parser's error into one with the right line and a cure.
+func explainYAML(text string, err error) error {
+	line, problem := splitYAMLError(err)
+	lines := strings.SplitAfter(text, "\n")
+	// The parser names the line where the enclosing block began, so look for
+	// the first line at which the text shows this very fault.
+	from := min(max(line-1, 0), len(lines)-1)
+	line = from + 1 + sort.Search(len(lines)-from-1, func(i int) bool {
+		failure := firstYAMLError(strings.Join(lines[:from+i+1], ""))
+		return failure != nil && failure.Error() == err.Error()
+	})
+	if strings.HasPrefix(problem, "unknown anchor") {
+		problem = "unknown anchor" // its name may be part of a secret
+	}
+	source := lines[line-1]
+	indentation := source[:len(source)-len(strings.TrimLeft(source, " \t"))]
+	return &SyntaxError{Position{line, len(indentation) + 1}, "invalid YAML: " + problem + yamlCure(problem, source, indentation)}
+}
+
+func yamlCure(problem, source, indentation string) string {
+	switch {
+	case strings.Contains(indentation, "\t"):
+		return "; indent with spaces, not tabs"
+	case unquotedTemplate.MatchString(source):
+		return "; " + quoteTemplates
+	}
+	for _, cure := range yamlCuresByPhrase {
+		if strings.Contains(problem, cure[0]) {
+			return "; " + cure[1]
+		}
+	}
+	return ""
+}
+
+func splitYAMLError(err error) (line int, problem string) {
+	match := yamlMessage.FindStringSubmatch(err.Error())
+	if match == nil {
+		return 0, err.Error()
+	}
+	line, _ = strconv.Atoi(match[1]) // absent is zero
+	return line, match[2]
+}
+
+func firstYAMLError(text string) error {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		if err := decoder.Decode(&yaml.Node{}); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package playbook
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/vault"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A keyring opens vaults, and remembers what came out so that runs can mask it.
+type keyring struct {
+	passwords func() ([]string, error)
+
+	mu       sync.RWMutex
+	revealed []string
+	known    map[string]bool
+}
+
+func newKeyring(settings *Settings) *keyring {
+	return &keyring{known: map[string]bool{}, passwords: sync.OnceValues(func() ([]string, error) {
+		var passwords []string
+		for _, path := range settings.VaultPasswordFiles {
+			password, err := readPassword(settings.Abs(path))
+			if err != nil {
+				return nil, fmt.Errorf("cannot get the vault password: %w", err)
+			}
+			passwords = append(passwords, password)
+		}
+		return passwords, nil
+	})}
+}
+
+// readPassword reads a password file, or runs it if it is a script.
+func readPassword(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	if _, notProgram := exec.LookPath(path); notProgram == nil && strings.HasPrefix(string(text), "#!") {
+		if text, err = exec.Command(path).Output(); err != nil {
+			return "", fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	password := strings.TrimSpace(string(text))
+	if password == "" {
+		return "", fmt.Errorf("%s gives an empty password", path)
+	}
+	return password, nil
+}
+
+// Revealed lists the values decrypted so far. The list only ever grows.
+func (l *Loader) Revealed() []string {
+	l.keyring.mu.RLock()
+	defer l.keyring.mu.RUnlock()
+	return l.keyring.revealed
+}
+
+func (k *keyring) decrypt(text string) ([]byte, error) {
+	passwords, err := k.passwords()
+	if err != nil {
+		return nil, err
+	}
+	return vault.Decrypt(text, passwords)
+}
+
+// remember adds the text anywhere in v to what has been revealed.
+func (k *keyring) remember(v value.Value) {
+	switch v := v.(type) {
+	case *value.Map:
+		for _, item := range v.All() {
+			k.remember(item)
+		}
+	case *value.List:
+		for _, item := range v.Items() {
+			k.remember(item)
+		}
+	case string, value.Text:
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		if text := value.Str(v); !k.known[text] {
+			k.known[text] = true
+			k.revealed = append(k.revealed, text)
+		}
+	}
+}
+
+// A sealedText is a !vault value. It is decrypted when a template first reads it.
+type sealedText struct{ open func() (value.Value, error) }
+
+func (k *keyring) seal(path, text string) *sealedText {
+	return &sealedText{sync.OnceValues(func() (value.Value, error) {
+		decrypted, err := k.decrypt(text)
+		if err != nil {
+			return nil, &Error{Position: Position{File: path}, Err: err}
+		}
+		plain := string(decrypted)
+		k.remember(plain)
+		if value.IsTemplate(plain) {
+			return value.Data(plain), nil
+		}
+		return plain, nil
+	})}
+}
+
+func (s *sealedText) Resolve() (value.Value, error) { return s.open() }
+func (*sealedText) TypeName() string                { return "AnsibleVaultEncryptedUnicode" }
+func (*sealedText) Repr() string                    { return "<vault>" }

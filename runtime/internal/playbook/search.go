@@ -1,0 +1,174 @@
+package playbook
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const collectionsFolder = "ansible_collections"
+
+// A RoleSearch says from where a role is named.
+type RoleSearch struct {
+	PlaybookDir string
+	// From is the folder of the role that names it, or empty. Its siblings are searched.
+	From        string
+	Collections []string
+}
+
+func (l *Loader) findRole(name string, search RoleSearch) (string, error) {
+	what := "the role '" + name + "'"
+	if name == "" {
+		return "", errors.New("the role's name is empty")
+	}
+	if filepath.IsAbs(name) {
+		return firstOf(what, isDir, filepath.Clean(name))
+	}
+	candidates := l.inCollections(name, "roles", search.PlaybookDir, search.Collections)
+	dirs := append([]string{filepath.Join(search.PlaybookDir, "roles")}, l.settings.RolesPath...)
+	if search.From != "" {
+		dirs = append(dirs, filepath.Dir(search.From))
+	}
+	for _, dir := range append(dirs, search.PlaybookDir, l.settings.Dir, filepath.Join(l.settings.Dir, "roles")) {
+		candidates = append(candidates, l.settings.resolve(dir, name))
+	}
+	return firstOf(what, isDir, candidates...)
+}
+
+// CollectionDirs lists the folders in which a collection, "namespace.name", may be installed.
+func (l *Loader) CollectionDirs(collection, playbookDir string) []string {
+	var dirs []string
+	for _, root := range append([]string{filepath.Join(playbookDir, "collections")}, l.settings.CollectionsPath...) {
+		if filepath.Base(root) != collectionsFolder {
+			root = filepath.Join(root, collectionsFolder)
+		}
+		dirs = append(dirs, filepath.Join(root, strings.Replace(collection, ".", "/", 1)))
+	}
+	return dirs
+}
+
+// inCollections lists the paths that name could have in a part of a collection:
+// the one that it names itself, or else those of collections.
+func (l *Loader) inCollections(name, part, playbookDir string, collections []string) []string {
+	if strings.Contains(name, "/") {
+		return nil
+	}
+	if words := strings.Split(name, "."); len(words) >= 3 {
+		name, collections = filepath.Join(words[2:]...), []string{words[0] + "." + words[1]}
+	}
+	var paths []string
+	for _, collection := range collections {
+		for _, dir := range l.CollectionDirs(collection, playbookDir) {
+			paths = append(paths, filepath.Join(dir, part, name))
+		}
+	}
+	return paths
+}
+
+// ImportedPlaybook reads the playbook that import_playbook names from the folder dir.
+func (l *Loader) ImportedPlaybook(name, dir string) (*Playbook, error) {
+	candidates := []string{l.settings.resolve(dir, name)}
+	for _, path := range l.inCollections(name, "playbooks", dir, nil) {
+		candidates = append(candidates, path+".yml", path+".yaml")
+	}
+	path, err := firstOf("the playbook '"+name+"'", isFile, candidates...)
+	if err != nil {
+		return nil, err
+	}
+	return l.Playbook(path)
+}
+
+// A TaskSearch says from where a file of tasks is named.
+type TaskSearch struct {
+	PlaybookDir, RoleDir string
+	// Dirs are the folders of the file that names it and of those that included that one, nearest first.
+	Dirs []string
+	// Import and Handler say what kind of task names it.
+	Import, Handler bool
+}
+
+// FindTasks returns the path of a file of tasks. If there is none, the error wraps fs.ErrNotExist.
+func (l *Loader) FindTasks(name string, search TaskSearch) (string, error) {
+	var inRole []string
+	if search.RoleDir != "" {
+		if search.Handler {
+			inRole = append(inRole, filepath.Join(search.RoleDir, "handlers"))
+		}
+		inRole = append(inRole, filepath.Join(search.RoleDir, "tasks"), search.RoleDir)
+	}
+	dirs := slices.Concat(inRole, search.Dirs)
+	if search.Import {
+		dirs = slices.Concat(search.Dirs, inRole)
+	}
+	if search.RoleDir != "" {
+		dirs = append(dirs, filepath.Join(search.PlaybookDir, "tasks"))
+	}
+	dirs = append(dirs, search.PlaybookDir)
+	for i, dir := range dirs {
+		dirs[i] = l.settings.resolve(dir, name)
+	}
+	return firstOf("'"+name+"'", isFile, dirs...)
+}
+
+// FindFile looks for name in subfolder of each of dirs, and in the folder itself.
+// If it is nowhere, the error wraps fs.ErrNotExist.
+func (l *Loader) FindFile(dirs []string, subfolder, name string) (string, error) {
+	var tried []string
+	for _, dir := range dirs {
+		places := []string{filepath.Join(dir, subfolder), dir}
+		if parent := filepath.Dir(dir); filepath.Base(parent) == "tasks" {
+			places = append([]string{parent}, places...)
+		}
+		for _, place := range places {
+			path := l.settings.resolve(place, name)
+			if name != "" && exists(path) {
+				return path, nil
+			}
+			tried = append(tried, path)
+		}
+	}
+	return "", &notFound{"'" + name + "'", tried}
+}
+
+func firstOf(what string, accept func(path string) bool, paths ...string) (string, error) {
+	if i := slices.IndexFunc(paths, accept); i >= 0 {
+		return paths[i], nil
+	}
+	return "", &notFound{what, paths}
+}
+
+type notFound struct {
+	what  string
+	tried []string
+}
+
+// Error starts with the words that playbooks look for in Ansible's message.
+func (e *notFound) Error() string {
+	var places []string
+	for _, path := range e.tried {
+		if !slices.Contains(places, path) {
+			places = append(places, path)
+		}
+	}
+	return "Could not find or access " + e.what + "; tried " + strings.Join(places, ", ")
+}
+
+func (*notFound) Unwrap() error { return fs.ErrNotExist }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}

@@ -1,0 +1,226 @@
+package playbook
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// Settings are those of Ansible's configuration that bear on a run on localhost.
+type Settings struct {
+	// Dir is the project's folder, and File the ansible.cfg that was read, if any.
+	Dir, File string
+
+	// The folders that are searched.
+	RolesPath, CollectionsPath                     []string
+	LibraryPath, FilterPath, TestPath, LookupPath  []string
+	Inventory, VaultPasswordFiles, Tags, SkipTags  []string
+	JinjaExtensions                                []string
+	Native, MergeHashes, InjectFacts, PrivateRoles bool
+	ForceHandlers, ErrorOnMissingHandler, NoLog    bool
+	// Gathering is "implicit", "explicit" or "smart".
+	Gathering   string
+	ManagedText string
+	// TaskTimeout is in seconds; 0 is none.
+	TaskTimeout int
+
+	// These shape the output of the play command.
+	Verbosity                                            int
+	ForceColor, NoColor, DisplaySkipped, DisplayOK, Diff bool
+
+	home string
+}
+
+// A setting is one entry of the configuration. The environment beats the file,
+// and of several names the first that is set wins.
+type setting struct {
+	keys, variables string
+	fallback        string
+	// store receives the text, and the folder from which relative paths start.
+	store func(text, dir string) error
+}
+
+func (s *Settings) table(getenv func(string) string) []setting {
+	paths := func(field *[]string, separator string) func(text, dir string) error {
+		return func(text, dir string) error {
+			for _, path := range splitList(text, separator) {
+				*field = append(*field, s.resolve(dir, os.Expand(path, getenv)))
+			}
+			return nil
+		}
+	}
+	return []setting{
+		{"defaults.roles_path", "ROLES_PATH", "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles", paths(&s.RolesPath, ":")},
+		{"defaults.collections_path defaults.collections_paths", "COLLECTIONS_PATH COLLECTIONS_PATHS", "~/.ansible/collections:/usr/share/ansible/collections", paths(&s.CollectionsPath, ":")},
+		{"defaults.library", "LIBRARY", "~/.ansible/plugins/modules:/usr/share/ansible/plugins/modules", paths(&s.LibraryPath, ":")},
+		{"defaults.filter_plugins", "FILTER_PLUGINS", "~/.ansible/plugins/filter:/usr/share/ansible/plugins/filter", paths(&s.FilterPath, ":")},
+		{"defaults.test_plugins", "TEST_PLUGINS", "~/.ansible/plugins/test:/usr/share/ansible/plugins/test", paths(&s.TestPath, ":")},
+		{"defaults.lookup_plugins", "LOOKUP_PLUGINS", "~/.ansible/plugins/lookup:/usr/share/ansible/plugins/lookup", paths(&s.LookupPath, ":")},
+		{"defaults.inventory", "INVENTORY", "", paths(&s.Inventory, ",")},
+		{"defaults.vault_password_file", "VAULT_PASSWORD_FILE", "", paths(&s.VaultPasswordFiles, "\n")},
+		{"defaults.vault_identity_list", "VAULT_IDENTITY_LIST", "", func(text, _ string) error {
+			for _, identity := range splitList(text, ",") {
+				s.VaultPasswordFiles = append(s.VaultPasswordFiles, s.Abs(identity[strings.IndexByte(identity, '@')+1:]))
+			}
+			return nil
+		}},
+		{"tags.run", "RUN_TAGS", "", storeList(&s.Tags)},
+		{"tags.skip", "SKIP_TAGS", "", storeList(&s.SkipTags)},
+		{"defaults.jinja2_extensions", "JINJA2_EXTENSIONS", "", storeList(&s.JinjaExtensions)},
+		{"defaults.jinja2_native", "JINJA2_NATIVE", "no", storeBool(&s.Native)},
+		{"defaults.hash_behaviour", "HASH_BEHAVIOUR", "replace", storeChoice(func(c string) { s.MergeHashes = c == "merge" }, "replace", "merge")},
+		{"defaults.gathering", "GATHERING", "implicit", storeChoice(func(c string) { s.Gathering = c }, "implicit", "explicit", "smart")},
+		{"defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "yes", storeBool(&s.InjectFacts)},
+		{"defaults.private_role_vars", "PRIVATE_ROLE_VARS", "no", storeBool(&s.PrivateRoles)},
+		{"defaults.force_handlers", "FORCE_HANDLERS", "no", storeBool(&s.ForceHandlers)},
+		{"defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "yes", storeBool(&s.ErrorOnMissingHandler)},
+		{"defaults.no_log", "NO_LOG", "no", storeBool(&s.NoLog)},
+		{"defaults.ansible_managed", "", "Ansible managed", func(text, _ string) error { s.ManagedText = text; return nil }},
+		{"defaults.task_timeout", "TASK_TIMEOUT", "0", storeInt(&s.TaskTimeout)},
+		{"defaults.verbosity", "VERBOSITY", "0", storeInt(&s.Verbosity)},
+		{"defaults.force_color", "FORCE_COLOR", "no", storeBool(&s.ForceColor)},
+		{"defaults.nocolor", "NOCOLOR", "no", storeBool(&s.NoColor)},
+		{"defaults.display_skipped_hosts", "DISPLAY_SKIPPED_HOSTS", "yes", storeBool(&s.DisplaySkipped)},
+		{"defaults.display_ok_hosts", "DISPLAY_OK_HOSTS", "yes", storeBool(&s.DisplayOK)},
+		{"diff.always", "DIFF_ALWAYS", "no", storeBool(&s.Diff)},
+	}
+}
+
+// LoadSettings reads the ANSIBLE_ variables and the first of $ANSIBLE_CONFIG,
+// dir/ansible.cfg, ~/.ansible.cfg and /etc/ansible/ansible.cfg.
+func LoadSettings(dir string, getenv func(string) string) (*Settings, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Settings{Dir: dir, home: cmp.Or(getenv("HOME"), dir)}
+	s.File = s.findConfig(getenv("ANSIBLE_CONFIG"))
+	entries, err := readConfig(s.File)
+	if err != nil {
+		return nil, err
+	}
+	for _, setting := range s.table(getenv) {
+		text, from, origin := setting.fallback, dir, ""
+		for _, key := range slices.Backward(strings.Fields(setting.keys)) {
+			if line, ok := entries[key]; ok {
+				text, from, origin = unquote(line.text), filepath.Dir(s.File), fmt.Sprintf("%s: %s", line.at, key)
+			}
+		}
+		for _, name := range slices.Backward(strings.Fields(setting.variables)) {
+			if given := getenv("ANSIBLE_" + name); given != "" {
+				text, from, origin = given, dir, "ANSIBLE_"+name
+			}
+		}
+		if err := setting.store(text, from); err != nil {
+			return nil, fmt.Errorf("%s is %q: %w", origin, text, err)
+		}
+	}
+	return s, nil
+}
+
+// Abs makes path absolute, starting from the project's folder or from ~.
+func (s *Settings) Abs(path string) string { return s.resolve(s.Dir, path) }
+
+func (s *Settings) resolve(dir, path string) string {
+	switch {
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return filepath.Join(s.home, path[1:])
+	}
+	return filepath.Join(dir, path)
+}
+
+func (s *Settings) findConfig(chosen string) string {
+	candidates := []string{"ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg"}
+	if chosen != "" {
+		candidates = append([]string{chosen, filepath.Join(chosen, "ansible.cfg")}, candidates...)
+	}
+	for _, candidate := range candidates {
+		if path := s.Abs(candidate); isFile(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// readConfig returns each entry under "section.key", with its value as text.
+func readConfig(path string) (map[string]iniLine, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	entries, last := map[string]iniLine{}, ""
+	for line := range iniLines(path, string(text)) {
+		line.text, _, _ = strings.Cut(line.text, " ;")
+		previous, continues := entries[last]
+		separator := strings.IndexAny(line.text, "=:")
+		switch {
+		case line.text == "":
+			last = ""
+		case continues && line.indented && !previous.indented:
+			previous.text += "\n" + strings.TrimSpace(line.text)
+			entries[last] = previous
+		case separator < 0 || line.section == "":
+			return nil, malformed(line.at, "want key = value under a section such as [defaults], got %q", line.text)
+		default:
+			last = line.section + "." + strings.ToLower(strings.TrimSpace(line.text[:separator]))
+			line.text = strings.TrimSpace(line.text[separator+1:])
+			entries[last] = line
+		}
+	}
+	return entries, nil
+}
+
+func splitList(text, separator string) []string {
+	var items []string
+	for item := range strings.SplitSeq(text, separator) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func storeList(field *[]string) func(text, dir string) error {
+	return func(text, _ string) error {
+		*field = splitList(text, ",")
+		return nil
+	}
+}
+
+// storeBool takes what is not a word for true as false, as Ansible does.
+func storeBool(field *bool) func(text, dir string) error {
+	return func(text, _ string) error {
+		*field, _ = plugin.Boolean(text)
+		return nil
+	}
+}
+
+func storeInt(field *int) func(text, dir string) error {
+	return func(text, _ string) (err error) {
+		if *field, err = strconv.Atoi(strings.TrimSpace(text)); err != nil {
+			return fmt.Errorf("want a whole number: %w", strconv.ErrSyntax)
+		}
+		return nil
+	}
+}
+
+func storeChoice(store func(string), choices ...string) func(text, dir string) error {
+	return func(text, _ string) error {
+		if !slices.Contains(choices, text) {
+			return fmt.Errorf("want one of %s", strings.Join(choices, ", "))
+		}
+		store(text)
+		return nil
+	}
+}

@@ -118,7 +118,7 @@ func (f formatSpec) percentValue(v Value, flags string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		f.verb, f.align = "s", cmp.Or(f.align, ">")
+		f.verb, f.align, f.alternate = "s", cmp.Or(f.align, ">"), false
 		return f.format(text)
 	}
 	if !strings.Contains("cdiuoxXeEfFgG", f.verb) {

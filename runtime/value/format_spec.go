@@ -39,7 +39,7 @@ func (f formatSpec) format(v Value) (string, error) {
 	if err := limit.RenderedBytes.Check(max(f.width, f.precision, f.digits)); err != nil {
 		return "", err
 	}
-	if s, ok := AsString(v); ok && (f.verb == "" || f.verb == "s") && f.sign+f.grouping == "" && f.align != "=" {
+	if s, ok := AsString(v); ok && (f.verb == "" || f.verb == "s") && f.sign+f.grouping == "" && f.align != "=" && !f.alternate {
 		if f.precision >= 0 && f.precision < utf8.RuneCountInString(s) {
 			s = string([]rune(s)[:f.precision])
 		}
@@ -63,7 +63,9 @@ func (f formatSpec) integer(n *big.Int) (string, error) {
 	}
 	base, group, prefix := 10, 3, ""
 	if other := map[string]int{"b": 2, "o": 8, "x": 16, "X": 16}[f.verb]; other != 0 {
-		base, group = other, 4
+		if base, group = other, 4; f.grouping == "," {
+			return "", errors.New("only decimal numbers can be grouped with ','")
+		}
 		if f.alternate {
 			prefix = "0" + f.verb
 		}

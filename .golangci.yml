@@ -1,0 +1,71 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+linters:
+  default: none
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errcheck
+    - errorlint
+    - gocritic
+    - govet
+    - ineffassign
+    - misspell
+    - nolintlint
+    - revive
+    - staticcheck
+    - unconvert
+    - unused
+  settings:
+    # Imports point the way that data goes: controller, engine, module, kube.
+    depguard:
+      rules:
+        modules-use-the-public-api:
+          files: ["**/modules/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal
+              desc: modules use only runtime/plugin, runtime/value and runtime/limit
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/project
+              desc: modules use only runtime/plugin, runtime/value and runtime/limit
+        the-runtime-knows-no-module:
+          files: ["**/runtime/{value,plugin,limit,project,internal}/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/modules
+              desc: the runtime reaches modules through a plugin.Registry
+        the-language-knows-no-kubernetes:
+          files:
+            - "**/runtime/{value,plugin,limit}/**"
+            - "**/runtime/internal/{jinja,templar,playbook,engine}/**"
+            - "**/modules/{builtin,filters,lookups}/**"
+            - "!$test"
+          deny:
+            - pkg: k8s.io
+              desc: Kubernetes is reached through plugin.Cluster
+            - pkg: sigs.k8s.io
+              desc: Kubernetes is reached through plugin.Cluster
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/kube
+              desc: Kubernetes is reached through plugin.Cluster
+        jinja-knows-no-ansible:
+          files: ["**/runtime/internal/jinja/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/plugin
+              desc: templar adds Ansible to Jinja
+        kube-runs-no-playbook:
+          files: ["**/runtime/internal/kube/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/engine
+              desc: kube is called by modules, and calls nothing above itself
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/playbook
+              desc: kube is called by modules, and calls nothing above itself
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,94 @@
+package kubeapi
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+const (
+	wantNumber = `%s is a string where a number is wanted. Classic templating turns "{{ n }}" into a string, even with | int: ` +
+		`move the definition to a template file and leave the value unquoted, or build the enclosing dict in one expression`
+	wantBoolean = `%s is a string where a boolean is wanted: pass the value through | bool, and leave it unquoted in a template file`
+	wantString  = `%s is a number or a boolean where a string is wanted: quote it, or write {{ value | string | to_json }} in a template file`
+	wantCamel   = `%s looks like %s in snake_case. A resource's spec reaches the playbook with its keys converted: ` +
+		`read this value from _<group>_<kind>_spec, or set snakeCaseParameters: false in watches.yaml`
+)
+
+// traps are the ways in which the API server reports a value of the wrong type:
+// for a built-in kind, for a custom one, and in a server-side apply. The first
+// group is the field.
+var traps = []struct {
+	symptom *regexp.Regexp
+	cure    string
+}{
+	{regexp.MustCompile(`unmarshal string into Go struct field \w*\.(\S+) of type (?:u?int|float)`), wantNumber},
+	{regexp.MustCompile(`(\S+) in body must be of type (?:integer|number): "string"`), wantNumber},
+	{regexp.MustCompile(`\.(\S+): expected numeric \(int or float\), got string`), wantNumber},
+	{regexp.MustCompile(`([\w.\[\]]+): Invalid value: "\d+": (?:must contain at least one letter|a valid percent string)`), wantNumber},
+	{regexp.MustCompile(`unmarshal string into Go struct field \w*\.(\S+) of type bool`), wantBoolean},
+	{regexp.MustCompile(`(\S+) in body must be of type boolean: "string"`), wantBoolean},
+	{regexp.MustCompile(`\.(\S+): expected boolean, got`), wantBoolean},
+	{regexp.MustCompile(`unmarshal (?:number|bool) into Go struct field \w*\.(\S+) of type (?:string|\[\]uint8)`), wantString},
+	{regexp.MustCompile(`(\S+) in body must be of type string: "(?:integer|number|boolean)"`), wantString},
+	{regexp.MustCompile(`\.(\S+): expected string, got &value\.valueUnstructured\{Value:(?:-?\d|true|false)`), wantString},
+}
+
+// WithCure adds, to what the API server said about the object sent, how to mend
+// the playbook when the cause is one of Ansible's classic traps.
+func WithCure(message string, sent *value.Map) string {
+	for _, trap := range traps {
+		if match := trap.symptom.FindStringSubmatch(message); match != nil {
+			return message + ". " + fmt.Sprintf(trap.cure, match[1])
+		}
+	}
+	if path, camel := findSnakeCase(sent, message); path != "" {
+		return message + ". " + fmt.Sprintf(wantCamel, strings.TrimPrefix(path, "."), camel)
+	}
+	return message
+}
+
+var snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`)
+
+// findSnakeCase returns the path of a snake_case key that message calls unknown,
+// or whose camelCase form it calls missing, and that form.
+func findSnakeCase(v value.Value, message string) (path, camel string) {
+	switch v := v.(type) {
+	case *value.List:
+		for i, item := range v.Items() {
+			if path, camel := findSnakeCase(item, message); path != "" {
+				return fmt.Sprintf("[%d]%s", i, path), camel
+			}
+		}
+	case *value.Map:
+		for key, item := range v.All() {
+			name := value.Str(key)
+			if camel := camelCase(name); camel != name && blames(message, name, camel) {
+				return "." + name, camel
+			}
+			if path, camel := findSnakeCase(item, message); path != "" {
+				return "." + name + path, camel
+			}
+		}
+	}
+	return "", ""
+}
+
+func blames(message, snake, camel string) bool {
+	return strings.Contains(message, "unknown field") && strings.Contains(message, snake+`"`) ||
+		strings.Contains(message, snake+": field not declared") ||
+		strings.Contains(strings.ToLower(message), strings.ToLower(camel)+": required value")
+}
+
+func camelCase(name string) string {
+	if !snakeCase.MatchString(name) {
+		return name
+	}
+	words := strings.Split(name, "_")
+	for i := 1; i < len(words); i++ {
+		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+	}
+	return strings.Join(words, "")
+}

@@ -1,0 +1,171 @@
+package kubernetes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+const downloadTimeout = time.Minute
+
+var definitionArgs = []plugin.Arg{
+	{Name: "resource_definition", Aliases: []string{"definition", "inline"}},
+	{Name: "src", Type: plugin.Path},
+}
+
+// definitions returns the objects that a task describes, with the gaps filled
+// from its arguments. Text is only ever parsed here, never evaluated.
+func (t *task) definitions(ctx context.Context) ([]*value.Map, error) {
+	documents, err := t.documents(ctx)
+	if err != nil {
+		return nil, kubeapi.Failed("load resource definition", err, nil)
+	}
+	definitions := make([]*value.Map, 0, len(documents))
+	for _, document := range documents {
+		document = fillFromArgs(document, t.Args)
+		itemKind, isList := strings.CutSuffix(document.String("kind"), "List")
+		if !isList || itemKind != "" && !document.Has("items") {
+			definitions = append(definitions, document)
+			continue
+		}
+		items, err := appendDocuments(nil, document.Dig("items"))
+		if err != nil {
+			return nil, kubeapi.Failed("load resource definition", err, nil)
+		}
+		for _, item := range items {
+			item = withDefault(withDefault(item, itemKind, "kind"), document.String("apiVersion"), "apiVersion")
+			definitions = append(definitions, fillFromArgs(item, t.Args))
+		}
+	}
+	return definitions, nil
+}
+
+// documents returns one empty document when the arguments alone name the object.
+func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
+	switch {
+	case t.Args.Bool("resource_definition"):
+		return appendDocuments(nil, t.Args.Dig("resource_definition"))
+	case t.Args.Bool("src"):
+		return readDocuments(ctx, t.Scope, t.Args.String("src"))
+	case t.Args.Bool("template"):
+		if documents, err := renderTemplates(t.Scope, t.Args.Dig("template")); err != nil || len(documents) > 0 {
+			return documents, err
+		}
+		if !t.Args.Bool("kind") {
+			return nil, errors.New("the template rendered no object; put its condition in the task's when")
+		}
+	}
+	return []*value.Map{value.NewMap(0)}, nil
+}
+
+// appendDocuments adds the objects in a dict, in YAML text, or in a list of those.
+func appendDocuments(documents []*value.Map, source value.Value) ([]*value.Map, error) {
+	items := []value.Value{source}
+	if list, ok := source.(*value.List); ok {
+		items = list.Items()
+	}
+	for _, item := range items {
+		parsed := []value.Value{item}
+		if text, ok := value.AsString(item); ok {
+			var err error
+			if parsed, err = value.ParseYAMLAll(text); err != nil {
+				return nil, err
+			}
+		}
+		for _, document := range parsed {
+			if !value.Truth(document) {
+				continue
+			}
+			object, ok := document.(*value.Map)
+			if !ok {
+				return nil, fmt.Errorf("got %s, want a dict with apiVersion, kind and metadata", value.TypeName(document))
+			}
+			if metadata := object.Dig("metadata"); metadata != nil && object.Map("metadata") == nil {
+				return nil, fmt.Errorf("metadata: got %s, want a dict", value.TypeName(metadata))
+			}
+			if err := value.CheckDepth(object); err != nil {
+				return nil, err
+			}
+			documents = append(documents, object)
+		}
+	}
+	return documents, nil
+}
+
+func fillFromArgs(definition, args *value.Map) *value.Map {
+	definition = withDefault(definition, args.String("kind"), "kind")
+	definition = withDefault(definition, args.String("api_version"), "apiVersion")
+	if definition.Map("metadata") == nil {
+		definition = definition.With(value.NewMap(0), "metadata")
+	}
+	definition = withDefault(definition, args.String("namespace"), "metadata", "namespace")
+	definition = withDefault(definition, args.String("name"), "metadata", "name")
+	return withDefault(definition, args.String("generate_name"), "metadata", "generateName")
+}
+
+func withDefault(object *value.Map, text string, path ...string) *value.Map {
+	if text == "" || object.Dig(path...) != nil {
+		return object
+	}
+	return object.With(text, path...)
+}
+
+// readDocuments reads the objects in a file, or at a URL.
+func readDocuments(ctx context.Context, scope plugin.Scope, src string) ([]*value.Map, error) {
+	data, err := readSource(ctx, scope, src)
+	if err != nil {
+		return nil, err
+	}
+	documents, err := appendDocuments(nil, string(data))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src, err)
+	}
+	return documents, nil
+}
+
+func readSource(ctx context.Context, scope plugin.Scope, src string) ([]byte, error) {
+	if scheme, _, ok := strings.Cut(src, "://"); ok && slices.Contains([]string{"http", "https", "ftp"}, scheme) {
+		return download(ctx, scope.Host(), src)
+	}
+	path, err := scope.FindFile("files", src)
+	if err != nil {
+		return nil, err
+	}
+	return scope.ReadFile(path)
+}
+
+func download(ctx context.Context, host *plugin.Host, url string) ([]byte, error) {
+	if err := host.Permit(plugin.UseNetwork, url); err != nil {
+		return nil, err
+	}
+	defer host.Idle()()
+	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: HTTP Error %s", request.URL.Redacted(), response.Status)
+	}
+	data, err := io.ReadAll(io.LimitReader(response.Body, int64(limit.HTTPBody.Max())+1))
+	if err != nil {
+		return nil, err
+	}
+	return data, limit.HTTPBody.Check(len(data))
+}

@@ -1,0 +1,242 @@
+package kubernetes
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A write takes one object to its definition.
+type write struct {
+	*task
+	ref        plugin.Ref
+	definition *value.Map
+	options    plugin.WriteOptions
+
+	// method is what was done, as the result names it. It is empty for nothing.
+	method string
+	// before is nil when the object did not exist.
+	before, after *value.Map
+}
+
+// present creates or changes one object, and waits for it.
+func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Map) (*value.Map, error) {
+	w := &write{task: t, ref: ref, definition: definition, options: t.writeOptions()}
+	w.options.FieldValidation = fieldValidation(t.Args.Map("validate"))
+	w.options.Warn = func(warning string) { t.warn(kubeapi.WithCure(warning, definition)) }
+	if err := w.run(ctx); err != nil {
+		return nil, err
+	}
+	if w.method == "" {
+		t.warn(fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it", ref.Kind.Kind, ref.Name))
+		return unchanged(), nil
+	}
+	noteAnswer(t.Host(), ref, true)
+
+	result := value.MapOf("changed", true, "result", nil, "method", w.method)
+	var failure error
+	if t.waits() && w.after != nil {
+		end, err := t.waitUntilReady(ctx, refOf(ref.Kind, w.after))
+		if err != nil {
+			return nil, err
+		}
+		w.after = first(end.objects)
+		result.Set("duration", end.seconds)
+		if end.timedOut {
+			failure = timedOut(ref)
+		}
+	}
+	if w.method != "create" {
+		t.reportChange(result, w.before, w.after)
+	}
+	result.Set("result", t.hide(orEmpty(w.after)))
+	return result, failure
+}
+
+// fieldValidation turns the validate argument into the API server's own check.
+func fieldValidation(validate *value.Map) string {
+	switch {
+	case validate == nil:
+		return ""
+	case !validate.Bool("strict"):
+		return "Ignore"
+	case validate.Bool("fail_on_error"):
+		return "Strict"
+	}
+	return "Warn"
+}
+
+func (w *write) run(ctx context.Context) error {
+	if lacksNamespace(w.ref) && w.mayCreate() {
+		return kubeapi.Failf("Failed to create object: Namespace is required for %s.%s: set metadata.namespace or the namespace argument",
+			w.ref.Kind.APIVersion(), w.ref.Kind.Kind)
+	}
+	if w.ref.Name == "" {
+		if w.Args.Bool("apply") {
+			return kubeapi.Failf("Failed to apply object: name is required to apply %s.%s", w.ref.Kind.APIVersion(), w.ref.Kind.Kind)
+		}
+		return w.create(ctx)
+	}
+
+	// Creating first saves a read. Whatever its refusal, the object may exist:
+	// a definition that is only a patch is refused as invalid.
+	var refusal error
+	if w.likelyNew(ctx) {
+		if refusal = w.create(ctx); plugin.StatusCode(refusal) == 0 {
+			return refusal
+		}
+		w.warnings = nil
+	}
+	err := w.lookAndWrite(ctx, refusal)
+	if w.lostRace(err) {
+		err = w.lookAndWrite(ctx, nil)
+	}
+	if w.before == nil && plugin.StatusCode(err) == http.StatusConflict && !w.Args.Bool("apply") {
+		// Some kinds are requests, which make an object of another kind.
+		w.warn(w.ref.String() + " was not found, yet the API server says that it exists already")
+		w.method, w.after = "create", nil
+		return nil
+	}
+	return err
+}
+
+func (w *write) mayCreate() bool { return w.Args.String("state") != "patched" || w.Args.Bool("apply") }
+
+func (w *write) serverSide() bool { return w.Args.Bool("apply") && w.Args.Bool("server_side_apply") }
+
+func (w *write) isProject() bool {
+	return strings.HasSuffix(w.ref.Kind.Group, "openshift.io") && (w.ref.Kind.Kind == "Project" || w.ref.Kind.Kind == "ProjectRequest")
+}
+
+func (w *write) likelyNew(ctx context.Context) bool {
+	return w.mayCreate() && !w.serverSide() && !w.isProject() &&
+		(believedMissing(w.Host(), w.ref) || w.cluster.ProbablyAbsent(ctx, w.ref))
+}
+
+// lostRace reports whether someone created or deleted the object after it was read.
+func (w *write) lostRace(err error) bool {
+	if w.before == nil {
+		return plugin.StatusCode(err) == http.StatusConflict
+	}
+	return plugin.IsNotFound(err)
+}
+
+// lookAndWrite reads the object, then creates or changes it. refusal is the
+// outcome of an earlier attempt to create it, which is not worth repeating.
+func (w *write) lookAndWrite(ctx context.Context, refusal error) error {
+	objects, err := w.retrieve(ctx, plugin.Query{Ref: w.ref})
+	w.before = first(objects)
+	switch {
+	case plugin.StatusCode(err) == http.StatusForbidden && w.isProject() && w.mayCreate():
+		return w.requestProject(ctx)
+	case err != nil:
+		return err
+	case w.before == nil && refusal != nil:
+		return refusal
+	case w.before == nil:
+		return w.create(ctx)
+	}
+	if err := protectSecret(w.Host(), w.ref, w.before, w.definition); err != nil {
+		return err
+	}
+	switch {
+	case w.Args.Bool("apply"):
+		return w.apply(ctx)
+	case w.Args.Bool("force"):
+		w.after, err = w.cluster.Replace(ctx, w.ref, w.definition, w.options)
+		return w.done("replace", "replace object", err)
+	}
+	return w.patch(ctx)
+}
+
+func (w *write) done(method, action string, err error) error {
+	if err != nil {
+		return kubeapi.Failed(action, err, w.definition)
+	}
+	w.method = method
+	return nil
+}
+
+func (w *write) create(ctx context.Context) (err error) {
+	switch {
+	case w.Args.Bool("apply"):
+		return w.apply(ctx)
+	case !w.mayCreate():
+		return nil
+	}
+	w.after, err = w.cluster.Create(ctx, w.ref, w.definition, w.options)
+	return w.done("create", "create object", err)
+}
+
+// requestProject is how an OpenShift user who may not see a Project gets one.
+func (w *write) requestProject(ctx context.Context) error {
+	kind, err := kubeapi.Resolve(ctx, w.cluster, w.ref.Kind.APIVersion(), "ProjectRequest")
+	if err != nil {
+		return err
+	}
+	w.after, err = w.cluster.Create(ctx, plugin.Ref{Kind: kind, Name: w.ref.Name}, w.definition.With(kind.Kind, "kind"), w.options)
+	return w.done("create", "create object", err)
+}
+
+var (
+	defaultMergeTypes = []string{"strategic-merge", "merge"}
+	patchTypes        = map[string]plugin.PatchType{
+		"strategic-merge": plugin.StrategicMergePatch,
+		"merge":           plugin.MergePatch,
+		"json":            plugin.JSONPatch,
+	}
+)
+
+// patch tries each merge type until the API server takes one.
+func (w *write) patch(ctx context.Context) (err error) {
+	mergeTypes := defaultMergeTypes
+	if w.Args.Bool("merge_type") {
+		mergeTypes = w.Args.Strings("merge_type")
+	}
+	for _, mergeType := range mergeTypes {
+		w.after, err = w.cluster.Patch(ctx, w.ref, patchTypes[mergeType], w.definition, w.options)
+		if !anotherTypeMayWork(err) {
+			break
+		}
+	}
+	return w.done("update", "patch object", err)
+}
+
+// anotherTypeMayWork is false for an outage, which must not turn a strategic
+// merge into one that replaces lists. The API server answers 500 to a list item
+// that lacks its merge key.
+func anotherTypeMayWork(err error) bool {
+	switch plugin.StatusCode(err) {
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity:
+		return true
+	case http.StatusInternalServerError:
+		return strings.Contains(err.Error(), "merge") || strings.Contains(err.Error(), "patch")
+	}
+	return false
+}
+
+func (w *write) apply(ctx context.Context) (err error) {
+	if w.serverSide() {
+		options := w.options
+		options.FieldManager = w.Args.String("server_side_apply", "field_manager")
+		options.Force = w.Args.Bool("server_side_apply", "force_conflicts")
+		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.ApplyPatch, w.definition, options)
+		return w.done("apply", "apply object", err)
+	}
+	body, err := applyBody(w.before, w.definition)
+	switch {
+	case err != nil:
+	case w.before == nil:
+		w.after, err = w.cluster.Create(ctx, w.ref, body, w.options)
+	case body.Len() == 0:
+		w.after = w.before
+	default:
+		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.MergePatch, body, w.options)
+	}
+	return w.done("apply", "apply object", err)
+}

@@ -2,6 +2,9 @@
 package modules
 
 import (
+	"github.com/playbook-operator/playbook-operator/modules/core"
+	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
+	"github.com/playbook-operator/playbook-operator/modules/operatorsdk"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -9,5 +12,8 @@ import (
 // it before loading a project.
 func Registry() *plugin.Registry {
 	registry := &plugin.Registry{}
+	kubernetes.Register(registry)
+	operatorsdk.Register(registry)
+	core.Register(registry)
 	return registry
 }

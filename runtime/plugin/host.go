@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -39,6 +40,8 @@ type Host struct {
 	Logger *slog.Logger
 	// Secrets are the values that this run must never show.
 	Secrets Secrets
+	// Memory is what plugins remember during this run, under keys of their own types.
+	Memory sync.Map
 }
 
 // An Effect is something that a plugin does outside the process and the cluster.

@@ -2,8 +2,10 @@
 package modules
 
 import (
+	"github.com/playbook-operator/playbook-operator/modules/builtin"
 	"github.com/playbook-operator/playbook-operator/modules/core"
 	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
+	"github.com/playbook-operator/playbook-operator/modules/lookups"
 	"github.com/playbook-operator/playbook-operator/modules/operatorsdk"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
@@ -12,6 +14,8 @@ import (
 // it before loading a project.
 func Registry() *plugin.Registry {
 	registry := &plugin.Registry{}
+	builtin.Register(registry)
+	lookups.Register(registry)
 	kubernetes.Register(registry)
 	operatorsdk.Register(registry)
 	core.Register(registry)

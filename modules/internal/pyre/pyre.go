@@ -83,6 +83,16 @@ func (re *Regexp) GroupIndex(name string) (int, bool) {
 	return index, ok
 }
 
+// GroupName returns the name of a group, or "" if it has none.
+func (re *Regexp) GroupName(index int) string {
+	for name, i := range re.names {
+		if i == index {
+			return name
+		}
+	}
+	return ""
+}
+
 // Search returns the first match anywhere in text, or nil.
 func (re *Regexp) Search(text string) (*Match, error) { return re.first(text, anywhere) }
 
@@ -114,6 +124,9 @@ func (m *Match) Start() int { return m.spans[0] }
 
 // End returns where the match ends.
 func (m *Match) End() int { return m.spans[1] }
+
+// Span returns where a group begins and ends, or -1 if it took no part in the match.
+func (m *Match) Span(index int) (start, end int) { return m.spans[2*index], m.spans[2*index+1] }
 
 // Group returns a group's text, and false if it took no part in the match.
 func (m *Match) Group(index int) (string, bool) {

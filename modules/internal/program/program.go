@@ -1,0 +1,151 @@
+// Package program runs the programs that tasks and lookups start.
+package program
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// Shell is the interpreter of command lines.
+const Shell = "/bin/sh"
+
+// A background child may keep the pipes of a program that has ended. Its output
+// is awaited only for so long.
+const pipeGrace = time.Second
+
+// A Command is a program and what it is given.
+type Command struct {
+	Argv []string
+	// Expand passes each word through the function Expand.
+	Expand bool
+	Dir    string
+	// Env holds NAME=value settings, which beat the process's and the run's.
+	Env   []string
+	Stdin io.Reader
+	// Stdout, when set, receives the output in place of Result.Stdout.
+	Stdout io.Writer
+}
+
+// A Result is what a program left behind.
+type Result struct {
+	Stdout, Stderr string
+	// Code is the exit code, or minus the signal that ended the program.
+	Code int
+}
+
+// A StartError says that the program could not be started.
+type StartError struct {
+	Name  string
+	Errno syscall.Errno
+}
+
+func (e *StartError) Error() string { return "cannot start " + e.Name + ": " + e.Errno.Error() }
+
+// Run starts the command in a process group of its own, and waits for it. The
+// whole group is killed when ctx ends or the output passes its limit. A program
+// that exits with any code is not an error.
+func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error) {
+	if err := host.Permit(plugin.StartProgram, shell.Join(command.Argv)); err != nil {
+		return Result{}, err
+	}
+	env, err := environment(host, command.Env)
+	if err != nil {
+		return Result{}, err
+	}
+	if command.Expand {
+		command.Argv = slices.Clone(command.Argv)
+		for i, word := range command.Argv {
+			command.Argv[i] = Expand(word, env)
+		}
+	}
+	path, err := find(command.Argv[0], Getenv(env, "PATH"), command.Dir)
+	if err != nil {
+		return Result{}, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
+	cmd := exec.CommandContext(ctx, path)
+	cmd.Args, cmd.Dir, cmd.Env = command.Argv, command.Dir, env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, stdout, stderr
+	if command.Stdout != nil {
+		cmd.Stdout = command.Stdout
+	}
+	// A new session has no terminal either, so a prompt fails and does not hang.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = pipeGrace
+	if err := cmd.Start(); err != nil {
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			return Result{}, &StartError{Name: command.Argv[0], Errno: errno}
+		}
+		return Result{}, errors.Join(context.Cause(ctx), err)
+	}
+	resume := host.Idle()
+	err = cmd.Wait()
+	resume()
+	if cause := context.Cause(ctx); cause != nil {
+		_ = cmd.Cancel() // Children may have outlived the program.
+		return Result{}, cause
+	}
+	if cmd.ProcessState == nil {
+		return Result{}, err
+	}
+	result := Result{Stdout: stdout.kept.String(), Stderr: stderr.kept.String(), Code: cmd.ProcessState.ExitCode()}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		result.Code = -int(status.Signal())
+	}
+	return result, nil
+}
+
+// find looks for a program in the folders of searchPath, which a task may have
+// changed. Relative folders start at dir. The error is a *StartError.
+func find(name, searchPath, dir string) (string, error) {
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	if searchPath == "" {
+		searchPath = "/bin:/usr/bin"
+	}
+	errno := syscall.ENOENT
+	for _, folder := range filepath.SplitList(searchPath) {
+		if !filepath.IsAbs(folder) {
+			folder, _ = filepath.Abs(filepath.Join(dir, folder))
+		}
+		path, err := exec.LookPath(filepath.Join(folder, name))
+		if err == nil {
+			return path, nil
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			errno = syscall.EACCES
+		}
+	}
+	return "", &StartError{Name: name, Errno: errno}
+}
+
+// A capture keeps one stream of output, and stops the program at the limit.
+type capture struct {
+	kept bytes.Buffer
+	stop context.CancelCauseFunc
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	if err := limit.ProgramOutput.Check(c.kept.Len() + len(p)); err != nil {
+		c.stop(err)
+		return 0, err
+	}
+	return c.kept.Write(p)
+}

@@ -167,7 +167,7 @@ func rebuild(v Value, enter func(container Value) bool, change func(leaf Value) 
 		for i, item := range c.items {
 			items[i] = rebuild(item, enter, change)
 		}
-		return &List{items: items, tuple: c.tuple}
+		return &List{items: items, tuple: c.tuple, group: c.group}
 	case *Map:
 		if c == nil || !enter(v) {
 			return v

@@ -6,6 +6,7 @@ import "slices"
 type List struct {
 	items []Value
 	tuple bool
+	group bool // a tuple whose items have names
 	seal  seal
 }
 
@@ -14,6 +15,19 @@ func NewList(items ...Value) *List { return &List{items: items} }
 
 // NewTuple returns a tuple that takes over items.
 func NewTuple(items ...Value) *List { return &List{items: items, tuple: true} }
+
+// NewGroup returns the named tuple that Jinja's groupby yields.
+func NewGroup(grouper Value, list *List) *List {
+	return &List{items: []Value{grouper, list}, tuple: true, group: true}
+}
+
+// Field returns an item of a named tuple.
+func (l *List) Field(name string) (Value, bool) {
+	if i := slices.Index([]string{"grouper", "list"}, name); i >= 0 && l != nil && l.group {
+		return l.items[i], true
+	}
+	return nil, false
+}
 
 // Strings returns a list of the given strings.
 func Strings(texts []string) *List {

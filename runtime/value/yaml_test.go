@@ -14,18 +14,18 @@ func TestYAMLErrorsNameTheLineAndTheCure(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 8))
 	}
 	for text, wants := range map[string][]string{
-		"- name: a\n  debug:\n    msg: {{ x }}\n":               {"line 3:", "quote a value that starts with {{"},
-		"- name: a\n  debug:\n    msg: {{ x }} y\n- name: b\n":  {"line 3:", "quote a value that starts with {{"},
-		"a: 1\nb:\n\tc: 2\n":                                    {"line 3:", "not tabs"},
-		"a: 1\nb: c: d\ne: 2\n":                                 {"line 2:", "quote a value that holds ': '"},
-		"a:\n  b: 1\n  c: 2\n  d: 3\n e: 4\nf: 5\n":             {"line 5:", "line this up"},
-		"a: 1\nb: \"\\d\"\n":                                    {"line 2:", "single quotes"},
-		"a: 1\nb: caf\xe9 x\nc: 2\n":                            {"line 2:", "UTF-8"},
-		"a: 1\n---\nb: 2\n":                                     {"line 2:", "single YAML document"},
-		"a: 1\nb: 2020-13-45\n":                                 {"line 2:", "quote the value"},
-		"a: &x [*x]\n":                                          {"line 1:", "its own anchor"},
-		bomb:                                                    {"alias-nodes"},
-		strings.Repeat("[", 500) + strings.Repeat("]", 500):     {"data-depth"},
+		"- name: a\n  debug:\n    msg: {{ x }}\n":              {"line 3:", "quote a value that starts with {{"},
+		"- name: a\n  debug:\n    msg: {{ x }} y\n- name: b\n": {"line 3:", "quote a value that starts with {{"},
+		"a: 1\nb:\n\tc: 2\n":                                   {"line 3:", "not tabs"},
+		"a: 1\nb: c: d\ne: 2\n":                                {"line 2:", "quote a value that holds ': '"},
+		"a:\n  b: 1\n  c: 2\n  d: 3\n e: 4\nf: 5\n":            {"line 5:", "line this up"},
+		"a: 1\nb: \"\\d\"\n":                                   {"line 2:", "single quotes"},
+		"a: 1\nb: caf\xe9 x\nc: 2\n":                           {"line 2:", "UTF-8"},
+		"a: 1\n---\nb: 2\n":                                    {"line 2:", "single YAML document"},
+		"a: 1\nb: 2020-13-45\n":                                {"line 2:", "quote the value"},
+		"a: &x [*x]\n":                                         {"line 1:", "its own anchor"},
+		bomb:                                                   {"alias-nodes"},
+		strings.Repeat("[", 500) + strings.Repeat("]", 500):    {"data-depth"},
 	} {
 		_, err := value.ParseYAML(text)
 		for _, want := range wants {

@@ -1,0 +1,129 @@
+// Package variables turns a resource into the variables that its playbook sees.
+// It needs no cluster, so that commands which only read a file can use it too.
+package variables
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Set holds the frozen variables of one run.
+type Set struct {
+	// Extra are extra vars, which beat all others.
+	Extra *value.Map
+	// Weak are the variables that all others beat.
+	Weak *value.Map
+	// Refused names the spec's fields that were left out, because they would
+	// steer the runtime.
+	Refused []string
+}
+
+// Run is what the variables say about a run, besides its resource.
+type Run struct {
+	// Event becomes ansible_operator_event. It defaults to the cause "create".
+	Event *value.Map
+	// Finalizing adds the finalizer's vars.
+	Finalizing bool
+	// Given are the command line's extra vars, which the resource's beat.
+	Given *value.Map
+}
+
+// For returns the variables with which watch runs object.
+func For(watch *watches.Watch, object *value.Map, run Run) Set {
+	text := textFor(watch.Text)
+	if object.Map("spec") == nil {
+		object = object.With(value.NewMap(0), "spec")
+	}
+	whole := convert(object, text, unchanged).(*value.Map)
+	fields := whole.Map("spec")
+	if watch.SnakeCaseParameters {
+		fields = convert(fields, text, SnakeCase).(*value.Map)
+	}
+
+	set := Set{Extra: value.NewMap(run.Given.Len() + fields.Len() + watch.Vars.Len() + 4)}
+	set.Extra.Update(run.Given)
+	for key, field := range fields.All() {
+		if name := value.Str(key); watch.Text != watches.TextIsEvaluated && steersRuntime(name) {
+			set.Refused = append(set.Refused, name)
+		} else {
+			set.Extra.Set(name, field)
+		}
+	}
+
+	meta := value.MapOf(
+		"name", value.Data(object.String("metadata", "name")),
+		"namespace", value.Data(object.String("metadata", "namespace")))
+	event := cmp.Or(run.Event, value.MapOf("cause", "create"))
+	objectName := underscores.Replace("_" + watch.Group + "_" + strings.ToLower(watch.Kind))
+	set.Extra.Set("ansible_operator_meta", meta)
+	set.Extra.Set("ansible_operator_event", event)
+	set.Extra.Set(objectName, whole)
+	set.Extra.Set(objectName+"_spec", whole.Map("spec"))
+	set.Extra.Update(watch.Vars)
+	if run.Finalizing && watch.Finalizer != nil {
+		set.Extra.Update(watch.Finalizer.Vars)
+	}
+	value.Freeze(set.Extra)
+	set.Weak = value.Freeze(value.MapOf("meta", meta))
+	return set
+}
+
+var underscores = strings.NewReplacer(".", "_", "-", "_")
+
+// A textRule gives a resource's keys and values their taint.
+type textRule struct{ key, leaf func(string) value.Value }
+
+func textFor(mode watches.TextMode) textRule {
+	data := func(s string) value.Value { return value.Data(s) }
+	switch mode {
+	case watches.TextIsUnsafe:
+		return textRule{key: data, leaf: func(s string) value.Value { return value.Unsafe(s) }}
+	case watches.TextIsEvaluated:
+		plain := func(s string) value.Value { return s }
+		return textRule{key: plain, leaf: plain}
+	default:
+		return textRule{key: data, leaf: data}
+	}
+}
+
+// AsData returns a copy of v as a resource's variables hold it by default: with
+// its text as data and its keys sorted.
+func AsData(v value.Value) value.Value { return convert(v, textFor(watches.TextIsData), unchanged) }
+
+func unchanged(key string) string { return key }
+
+// convert copies v with its text tainted, and its keys renamed and sorted. Of
+// keys that get the same name, the last wins.
+func convert(v value.Value, text textRule, rename func(string) string) value.Value {
+	switch v := v.(type) {
+	case *value.List:
+		items := make([]value.Value, v.Len())
+		for i, item := range v.Items() {
+			items[i] = convert(item, text, rename)
+		}
+		return value.NewList(items...)
+	case *value.Map:
+		type field struct {
+			name  string
+			value value.Value
+		}
+		fields := make([]field, 0, 16)
+		for key, item := range v.All() {
+			fields = append(fields, field{rename(value.Str(key)), item})
+		}
+		slices.SortStableFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+		converted := value.NewMap(len(fields))
+		for _, f := range fields {
+			converted.Set(text.key(f.name), convert(f.value, text, rename))
+		}
+		return converted
+	}
+	if s, ok := value.AsString(v); ok {
+		return text.leaf(s)
+	}
+	return v
+}

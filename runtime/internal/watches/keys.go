@@ -1,0 +1,109 @@
+package watches
+
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+func (o Options) watch(entry node) *Watch {
+	keys := entry.mapping("a watch: a mapping with group, version, kind, and playbook or role")
+	w := Default(kindOf(keys))
+	w.Position = entry.position()
+	for _, name := range []string{"version", "kind"} {
+		if keys.get(name).text() == "" {
+			keys.missing(name, "add the "+name+" of the resource to watch")
+		}
+	}
+	if strings.Contains(w.Version, "/") {
+		keys.get("version").fail("version is %q; put what precedes the slash under 'group'", w.Version)
+	}
+
+	w.ReconcilePeriod = keys.get("reconcilePeriod").duration()
+	w.Timeout = keys.get("timeout").duration()
+	w.Selector = selector(keys.get("selector"))
+	for _, item := range keys.get("blacklist").items("a list of kinds") {
+		kind := item.mapping("a mapping with group, version and kind")
+		w.Blacklist = append(w.Blacklist, kindOf(kind))
+		kind.warnOfUnknown()
+	}
+	keys.get("maxRunnerArtifacts").wholeNumber() // no artifacts are written
+
+	keys.get("manageStatus").boolean(&w.ManageStatus)
+	keys.get("readyStatus").boolean(&w.ReadyStatus)
+	keys.get("snakeCaseParameters").boolean(&w.SnakeCaseParameters)
+	keys.get("trackChanges").boolean(&w.TrackChanges)
+	keys.get("watchAnnotationsChanges").boolean(&w.WatchAnnotationsChanges)
+	keys.get("watchClusterScopedResources").boolean(&w.WatchClusterScopedResources)
+	keys.get("watchDependentResources").boolean(&w.WatchDependentResources)
+	keys.get("watchReads").boolean(&w.WatchReads)
+	var markUnsafe bool
+	if keys.get("markUnsafe").boolean(&markUnsafe) {
+		w.Text = TextIsEvaluated
+		if markUnsafe {
+			w.Text = TextIsUnsafe
+		}
+	}
+
+	if w.Target = o.target(keys); w.Playbook == "" && w.Role == "" {
+		keys.missing("playbook", "add 'playbook' or 'role', to say what runs")
+	}
+	if finalizer := keys.get("finalizer"); finalizer.given() {
+		w.Finalizer = o.finalizer(finalizer, w.Target)
+	}
+	keys.warnOfUnknown()
+	return w
+}
+
+func kindOf(keys *mapping) schema.GroupVersionKind {
+	return schema.GroupVersionKind{Group: keys.get("group").text(), Version: keys.get("version").text(), Kind: keys.get("kind").text()}
+}
+
+func (o Options) finalizer(entry node, main Target) *Finalizer {
+	keys := entry.mapping("a mapping with name, and playbook, role or vars")
+	name := keys.get("name")
+	target := o.target(keys)
+	if name.text() == "" {
+		keys.missing("name", "name the finalizer, as in example.com/finalizer")
+	} else if len(validation.IsQualifiedName(name.text())) > 0 {
+		name.fail("Kubernetes refuses %q as a finalizer's name; use the form example.com/finalizer", name.text())
+	}
+	switch {
+	case target.Playbook != "" || target.Role != "":
+	case target.Vars.Len() > 0:
+		target.Playbook, target.Role = main.Playbook, main.Role
+	default:
+		keys.missing("playbook", "give the finalizer a 'playbook' or 'role', or 'vars' to run the main one with")
+	}
+	keys.warnOfUnknown()
+	return &Finalizer{Name: name.text(), Target: target}
+}
+
+func selector(entry node) string {
+	keys := entry.mapping("a label selector: a mapping with matchLabels or matchExpressions")
+	wanted := &metav1.LabelSelector{MatchLabels: map[string]string{}}
+	for name, label := range keys.get("matchLabels").mapping("a mapping of labels").all() {
+		wanted.MatchLabels[name] = label.text()
+	}
+	for _, item := range keys.get("matchExpressions").items("a list of expressions") {
+		parts := item.mapping("a mapping with key, operator and values")
+		expression := metav1.LabelSelectorRequirement{
+			Key:      parts.get("key").text(),
+			Operator: metav1.LabelSelectorOperator(parts.get("operator").text()),
+		}
+		for _, choice := range parts.get("values").items("a list of values") {
+			expression.Values = append(expression.Values, choice.text())
+		}
+		parts.warnOfUnknown()
+		wanted.MatchExpressions = append(wanted.MatchExpressions, expression)
+	}
+	keys.warnOfUnknown()
+	parsed, err := metav1.LabelSelectorAsSelector(wanted)
+	if err != nil {
+		entry.fail("the selector is invalid: %v; use label names and values, with the operators In, NotIn, Exists and DoesNotExist", err)
+		return ""
+	}
+	return parsed.String()
+}

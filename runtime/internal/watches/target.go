@@ -1,0 +1,85 @@
+package watches
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// target reads playbook, role and vars.
+func (o Options) target(keys *mapping) Target {
+	var target Target
+	playbook, role := keys.get("playbook"), keys.get("role")
+	if vars := keys.get("vars"); vars.given() {
+		target.Vars = value.Freeze(vars.mapping("a mapping of variables").entries)
+	}
+	switch {
+	case playbook.text() != "":
+		if role.text() != "" {
+			role.warn("'role' is ignored, because 'playbook' is given too; remove one")
+		}
+		target.Playbook = o.absolute(playbook.text())
+		if info, err := os.Stat(target.Playbook); err != nil {
+			playbook.fail("there is no playbook at %s; give its path from the operator's folder%s", target.Playbook, nearName(target.Playbook))
+		} else if info.IsDir() {
+			playbook.fail("%s is a folder; name a playbook file, or use 'role'", target.Playbook)
+		}
+	case role.text() != "":
+		places := o.rolePlaces(role.text())
+		if at := slices.IndexFunc(places, isFolder); at >= 0 {
+			target.Role = places[at]
+		} else {
+			role.fail("there is no role %q at %s; put it there, or set ANSIBLE_ROLES_PATH%s",
+				role.text(), strings.Join(places, ", "), nearName(places...))
+		}
+	}
+	return target
+}
+
+// rolePlaces lists the folders that a role's name may mean, the preferred first.
+func (o Options) rolePlaces(name string) []string {
+	if filepath.IsAbs(name) {
+		return []string{filepath.Clean(name)}
+	}
+	var places []string
+	add := func(parts ...string) {
+		if place := o.absolute(filepath.Join(parts...)); !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	if parts := strings.Split(name, "."); len(parts) == 3 {
+		for _, root := range o.CollectionsPath {
+			if filepath.Base(root) != "ansible_collections" {
+				root = filepath.Join(root, "ansible_collections")
+			}
+			add(root, parts[0], parts[1], "roles", parts[2])
+		}
+	}
+	for _, root := range o.RolesPath {
+		add(root, name)
+		add(root, "roles", name)
+	}
+	add("roles", name)
+	return places
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// nearName suggests a neighbour of one of the paths, none of which exists.
+func nearName(paths ...string) string {
+	var names []string
+	for _, path := range paths {
+		entries, _ := os.ReadDir(filepath.Dir(path)) // a missing folder has no suggestions
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+	}
+	return spell.Hint(filepath.Base(paths[len(paths)-1]), names)
+}

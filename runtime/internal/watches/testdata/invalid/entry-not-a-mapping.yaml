@@ -1,0 +1,2 @@
+# 2: this entry is "App"; make it a watch
+- App

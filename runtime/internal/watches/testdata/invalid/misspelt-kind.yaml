@@ -1,0 +1,4 @@
+# 3: 'kind' is missing; rename 'knid' to it
+- version: v1
+  knid: App
+  role: app

@@ -1,0 +1,3 @@
+# 2: 'version' is missing; add the version
+- kind: App
+  role: app

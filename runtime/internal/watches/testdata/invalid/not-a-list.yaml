@@ -1,0 +1,2 @@
+# 2: the file is a mapping; make it a list of watches
+group: example.com

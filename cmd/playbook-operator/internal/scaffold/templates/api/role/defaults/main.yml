@@ -1,0 +1,3 @@
+---
+# The spec wins over these.
+message: Hello

@@ -1,0 +1,4 @@
+---
+collections:
+  - kubernetes.core
+  - operator_sdk.util

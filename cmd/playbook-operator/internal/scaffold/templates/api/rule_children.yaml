@@ -1,0 +1,3 @@
+apiGroups: [""]
+resources: [configmaps]
+verbs: [get, list, watch, create, update, patch, delete]

@@ -1,0 +1,3 @@
+apiGroups: [{{ group }}]
+resources: [{{ text(api.Plural) }}]
+verbs: [get, list, watch, patch]

@@ -1,0 +1,3 @@
+apiGroups: [{{ group }}]
+resources: [{{ api.Plural }}/status]
+verbs: [get, patch, update]

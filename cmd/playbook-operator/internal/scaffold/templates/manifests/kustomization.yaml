@@ -1,0 +1,5 @@
+# What `playbook-operator bundle` reads.
+resources:
+  - bases/{{ name }}.clusterserviceversion.yaml
+  - ../default{% if samples %}
+  - ../samples{% endif %}

@@ -11,13 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/playbook-operator/playbook-operator/cmd/playbook-operator/internal/reaper"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
-	os.Exit(report(newRootCommand().ExecuteContext(ctx)))
+	os.Exit(reaper.Run(func() int { return report(newRootCommand().ExecuteContext(ctx)) }))
 }
 
 func newRootCommand() *cobra.Command {
@@ -34,6 +35,9 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newInitCommand(),
+		newCreateCommand(),
+		newBundleCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -1,5 +1,5 @@
 # The part of the ClusterServiceVersion that is written by hand. `make bundle`
-# adds the version, Deployment, RBAC, examples, descriptors and icon.svg.
+# adds the version, Deployment, RBAC, examples, descriptors and icon.
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:

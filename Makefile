@@ -36,3 +36,56 @@ dev: build ## As demo, but stay up and print a KUBECONFIG to play with
 bench: build ## Measure against hand-written Go and Ansible; BENCH=-help lists the options
 	go build -o bin/ ./hack/bench ./hack/bench/handwritten
 	bin/bench $(BENCH)
+
+# Images, the OLM bundle and releases. docs/openshift.md walks through them.
+VERSION ?= 0.1.0
+COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
+IMG ?= example.com/playbook-operator:v$(VERSION)
+BUNDLE_IMG ?= example.com/playbook-operator-bundle:v$(VERSION)
+RUNTIME_IMAGE ?= localhost/playbook-operator-runtime:latest
+PYTHON_IMAGE ?= localhost/playbook-operator-runtime:python
+CONTAINER_TOOL ?= docker
+KUBECTL ?= kubectl
+BUILD_IMAGE = $(CONTAINER_TOOL) build $(BUILD_FLAGS) --build-arg VERSION=v$(VERSION) --build-arg COMMIT=$(COMMIT)
+
+.PHONY: runtime-image
+runtime-image: ## Build RUNTIME_IMAGE, which an operator's Dockerfile starts from
+	$(BUILD_IMAGE) --target runtime -t $(RUNTIME_IMAGE) .
+
+.PHONY: python-image
+python-image: ## Build PYTHON_IMAGE, the runtime with Python and ansible-core
+	$(BUILD_IMAGE) --target python -t $(PYTHON_IMAGE) .
+
+.PHONY: docker-build
+docker-build: ## Build IMG, the five example operators
+	$(BUILD_IMAGE) --target examples -t $(IMG) .
+
+.PHONY: docker-push
+docker-push: ## Push IMG
+	$(CONTAINER_TOOL) push $(IMG)
+
+.PHONY: bundle
+bundle: build ## Write and validate bundle/ for IMG and VERSION
+	$(BINARY) bundle --image $(IMG) --version $(VERSION)
+
+.PHONY: bundle-build
+bundle-build: ## Build BUNDLE_IMG
+	$(CONTAINER_TOOL) build -f bundle.Dockerfile -t $(BUNDLE_IMG) .
+
+.PHONY: bundle-push
+bundle-push: ## Push BUNDLE_IMG
+	$(CONTAINER_TOOL) push $(BUNDLE_IMG)
+
+.PHONY: deploy
+deploy: ## Run IMG in the cluster of KUBECONFIG, without OLM
+	$(KUBECTL) kustomize config/default | sed 's|image: controller:latest|image: $(IMG)|' | $(KUBECTL) apply -f -
+
+# The CRDs go first, while the operator can still run finalizers.
+.PHONY: undeploy
+undeploy: ## Remove what deploy made, and every resource of the five kinds
+	$(KUBECTL) delete --ignore-not-found -k config/crd
+	$(KUBECTL) delete --ignore-not-found -k config/default
+
+.PHONY: dist
+dist: ## Write release archives and their checksums to dist/
+	VERSION=v$(VERSION) COMMIT=$(COMMIT) hack/dist.sh

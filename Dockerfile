@@ -1,0 +1,44 @@
+# Targets:
+#   runtime   playbook-operator on a base with a shell and CA certificates; an operator's Dockerfile starts from it
+#   python    the same, with Python and ansible-core for plugins and modules that have no Go version
+#   examples  (the default) the runtime with this repository's five example operators
+ARG BUILDER_IMAGE=docker.io/library/golang:1.26
+ARG BASE_IMAGE=registry.access.redhat.com/ubi9/ubi-minimal:latest
+
+FROM --platform=$BUILDPLATFORM ${BUILDER_IMAGE} AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETARCH
+ARG VERSION
+ARG COMMIT
+RUN GOOS=linux GOARCH=$TARGETARCH hack/build-release.sh /out/usr/local/bin/playbook-operator \
+ && ln -s playbook-operator /out/usr/local/bin/ansible-operator
+
+FROM ${BASE_IMAGE} AS runtime
+COPY --from=build /out/usr/local/bin/ /usr/local/bin/
+ENV HOME=/opt/ansible
+# OpenShift runs a pod as any user, but always in group 0.
+RUN echo "ansible:x:1001:0:ansible:$HOME:/sbin/nologin" >> /etc/passwd \
+ && mkdir -p $HOME \
+ && chown 1001:0 $HOME \
+ && chmod 775 $HOME
+WORKDIR /opt/ansible
+USER 1001:0
+# There is no init: as process 1, the operator reaps orphans itself.
+ENTRYPOINT ["/usr/local/bin/ansible-operator", "run", "--watches-file=./watches.yaml"]
+
+FROM runtime AS python
+# Another base has another way to install these.
+ARG INSTALL_PYTHON="microdnf install -y --nodocs python3.12 && microdnf clean all \
+ && python3.12 -m venv /opt/python \
+ && /opt/python/bin/pip install --no-cache-dir 'ansible-core~=2.18.0' kubernetes jmespath"
+USER 0
+RUN HOME=/root sh -c "$INSTALL_PYTHON"
+ENV PATH=/opt/python/bin:$PATH
+USER 1001:0
+
+FROM runtime AS examples
+COPY watches.yaml ./
+COPY playbooks/ playbooks/

@@ -4,6 +4,7 @@ package modules
 import (
 	"github.com/playbook-operator/playbook-operator/modules/builtin"
 	"github.com/playbook-operator/playbook-operator/modules/core"
+	"github.com/playbook-operator/playbook-operator/modules/filters"
 	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
 	"github.com/playbook-operator/playbook-operator/modules/lookups"
 	"github.com/playbook-operator/playbook-operator/modules/operatorsdk"
@@ -15,6 +16,7 @@ import (
 func Registry() *plugin.Registry {
 	registry := &plugin.Registry{}
 	builtin.Register(registry)
+	filters.Register(registry)
 	lookups.Register(registry)
 	kubernetes.Register(registry)
 	operatorsdk.Register(registry)

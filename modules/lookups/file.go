@@ -1,7 +1,6 @@
 package lookups
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
@@ -103,22 +102,10 @@ func fileglob(scope plugin.Scope, term string, _ *value.Map) ([]value.Value, err
 	} else if folder, err := scope.FindFile("files", filepath.Clean(dir)); err == nil {
 		folders = []string{folder}
 	}
-	var matches []value.Value
 	for _, folder := range folders {
-		entries, _ := os.ReadDir(folder) // A folder that cannot be read holds no match.
-		for _, entry := range entries {
-			hidden := strings.HasPrefix(entry.Name(), ".") && !strings.HasPrefix(pattern, ".")
-			if hidden || !files.Match(pattern, entry.Name()) {
-				continue
-			}
-			path := filepath.Join(folder, entry.Name())
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				matches = append(matches, path)
-			}
-		}
-		if len(matches) > 0 {
-			break
+		if matches := files.Glob(filepath.Clean(folder)+"/", pattern); len(matches) > 0 {
+			return value.Strings(matches).Items(), nil
 		}
 	}
-	return matches, nil
+	return nil, nil
 }

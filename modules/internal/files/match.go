@@ -1,7 +1,10 @@
 package files
 
 import (
+	"cmp"
+	"os"
 	"slices"
+	"strings"
 )
 
 // Match is Python's fnmatch: *, ? and [set] match any character, / included,
@@ -34,6 +37,31 @@ func Match(pattern, name string) bool {
 // MatchAny reports whether name matches one of the patterns.
 func MatchAny(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, name) })
+}
+
+// Glob lists the regular files that match pattern, as Python's glob finds them
+// but in the order of their names. Each starts with folder, which is taken
+// literally and is empty or ends in a slash.
+func Glob(folder, pattern string) (paths []string) {
+	first, rest, deeper := strings.Cut(pattern, "/")
+	names := []string{first}
+	if strings.ContainsAny(first, "*?[") {
+		names = nil
+		entries, _ := os.ReadDir(cmp.Or(folder, ".")) // A folder that cannot be read holds no match.
+		for _, entry := range entries {
+			if name := entry.Name(); (name[0] != '.' || first[0] == '.') && Match(first, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range names {
+		if deeper {
+			paths = append(paths, Glob(folder+name+"/", rest)...)
+		} else if info, err := os.Stat(folder + name); err == nil && info.Mode().IsRegular() {
+			paths = append(paths, folder+name)
+		}
+	}
+	return paths
 }
 
 // matchOne compares r with the first element of pattern, and returns its width.

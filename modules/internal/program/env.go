@@ -57,11 +57,14 @@ var variableReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
 
 // Expand replaces $NAME, ${NAME} and a leading ~ as Python does, with env laid
 // over the process's environment. A variable that is not set stays as written.
-func Expand(text string, env []string) string {
-	return ExpandUser(variableReference.ReplaceAllStringFunc(text, func(reference string) string {
+func Expand(text string, env []string) string { return ExpandUser(ExpandVariables(text, env)) }
+
+// ExpandVariables is Expand without the ~.
+func ExpandVariables(text string, env []string) string {
+	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
 		if expanded, ok := lookupEnv(env, strings.Trim(reference, "${}")); ok {
 			return expanded
 		}
 		return reference
-	}))
+	})
 }

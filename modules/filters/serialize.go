@@ -1,0 +1,197 @@
+package filters
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var serializeFilters = []plugin.Filter{
+	{
+		Name: "to_json", Doc: "Writes JSON, as Python's json.dumps does.", StaysText: true,
+		Signature: takes(slices.Concat([]plugin.Param{optional("indent", nil), optional("sort_keys", false)}, jsonParams, []plugin.Param{optional("separators", nil)})...),
+		Apply:     toJSON,
+	},
+	{
+		Name: "to_nice_json", Doc: "Writes indented JSON with sorted keys.", StaysText: true,
+		Signature: takes(slices.Concat([]plugin.Param{optional("indent", 4), optional("sort_keys", true)}, jsonParams)...),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			args.Values = append(slices.Clip(args.Values), value.NewTuple(",", ": "))
+			return toJSON(scope, input, args)
+		},
+	},
+	{
+		Name: "tojson", Doc: "Writes JSON with sorted keys that is safe inside HTML.", Signature: takes(optional("indent", nil)),
+		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			var r reader
+			style := r.jsonStyle(args.Values[0], true)
+			text, err := value.DumpJSON(input, style)
+			return htmlSafeJSON.Replace(text), cmp.Or(r.err, err)
+		},
+	},
+	{
+		Name: "from_json", Doc: "Reads JSON.",
+		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+			if !isText(input) && !is[value.Bytes](input) {
+				return nil, wrongType(theInput, "text", input)
+			}
+			return value.ParseJSON(asText(input))
+		},
+	},
+	{
+		Name: "to_yaml", Doc: "Writes YAML with sorted keys, and the innermost lists and dicts on one line.", StaysText: true,
+		Signature: takes(slices.Concat([]plugin.Param{optional("indent", nil)}, yamlParams, []plugin.Param{optional("default_flow_style", nil)})...),
+		Apply:     toYAML,
+	},
+	{
+		Name: "to_nice_yaml", Doc: "Writes YAML with sorted keys, one item to a line.", StaysText: true,
+		Signature: takes(slices.Concat([]plugin.Param{optional("indent", 4)}, yamlParams)...),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			args.Values = append(slices.Clip(args.Values), false)
+			return toYAML(scope, input, args)
+		},
+	},
+	{
+		Name: "from_yaml", Doc: "Reads one YAML document. What is not text passes through.", KeepsTaint: true,
+		Signature: takesUndefined(), Apply: parsing(value.ParseYAML),
+	},
+	{
+		Name: "from_yaml_all", Doc: "Reads YAML documents into a list. What is not text passes through.", KeepsTaint: true,
+		Signature: takesUndefined(),
+		Apply: parsing(func(text string) (value.Value, error) {
+			documents, err := value.ParseYAMLAll(text)
+			return value.NewList(documents...), err
+		}),
+	},
+}
+
+var (
+	jsonParams = []plugin.Param{
+		optional("ensure_ascii", true), optional("allow_nan", true), optional("preprocess_unsafe", false),
+		// These change nothing for the values that a template can hold.
+		optional("skipkeys", false), optional("check_circular", true), optional("vault_to_text", true),
+	}
+	yamlParams = []plugin.Param{
+		optional("width", nil), optional("sort_keys", true), optional("explicit_start", false), optional("explicit_end", false),
+		optional("default_style", nil), optional("line_break", nil), optional("encoding", nil),
+	}
+	htmlSafeJSON = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
+)
+
+func (r *reader) jsonStyle(indent value.Value, sortKeys bool) value.JSONStyle {
+	style := value.JSONStyle{SortKeys: sortKeys, ItemSeparator: ", ", KeySeparator: ": "}
+	if indent == nil {
+		return style
+	}
+	margin, ok := value.AsString(indent)
+	if !ok {
+		width := max(r.integer(indent, "indent"), 0)
+		if r.fits(0, width, 1); r.err == nil {
+			margin = strings.Repeat(" ", width)
+		}
+	}
+	style.Indent, style.ItemSeparator = &margin, ","
+	return style
+}
+
+func toJSON(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	style := r.jsonStyle(args.Values[0], value.Truth(args.Values[1]))
+	style.KeepUnicode = !value.Truth(args.Values[2])
+	if given := args.Values[8]; given != nil {
+		pair := r.items(given)
+		if len(pair) != 2 {
+			return nil, errors.New("separators must be a pair")
+		}
+		style.ItemSeparator, style.KeySeparator = r.text(pair[0], "a separator"), r.text(pair[1], "a separator")
+	}
+	if allowNaN, wrapUnsafe := value.Truth(args.Values[3]), value.Truth(args.Values[4]); !allowNaN || wrapUnsafe {
+		input = r.mapLeaves(input, func(leaf value.Value) value.Value {
+			if f, ok := leaf.(float64); ok && !allowNaN && !isFinite(f) {
+				r.check(errors.New("JSON has no infinity and no nan"))
+			}
+			if text, ok := leaf.(value.Text); ok && wrapUnsafe && text.IsUnsafe() {
+				return value.MapOf("__ansible_unsafe", leaf)
+			}
+			return leaf
+		})
+	}
+	text, err := value.DumpJSON(input, style)
+	return text, cmp.Or(r.err, err)
+}
+
+// mapLeaves copies v, passing each value that is not a list or a dict through change.
+func (r *reader) mapLeaves(v value.Value, change func(leaf value.Value) value.Value) value.Value {
+	if r.check(value.CheckDepth(v)); r.err != nil {
+		return nil
+	}
+	switch v := v.(type) {
+	case *value.List:
+		changed := value.NewList()
+		for _, item := range v.Items() {
+			changed.Append(r.mapLeaves(item, change))
+		}
+		return changed
+	case *value.Map:
+		changed := value.NewMap(v.Len())
+		for key, item := range v.All() {
+			changed.Set(key, r.mapLeaves(item, change))
+		}
+		return changed
+	}
+	return change(v)
+}
+
+func toYAML(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	style := value.YAMLStyle{
+		Indent: r.yamlSize(args.Values[0], "indent"), Width: r.yamlSize(args.Values[1], "width"), KeepOrder: !value.Truth(args.Values[2]),
+		ExplicitStart: value.Truth(args.Values[3]), ExplicitEnd: value.Truth(args.Values[4]), Flow: value.FlowLeaves,
+	}
+	if quoting := r.textOr(args.Values[5], "default_style", ""); len(quoting) == 1 && strings.Contains(`'"|>`, quoting) {
+		style.ScalarStyle = quoting[0]
+	}
+	if flow := args.Values[8]; value.Truth(flow) {
+		style.Flow = value.FlowAlways
+	} else if flow != nil {
+		style.Flow = value.FlowNever
+	}
+	text, err := value.DumpYAML(input, style)
+	if newline := r.textOr(args.Values[6], "line_break", ""); newline == "\r" || newline == "\r\n" {
+		text = strings.ReplaceAll(text, "\n", newline)
+	}
+	return text, cmp.Or(r.err, err)
+}
+
+// yamlSize reads an option for which libyaml takes any number that fits a C int.
+func (r *reader) yamlSize(v value.Value, what string) int {
+	if v == nil {
+		return 0
+	}
+	size := r.number(v, what)
+	if !(math.Abs(size) <= math.MaxInt32) {
+		r.check(fmt.Errorf("%s is too large", what))
+		return 0
+	}
+	return int(size)
+}
+
+func parsing(parse func(text string) (value.Value, error)) filterFunc {
+	return func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+		text, ok := value.AsString(input)
+		if !ok {
+			return input, nil
+		}
+		parsed, err := parse(text)
+		if err != nil {
+			return nil, err
+		}
+		return value.Derive(parsed, input), nil
+	}
+}

@@ -1,0 +1,93 @@
+package filters
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var sizeFilters = []plugin.Filter{
+	{
+		Name: "filesizeformat", Doc: "Prints a number of bytes as `1.5 MB`, or with `binary` as `1.4 MiB`.",
+		Signature: takes(optional("binary", false)), Apply: fileSize,
+	},
+	{
+		Name: "human_readable", Doc: "Prints a size as `1.50 MB`, in powers of 1024.",
+		Signature: takes(optional("isbits", false), optional("unit", nil)), Apply: humanReadable,
+	},
+	{
+		Name: "human_to_bytes", Doc: "Reads a size such as `1.5 MB`, in powers of 1024.",
+		Signature: takes(optional("default_unit", nil), optional("isbits", false)), Apply: humanToBytes,
+	},
+}
+
+// unitLetters stand for the powers of 1024, from the zeroth.
+const unitLetters = "BKMGTPEZY"
+
+func fileSize(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	size, ok := toFloat(input)
+	base, letters, suffix := 1000.0, "Bk"+unitLetters[2:], "B"
+	if value.Truth(args.Values[0]) {
+		base, letters, suffix = 1024, unitLetters, "iB"
+	}
+	switch {
+	case !ok || !isFinite(size):
+		return nil, wrongType(theInput, "a finite number", input)
+	case size == 1:
+		return "1 Byte", nil
+	case size < base:
+		return value.Str(truncated(size)) + " Bytes", nil
+	}
+	power, next := 1, base*base
+	for ; size >= next && power+1 < len(letters); power++ {
+		next *= base
+	}
+	return fmt.Sprintf("%.1f %c%s", base*size/next, letters[power], suffix), nil
+}
+
+func humanReadable(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	size, unit := r.number(input, theInput), strings.ToUpper(r.textOr(args.Values[1], "unit", ""))
+	power := len(unitLetters) - 1
+	for ; power > 0; power-- {
+		if args.Values[1] == nil && size >= math.Ldexp(1, 10*power) || unit == unitLetters[power:power+1] {
+			break
+		}
+	}
+	name := "Bytes"
+	if value.Truth(args.Values[0]) {
+		name = "bits"
+	}
+	if power > 0 {
+		name = unitLetters[power:power+1] + name[:1]
+	}
+	return fmt.Sprintf("%.2f %s", math.Ldexp(size, -10*power), name), r.err
+}
+
+var sizeSyntax = lazyRegexp(`^\s*(\d*\.?\d*)\s*([A-Za-z]*)`)
+
+func humanToBytes(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	parts := sizeSyntax().FindStringSubmatch(value.Str(input))
+	unit := cmp.Or(parts[2], r.textOr(args.Values[0], "default_unit", ""), "B")
+	power := strings.Index(unitLetters, strings.ToUpper(unit[:1]))
+	size, err := strconv.ParseFloat(parts[1], 64)
+	size = math.Ldexp(size, 10*power)
+	letter, word := byte('B'), "byte"
+	if value.Truth(args.Values[1]) {
+		letter, word = 'b', "bit"
+	}
+	switch {
+	case err != nil || !isFinite(size):
+		return nil, errors.New("the input must start with a number")
+	case power < 0 || len(unit) > 1 && unit[1] != letter && !strings.Contains(strings.ToLower(unit), word):
+		return nil, fmt.Errorf("the unit must be one of the letters %s, which %c may follow", unitLetters, letter)
+	}
+	return truncated(math.RoundToEven(size)), r.err
+}

@@ -36,7 +36,9 @@ func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Ma
 		t.warn(fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it", ref.Kind.Kind, ref.Name))
 		return unchanged(), nil
 	}
-	noteAnswer(t.Host(), ref, true)
+	if w.before == nil && !t.CheckMode {
+		noteAnswer(t.Host(), ref, true)
+	}
 
 	result := value.MapOf("changed", true, "result", nil, "method", w.method)
 	var failure error

@@ -11,10 +11,11 @@ import (
 
 // A Filter is a function that templates call as `input | name(arguments)`.
 type Filter struct {
-	// Name, Aliases and Doc are as for a Module.
+	// Name, Aliases, Doc and Needs are as for a Module.
 	Name    string
 	Aliases []string
 	Doc     string
+	Needs   string
 	Signature
 	// KeepsTaint promises that any text in the result is a constant, or is an
 	// input's own value, or got its taint from value.Derive or a TextBuilder.
@@ -30,10 +31,11 @@ type Filter struct {
 
 // A Test is a function that templates call as `input is name(arguments)`.
 type Test struct {
-	// Name, Aliases and Doc are as for a Module.
+	// Name, Aliases, Doc and Needs are as for a Module.
 	Name    string
 	Aliases []string
 	Doc     string
+	Needs   string
 	Signature
 	Apply func(scope Scope, input value.Value, args Arguments) (bool, error)
 }

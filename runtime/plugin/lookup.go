@@ -4,10 +4,11 @@ import "github.com/playbook-operator/playbook-operator/runtime/value"
 
 // A Lookup serves lookup(), query() and the with_ loop of its name.
 type Lookup struct {
-	// Name, Aliases and Doc are as for a Module.
+	// Name, Aliases, Doc and Needs are as for a Module.
 	Name    string
 	Aliases []string
 	Doc     string
+	Needs   string
 	// Options declares the keyword arguments. OpenOptions passes others through.
 	Options     []Arg
 	OpenOptions bool

@@ -16,6 +16,8 @@ type Module struct {
 	Aliases []string
 	// Doc is one sentence for the reference page.
 	Doc string
+	// Needs names what a guest plugin needs installed, such as "Python".
+	Needs string
 	// Args declares the arguments.
 	Args []Arg
 	// Rules relate the arguments to one another.

@@ -16,6 +16,8 @@ type Registry struct {
 	Filters Table[*Filter]
 	Tests   Table[*Test]
 	Lookups Table[*Lookup]
+	// Guest, if set, supplies the plugins that a project brings itself.
+	Guest Guest
 }
 
 // Named is a *Module, *Filter, *Test or *Lookup.
@@ -32,6 +34,7 @@ func (l *Lookup) names() (string, []string) { return l.Name, l.Aliases }
 // A Table holds the plugins of one kind.
 type Table[P Named] struct {
 	byName map[string]P
+	guest  func(name string, collections []string, native bool) P
 }
 
 // Add registers plugins under their names and aliases, whole and short. A later
@@ -53,21 +56,32 @@ func (t *Table[P]) Add(plugins ...P) {
 // playbook's search list for short names. The error is a *NotFound.
 func (t *Table[P]) Find(name string, collections ...string) (P, error) {
 	name = strings.TrimPrefix(name, "ansible.legacy.")
-	if !strings.Contains(name, ".") {
-		for _, collection := range collections {
-			if p, ok := t.byName[collection+"."+name]; ok {
-				return p, nil
-			}
+	p, ok := t.native(name, collections)
+	if t.guest != nil {
+		var none P
+		if foreign := t.guest(name, collections, ok); foreign != none {
+			return foreign, nil
 		}
 	}
-	p, ok := t.byName[name]
 	if !ok {
 		return p, &NotFound{Kind: kindOf(p), Name: name, known: func() []string { return slices.Collect(maps.Keys(t.byName)) }}
 	}
 	return p, nil
 }
 
-// All lists the plugins in the order of their names.
+func (t *Table[P]) native(name string, collections []string) (P, bool) {
+	if !strings.Contains(name, ".") {
+		for _, collection := range collections {
+			if p, ok := t.byName[collection+"."+name]; ok {
+				return p, true
+			}
+		}
+	}
+	p, ok := t.byName[name]
+	return p, ok
+}
+
+// All lists the Go plugins in the order of their names.
 func (t *Table[P]) All() []P {
 	var all []P
 	for _, key := range slices.Sorted(maps.Keys(t.byName)) {

@@ -1,0 +1,176 @@
+package python
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// A kind is one kind of plugin, and where Ansible looks for it.
+type kind struct {
+	name string
+	// local are its folders in a role or beside a playbook, and packaged those in a collection.
+	local, packaged []string
+	configured      func(plugin.Places) []string
+	// tabled kinds list their names inside their files. The others are named by them.
+	tabled bool
+}
+
+var (
+	filterKind = &kind{"filter", []string{"filter_plugins"}, []string{"filter"}, func(p plugin.Places) []string { return p.Filters }, true}
+	testKind   = &kind{"test", []string{"test_plugins"}, []string{"test"}, func(p plugin.Places) []string { return p.Tests }, true}
+	lookupKind = &kind{"lookup", []string{"lookup_plugins"}, []string{"lookup"}, func(p plugin.Places) []string { return p.Lookups }, false}
+	moduleKind = &kind{"module", []string{"library", "action_plugins"}, []string{"modules", "action"}, func(p plugin.Places) []string { return p.Modules }, false}
+)
+
+// found is a plugin that Python is expected to have. Its name is fully qualified
+// if it is in a collection.
+type found struct {
+	kind *kind
+	name string
+}
+
+// A finder tells which names are Python plugins by reading files, never by running them.
+type finder struct {
+	places  plugin.Places
+	folders sync.Map // of a folder of plugins, to its []source
+}
+
+type source struct {
+	path string
+	// names are those that the file clearly defines, and words all that it mentions.
+	names, words []string
+}
+
+var pluginName = regexp.MustCompile(`^[\w-]+(\.\w+)*$`)
+
+func (f *finder) find(k *kind, name string, collections []string, native bool) (found, bool) {
+	p := found{k, name}
+	collection, short := splitName(name)
+	switch {
+	case !pluginName.MatchString(name):
+		return p, false
+	case native:
+		// A project's own filter, test or lookup hides Ansible's, as there. Old
+		// operators carry copies of the Kubernetes plugins, whose Go versions serve.
+		return p, collection == "" && k != moduleKind && name != "k8s" && len(f.search(k, f.localFolders(k, nil), name, true)) > 0
+	case collection != "":
+		rest, known := unported[collection]
+		return p, !known || slices.Contains(rest[k], short) || len(f.files(p, nil)) > 0
+	}
+	for _, collection := range collections {
+		if qualified := (found{k, collection + "." + name}); len(f.files(qualified, nil)) > 0 {
+			return qualified, true
+		}
+	}
+	if len(f.files(p, nil)) > 0 {
+		return p, true
+	}
+	// Ansible sends the names that it had before collections on to their new homes.
+	for _, collection := range formerlyBuiltin {
+		if qualified := (found{k, collection + "." + name}); slices.Contains(unported[collection][k], name) || len(f.files(qualified, nil)) > 0 {
+			return qualified, true
+		}
+	}
+	return p, false
+}
+
+// splitName parts "namespace.collection.plugin". A short name has no collection.
+func splitName(name string) (collection, short string) {
+	if words := strings.SplitN(name, ".", 3); len(words) == 3 {
+		return words[0] + "." + words[1], words[2]
+	}
+	return "", name
+}
+
+// files lists the files that may define p, those of the nearby roles first.
+func (f *finder) files(p found, nearby []string) []string {
+	collection, short := splitName(p.name)
+	if collection == "" {
+		return f.search(p.kind, f.localFolders(p.kind, nearby), short, false)
+	}
+	var folders []string
+	for _, root := range f.collectionRoots() {
+		for _, packaged := range p.kind.packaged {
+			folders = append(folders, filepath.Join(root, "ansible_collections", strings.Replace(collection, ".", "/", 1), "plugins", packaged))
+		}
+	}
+	return f.search(p.kind, folders, short, false)
+}
+
+func (f *finder) localFolders(k *kind, nearby []string) []string {
+	return append(f.beside(nearby, k.local...), k.configured(f.places)...)
+}
+
+// beside lists the folders with the given names in the project's roles and beside its playbooks.
+func (f *finder) beside(nearby []string, names ...string) (folders []string) {
+	for _, parent := range slices.Concat(nearby, f.places.Folders()) {
+		for _, name := range names {
+			if folder := filepath.Join(parent, name); !slices.Contains(folders, folder) {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// collectionRoots lists the folders that may hold an ansible_collections.
+func (f *finder) collectionRoots() []string {
+	roots := append(f.beside(nil, "collections"), f.places.Collections...)
+	for i, root := range roots {
+		roots[i] = strings.TrimSuffix(root, "/ansible_collections")
+	}
+	return roots
+}
+
+// search returns the files that define name. Failing that, and unless it must be
+// certain, it returns those that mention it, since their tables may be computed.
+func (f *finder) search(k *kind, folders []string, name string, certain bool) []string {
+	var defining, mentioning []string
+	for _, folder := range folders {
+		for _, s := range f.sources(k, folder) {
+			if slices.Contains(s.names, name) {
+				defining = append(defining, s.path)
+			} else if _, mentioned := slices.BinarySearch(s.words, name); mentioned && !certain {
+				mentioning = append(mentioning, s.path)
+			}
+		}
+	}
+	return append(defining, mentioning...)
+}
+
+var (
+	tableBody = regexp.MustCompile(`(?s)def (?:filters|tests)\(.*?(?:\n\s*def |\nclass |$)`)
+	tableKey  = regexp.MustCompile(`['"]([\w-]+)['"]\s*:`)
+	word      = regexp.MustCompile(`\w+`)
+)
+
+func (f *finder) sources(k *kind, folder string) []source {
+	if known, ok := f.folders.Load(folder); ok {
+		return known.([]source)
+	}
+	var sources []source
+	entries, _ := os.ReadDir(folder) // most of these folders do not exist
+	for _, entry := range entries {
+		extension := filepath.Ext(entry.Name())
+		if entry.IsDir() || extension != ".py" && k != moduleKind || entry.Name() == "__init__.py" {
+			continue
+		}
+		s := source{path: filepath.Join(folder, entry.Name()), names: []string{strings.TrimSuffix(entry.Name(), extension)}}
+		if k.tabled {
+			text, _ := os.ReadFile(s.path) // an unreadable file defines nothing
+			s.names, s.words = nil, slices.Compact(slices.Sorted(slices.Values(word.FindAllString(string(text), -1))))
+			for _, key := range tableKey.FindAllSubmatch(tableBody.Find(text), -1) {
+				s.names = append(s.names, string(key[1]))
+			}
+		}
+		sources = append(sources, s)
+	}
+	f.folders.Store(folder, sources)
+	return sources
+}

@@ -1,0 +1,83 @@
+package python
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A moduleRunner runs one module as an ad-hoc task of the installed ansible-core.
+type moduleRunner struct {
+	finder *finder
+	module found
+}
+
+func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	name := m.module.name
+	if err := call.Host().Permit(plugin.StartProgram, "the Python module "+name); err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "ansible-")
+	if err != nil {
+		return nil, fmt.Errorf("the Python module '%s' needs a writable folder: %w; mount an emptyDir at /tmp", name, err)
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+
+	// The arguments are templated already, so Ansible gets them as unsafe.
+	arguments, err := value.DumpYAML(call.Args, value.YAMLStyle{Flow: value.FlowAlways, KeepOrder: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(scratch, "arguments.yml"), []byte("task_arguments: !unsafe\n "+strings.ReplaceAll(arguments, "\n", "\n ")), 0o600); err != nil {
+		return nil, err
+	}
+	ended, err := program.Run(ctx, call.Host(), m.command(call, scratch))
+	if _, missing := errors.AsType[*program.StartError](err); missing {
+		return nil, fmt.Errorf("the module '%s' has no Go version, and ansible-core is not installed to run it; build on the image's python target, and install ansible-core and the module's collection", name)
+	} else if err != nil {
+		return nil, err
+	}
+	recorded, _ := os.ReadFile(filepath.Join(scratch, "results", "localhost")) // missing if the task never ran
+	parsed, _ := value.ParseJSON(string(recorded))
+	result, ok := parsed.(*value.Map)
+	if !ok {
+		return nil, fmt.Errorf("ansible-core could not run the module '%s': %s", name, strings.TrimSpace(ended.Stderr+ended.Stdout))
+	}
+	if ended.Code != 0 {
+		return result, errors.New(result.String("msg"))
+	}
+	return result, nil
+}
+
+func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command {
+	nearby := call.SearchPath()
+	playbookDir := nearby[len(nearby)-1]
+	argv := []string{
+		"ansible", "localhost", "--module-name", m.module.name, "--args", "{{ task_arguments }}",
+		"--extra-vars", "@" + filepath.Join(scratch, "arguments.yml"),
+		"--playbook-dir", playbookDir, "--tree", filepath.Join(scratch, "results"),
+	}
+	if call.CheckMode {
+		argv = append(argv, "--check")
+	}
+	if call.Diff {
+		argv = append(argv, "--diff")
+	}
+	paths := func(folders ...string) string { return strings.Join(folders, string(os.PathListSeparator)) }
+	return program.Command{Argv: argv, Dir: playbookDir, Env: append([]string{
+		"ANSIBLE_LIBRARY=" + paths(append(m.finder.beside(nearby, "library"), m.finder.places.Modules...)...),
+		"ANSIBLE_MODULE_UTILS=" + paths(append(m.finder.beside(nearby, "module_utils"), filepath.SplitList(os.Getenv("ANSIBLE_MODULE_UTILS"))...)...),
+		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), filepath.SplitList(os.Getenv("ANSIBLE_ACTION_PLUGINS"))...)...),
+		"ANSIBLE_COLLECTIONS_PATH=" + paths(m.finder.collectionRoots()...),
+		"ANSIBLE_LOCAL_TEMP=" + scratch, "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_HOME=" + scratch,
+		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false", "ANSIBLE_NOCOLOR=true",
+		"ANSIBLE_VERBOSITY=0", "ANSIBLE_NO_LOG=false", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1",
+	}, call.Environment...)}
+}

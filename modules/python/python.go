@@ -1,0 +1,103 @@
+// Package python runs the plugins that have no Go version. An operator's own
+// filters, tests and lookups run in long-lived python3 workers, and need no
+// Ansible unless they import it. A module runs through the installed ansible-core.
+// Nothing is started until a task reaches such a plugin.
+package python
+
+import (
+	"fmt"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Register makes Python the registry's guest.
+func Register(registry *plugin.Registry) {
+	registry.Guest = func(project plugin.Places) plugin.Visitor {
+		return &bridge{finder: finder{places: project}, pool: newPool()}
+	}
+}
+
+type bridge struct {
+	finder finder
+	*pool
+}
+
+var anyArguments = plugin.Signature{Variadic: true, Keywords: true, TakesUndefined: true}
+
+// Filter implements plugin.Visitor.
+func (b *bridge) Filter(name string, collections []string, native bool) *plugin.Filter {
+	found, ok := b.finder.find(filterKind, name, collections, native)
+	if !ok {
+		return nil
+	}
+	return &plugin.Filter{
+		Name: found.name, Needs: "Python", Signature: anyArguments, Volatile: true,
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			return b.call(scope, found, append([]value.Value{input}, args.Rest...), args.Keywords)
+		},
+	}
+}
+
+// Test implements plugin.Visitor.
+func (b *bridge) Test(name string, collections []string, native bool) *plugin.Test {
+	found, ok := b.finder.find(testKind, name, collections, native)
+	if !ok {
+		return nil
+	}
+	return &plugin.Test{
+		Name: found.name, Needs: "Python", Signature: anyArguments,
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
+			result, err := b.call(scope, found, append([]value.Value{input}, args.Rest...), args.Keywords)
+			return value.Truth(result), err
+		},
+	}
+}
+
+// Lookup implements plugin.Visitor.
+func (b *bridge) Lookup(name string, collections []string, native bool) *plugin.Lookup {
+	found, ok := b.finder.find(lookupKind, name, collections, native)
+	if !ok {
+		return nil
+	}
+	return &plugin.Lookup{
+		Name: found.name, Needs: "Python", OpenOptions: true, Effects: []plugin.Effect{plugin.StartProgram},
+		Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+			if err := scope.Host().Permit(plugin.StartProgram, "the Python lookup "+name); err != nil {
+				return nil, err
+			}
+			result, err := b.call(scope, found, terms, options)
+			if l, ok := result.(*value.List); ok || err != nil || result == nil {
+				return l.Items(), err
+			}
+			return []value.Value{result}, nil
+		},
+	}
+}
+
+// Module implements plugin.Visitor.
+func (b *bridge) Module(name string, collections []string, native bool) *plugin.Module {
+	found, ok := b.finder.find(moduleKind, name, collections, native)
+	if !ok {
+		return nil
+	}
+	return &plugin.Module{
+		Name: found.name, Needs: "Python with ansible-core", OpenArgs: true, CheckMode: true,
+		Effects: []plugin.Effect{plugin.StartProgram}, Run: moduleRunner{&b.finder, found}.run,
+	}
+}
+
+// call runs a filter, test or lookup in a worker. Its result is as tainted as
+// all that the worker was told.
+func (b *bridge) call(scope plugin.Scope, p found, args []value.Value, keywords *value.Map) (value.Value, error) {
+	c := &conversation{scope: scope, told: []value.Value{value.NewList(args...), keywords}}
+	request, err := c.request(p, b.finder.files(p, scope.SearchPath()), b.finder.collectionRoots(), args, keywords)
+	if err != nil {
+		return nil, err
+	}
+	result, err := b.exchange(scope.Context(), request, c.answer)
+	if err != nil {
+		return nil, fmt.Errorf("the Python %s '%s': %w", p.kind.name, p.name, err)
+	}
+	return value.Derive(result, c.told...), nil
+}

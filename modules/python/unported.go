@@ -1,0 +1,31 @@
+package python
+
+import "strings"
+
+// unported lists what has no Go version in the collections that are otherwise
+// implemented, so that any other name in them is known to be a mistake.
+var unported = map[string]map[*kind][]string{
+	"ansible.builtin": {
+		moduleKind: strings.Fields(`add_host apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5
+			dpkg_selections expect getent git group group_by hostname iptables known_hosts mount_facts package package_facts
+			pip reboot rpm_key service service_facts subversion systemd systemd_service sysvinit user
+			validate_argument_spec wait_for_connection yum yum_repository`),
+	},
+	"kubernetes.core":      unportedKubernetes,
+	"community.kubernetes": unportedKubernetes,
+	"operator_sdk.util":    nil,
+
+	"playbook_operator.core": nil,
+}
+
+var unportedKubernetes = map[*kind][]string{
+	moduleKind: strings.Fields(`helm helm_info helm_plugin helm_plugin_info helm_pull helm_registry_auth helm_repository
+		helm_template k8s_drain k8s_rollback k8s_taint`),
+	lookupKind: {"kustomize"},
+}
+
+// formerlyBuiltin are the collections whose plugins also answer to their short names.
+var formerlyBuiltin = []string{
+	"ansible.builtin", "kubernetes.core", "community.general", "community.crypto", "ansible.posix", "ansible.utils",
+	"ansible.netcommon", "community.okd", "community.postgresql", "community.mysql", "community.docker", "amazon.aws",
+}

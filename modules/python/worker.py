@@ -1,0 +1,211 @@
+"""Serves calls of Ansible filter, test and lookup plugins, a line of JSON each.
+
+Requests come on descriptor 3 and replies go to 4. wire.go describes the values.
+The first argument is the source of a stand-in for Ansible, used when none is installed.
+"""
+
+from __future__ import annotations
+
+import base64
+import datetime
+import functools
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+sys.path = [entry for entry in sys.path if entry]  # The project's folders are not packages.
+warnings.simplefilter("ignore")
+REAL = importlib.util.find_spec("ansible") is not None
+if not REAL:
+    exec(sys.argv[1], {"__name__": "standin"})
+
+from ansible.errors import AnsibleError, AnsibleUndefinedVariable  # noqa: E402
+from ansible.template import AnsibleUndefined  # noqa: E402
+
+for descriptor in (3, 4):
+    os.set_inheritable(descriptor, False)
+requests = os.fdopen(3, "rb")
+replies = os.fdopen(4, "w", encoding="ascii")
+
+READERS: dict[str, Callable[[Any], Any]] = {
+    "list": lambda items: items,
+    "tuple": tuple,
+    "dict": lambda items: dict(zip(items[::2], items[1::2])),
+    "bytes": base64.b64decode,
+    "json": json.loads,
+    "date": datetime.date.fromisoformat,
+    "datetime": datetime.datetime.fromisoformat,
+    "undefined": lambda hint: AnsibleUndefined(hint=hint),
+}
+
+
+def decode(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    [(tag, content)] = value.items()
+    return READERS[tag]([decode(item) for item in content] if isinstance(content, list) else content)
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, AnsibleUndefined):
+        return {"undefined": value._undefined_message}
+    if isinstance(value, str) and hasattr(value, "__UNSAFE__"):
+        return {"unsafe": value}
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, bytes):
+        return {"bytes": base64.b64encode(value).decode()}
+    if isinstance(value, datetime.date):
+        return {"datetime": value.isoformat()}
+    if isinstance(value, Mapping):
+        return {"dict": [encode(part) for pair in value.items() for part in pair]}
+    if isinstance(value, Iterable):
+        return {"tuple" if isinstance(value, tuple) else "list": [encode(item) for item in value]}
+    return str(value)
+
+
+def send(message: dict[str, Any]) -> None:
+    replies.write(json.dumps(message) + "\n")
+    replies.flush()
+
+
+def ask(question: str, about: Any = None) -> Any:
+    send({"ask": question, "value": encode(about)})
+    reply = json.loads(requests.readline())
+    if "error" in reply:
+        raise (AnsibleUndefinedVariable if reply["undefined"] else AnsibleError)(reply["error"])
+    return decode(reply["value"])
+
+
+class Variables(Mapping):
+    """The task's variables, fetched as they are read. It also serves as a Jinja context."""
+
+    def __init__(self, search_path: list[str]) -> None:
+        self.own = {"ansible_search_path": search_path}
+
+    def resolve(self, name: str) -> Any:
+        return self.own[name] if name in self.own else ask("variable", name)
+
+    def __getitem__(self, name: str) -> Any:
+        value = self.resolve(name)
+        if isinstance(value, AnsibleUndefined):
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(ask("names"))
+
+    def __len__(self) -> int:
+        return len(ask("names"))
+
+    def copy(self) -> Variables:
+        return self
+
+
+@functools.lru_cache(maxsize=None)
+def load_file(path: str) -> ModuleType:
+    _, packaged, inside = path.rpartition("/ansible_collections/")
+    if packaged and "/plugins/" in inside:
+        return importlib.import_module("ansible_collections." + inside[: -len(".py")].replace("/", "."))
+    spec = importlib.util.spec_from_file_location(f"project_plugin_{len(sys.modules)}", path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@functools.lru_cache(maxsize=None)
+def ansible_loaders() -> ModuleType:
+    """Returns Ansible's own plugin loaders, set up to find the collections on sys.path."""
+    if not REAL:
+        raise AnsibleError("no file of the project or of an installed collection defines it; install its collection")
+    loaders = importlib.import_module("ansible.plugins.loader")
+    if hasattr(loaders, "init_plugin_loader"):
+        loaders.init_plugin_loader()
+    return loaders
+
+
+def from_ansible(kind: str, name: str, **arguments: Any) -> Any:
+    plugin = getattr(ansible_loaders(), kind + "_loader").get(name, **arguments)
+    if plugin is None:
+        raise AnsibleError("it is not installed; add its collection to the image")
+    return plugin
+
+
+def call_function(request: dict[str, Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    kind, name = request["kind"], request["name"]
+    for path in [] if REAL and "." in name else request["files"]:
+        table = getattr(getattr(load_file(path), kind.title() + "Module")(), kind + "s")()
+        function = table.get(name.rpartition(".")[2])
+        if function is not None:
+            break
+    else:
+        function = from_ansible(kind, name).j2_function
+    wants = getattr(function, "jinja_pass_arg", None)
+    if wants is not None:
+        environment = importlib.import_module("jinja2").Environment()
+        context = Variables(request["search_path"])
+        context.environment, context.autoescape = environment, False
+        arguments = [environment if wants.name == "environment" else context, *arguments]
+    return function(*arguments, **keywords)
+
+
+def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, Any]) -> Any:
+    variables = Variables(request["search_path"])
+    templar = SimpleNamespace(
+        template=lambda text, *_, **__: ask("template", text),
+        available_variables=variables,
+        _available_variables=variables,
+    )
+    name, files = request["name"], request["files"]
+    if REAL:  # Only Ansible's loader reads the options that a lookup documents.
+        loader = importlib.import_module("ansible.parsing.dataloader").DataLoader()
+        loader.set_basedir(request["search_path"][-1])
+        if "." not in name:
+            ansible_loaders().lookup_loader.add_directory(os.path.dirname(files[0]))
+        lookup = from_ansible("lookup", name, loader=loader, templar=templar)
+    else:
+        lookup = load_file(files[0]).LookupModule(None, templar) if files else from_ansible("lookup", name)
+    lookup.find_file_in_search_path = lambda _, subfolder, name, **__: ask("find", {"subfolder": subfolder, "name": name})
+    before = dict(os.environ)
+    os.environ.update(setting.split("=", 1) for setting in request["environment"])
+    try:
+        return lookup.run(terms, variables=variables, **keywords)
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    if isinstance(error, AnsibleUndefinedVariable) or type(error).__name__ == "UndefinedError":
+        return {"error": str(error), "undefined": True}
+    if isinstance(error, AnsibleError):
+        return {"error": str(error)}
+    message = f"{type(error).__name__}: {error}"
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
+    if frames:
+        message = f"{frames[-1].filename}:{frames[-1].lineno}: {message}"
+    if isinstance(error, ImportError):
+        package = (error.name or "the package").partition(".")[0]
+        message += f"; install {'ansible-core' if package == 'ansible' else package} in the image"
+    return {"error": message}
+
+
+def serve() -> None:
+    for line in requests:
+        request = json.loads(line)
+        sys.path += [root for root in request["collections"] if root not in sys.path and os.path.isdir(root)]
+        try:
+            call = call_lookup if request["kind"] == "lookup" else call_function
+            send({"value": encode(call(request, *decode(request["arguments"])))})
+        except (Exception, SystemExit) as error:
+            send(describe(error))
+
+
+serve()

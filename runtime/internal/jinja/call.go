@@ -1,0 +1,128 @@
+package jinja
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// arguments are those of a call, a filter or a test, as written.
+type arguments struct {
+	positional                   []expr
+	names                        []value.Value
+	keywords                     []expr
+	morePositional, moreKeywords expr // after * and **
+}
+
+func (a *arguments) evaluate(f *frame) (positional []value.Value, keywords *value.Map, err error) {
+	if positional, err = f.evalAll(a.positional); err != nil {
+		return nil, nil, err
+	}
+	if a.morePositional != nil {
+		more, err := f.iterate(a.morePositional)
+		if err != nil {
+			return nil, nil, err
+		}
+		positional = append(positional, more...)
+	}
+	if a.names == nil && a.moreKeywords == nil {
+		return positional, nil, nil
+	}
+	keywords = value.NewMap(len(a.names))
+	for i, id := range a.names {
+		v, err := a.keywords[i].eval(f)
+		if err != nil {
+			return nil, nil, err
+		}
+		keywords.Set(id, v)
+	}
+	if a.moreKeywords != nil {
+		err = a.spread(f, keywords)
+	}
+	return positional, keywords, err
+}
+
+// spread adds the ** argument to keywords.
+func (a *arguments) spread(f *frame, keywords *value.Map) error {
+	v, err := f.defined(a.moreKeywords)
+	if err == nil {
+		v, err = Unroll(v)
+	}
+	more, ok := v.(*value.Map)
+	if !ok {
+		return cmp.Or(err, fmt.Errorf("the argument after ** must be a mapping, not %s", value.TypeName(v)))
+	}
+	for key, item := range more.All() {
+		id, ok := value.AsString(key)
+		switch {
+		case !ok:
+			return fmt.Errorf("the keys after ** must be strings, not %s", value.TypeName(key))
+		case keywords.Has(id):
+			return fmt.Errorf("got the argument '%s' twice", id)
+		}
+		keywords.Set(key, item)
+	}
+	return nil
+}
+
+func (f *frame) iterate(e expr) ([]value.Value, error) {
+	v, err := e.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	return value.Iterate(v)
+}
+
+type call struct {
+	callee expr
+	arguments
+}
+
+func (e *call) eval(f *frame) (value.Value, error) {
+	callee, err := e.callee.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	positional, keywords, err := e.evaluate(f)
+	if err = cmp.Or(err, present(callee), f.host.Budget().Step()); err != nil {
+		return nil, err
+	}
+	function, ok := callee.(value.Callable)
+	if !ok {
+		return nil, fmt.Errorf("'%s' object is not callable", value.TypeName(callee))
+	}
+	result, err := function.Call(positional, keywords)
+	if err != nil {
+		return nil, err
+	}
+	if m, ok := callee.(*boundMethod); ok && isContainer(m.self) {
+		return result, nil // it is part of what the render owns
+	}
+	return f.own(result), nil
+}
+
+// An application is the use of a filter or a test.
+type application struct {
+	kind   UseKind
+	name   string
+	filter Filter
+	input  expr
+	arguments
+}
+
+func (e *application) eval(f *frame) (value.Value, error) {
+	input, err := e.input.eval(f)
+	if err != nil {
+		return nil, err
+	}
+	positional, keywords, err := e.evaluate(f)
+	if err = cmp.Or(err, f.host.Budget().Step()); err != nil {
+		return nil, err
+	}
+	result, err := e.filter.Call(f.host, input, positional, keywords)
+	if err != nil {
+		return nil, fmt.Errorf("%s '%s': %w", e.kind, e.name, err)
+	}
+	return f.own(result), nil
+}

@@ -1,0 +1,221 @@
+package jinja
+
+import (
+	"context"
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Budget bounds the work of a render and of all those nested in it.
+type Budget struct {
+	ctx                    context.Context
+	steps, calls, includes int
+}
+
+// NewBudget returns a whole budget, which also ends with ctx.
+func NewBudget(ctx context.Context) Budget { return Budget{ctx: ctx} }
+
+// Step spends one step.
+func (b *Budget) Step() error {
+	b.steps++
+	if b.ctx.Err() != nil {
+		return context.Cause(b.ctx)
+	}
+	return limit.TemplateSteps.Check(b.steps)
+}
+
+// nest runs do one level deeper in the nesting that depth counts.
+func (b *Budget) nest(depth *int, bound *limit.Limit, do func() error) error {
+	if err := bound.Check(*depth + 1); err != nil {
+		return err
+	}
+	if err := b.Step(); err != nil {
+		return err
+	}
+	*depth++
+	defer func() { *depth-- }()
+	return do()
+}
+
+// A render is what a template shares with its blocks and with those it extends.
+// Jinja calls it the context.
+type render struct {
+	host  Host
+	holes []value.Value
+	// assigned holds what the top level has set, and inherited the locals of the
+	// templates that led here. Both hide the host's variables.
+	assigned, inherited *value.Map
+	// isolated hides the host's variables altogether.
+	isolated bool
+	// private is Template.private, for any template that led here.
+	private bool
+	// overrides lists the definitions of each block, most derived first.
+	overrides map[string][]*block
+	extended  *Template
+}
+
+// A frame is one activation of a scope that owns slots.
+type frame struct {
+	*render
+	template *Template
+	parent   *frame
+	slots    []value.Value
+	out      *Output
+	// few holds the slots of a small frame, to save an allocation.
+	few [2]value.Value
+}
+
+func (r *render) frame(t *Template, owner *scope, parent *frame, out *Output) *frame {
+	f := &frame{render: r, template: t, parent: parent, out: out}
+	if owner.size <= len(f.few) {
+		f.slots = f.few[:owner.size]
+	} else {
+		f.slots = make([]value.Value, owner.size)
+	}
+	for i := range f.slots {
+		f.slots[i] = unset{}
+	}
+	return f
+}
+
+// run renders t, and then each template that it extends.
+func (r *render) run(t *Template, out *Output) error {
+	r.adopt(t)
+	for depth := 1; t != nil; depth++ {
+		if err := limit.IncludeDepth.Check(depth); err != nil {
+			return t.locate(span{}, err)
+		}
+		if err := r.frame(t, t.root, nil, out).runIn(t.root, t.body); err != nil {
+			return err
+		}
+		t, r.extended = r.extended, nil
+	}
+	return nil
+}
+
+// adopt makes t part of the render, with its blocks as the least derived.
+func (r *render) adopt(t *Template) {
+	r.private = r.private || t.private
+	for id, b := range t.blocks {
+		if r.overrides == nil {
+			r.overrides = map[string][]*block{}
+		}
+		r.overrides[id] = append(slices.Clip(r.overrides[id]), b)
+	}
+}
+
+// enter gives the symbols of s their first values.
+func (f *frame) enter(s *scope) error {
+	for _, sym := range s.symbols {
+		switch sym.origin {
+		case fromVariable:
+			v, err := f.variable(sym)
+			if err != nil {
+				return f.template.locate(sym.at, err)
+			}
+			f.slots[sym.slot] = v
+		case fromOuter:
+			f.slots[sym.slot] = *sym.outer.slot(f)
+		case fromNowhere:
+			f.slots[sym.slot] = unset{}
+		case fromCaller:
+		}
+	}
+	return nil
+}
+
+func (f *frame) runIn(s *scope, b body) error {
+	if err := f.enter(s); err != nil {
+		return err
+	}
+	return b.run(f)
+}
+
+// capture runs do, and returns what it yields as one value.
+func (f *frame) capture(do func() error) (value.Value, error) {
+	outer, captured := f.out, &Output{}
+	f.out = captured
+	err := do()
+	if f.out = outer; err != nil {
+		return nil, err
+	}
+	return f.host.Join(captured)
+}
+
+func (r *render) variable(sym *symbol) (value.Value, error) {
+	if sym.id == "self" {
+		return &templateReference{r}, nil
+	}
+	if v, ok := r.assigned.Get(sym.id); ok {
+		return v, nil
+	}
+	var err error
+	v, found := r.inherited.Get(sym.id)
+	if found {
+		v, err = r.host.Inherit(v)
+	} else if !r.isolated {
+		v, found, err = r.host.Variable(sym.id)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case found && (r.private || sym.private):
+		return value.DeepCopy(v), nil
+	case found:
+		return v, nil
+	}
+	if v, ok := r.host.Global(sym.id); ok {
+		return v, nil
+	}
+	if v, ok := globals[sym.id]; ok {
+		return v, nil
+	}
+	return unset{}, nil
+}
+
+// own makes a value that came from outside changeable, if the render may change
+// it. Parts that are changeable already keep their identity.
+func (r *render) own(v value.Value) value.Value {
+	if !r.private {
+		return v
+	}
+	return thaw(v, map[value.Value]bool{})
+}
+
+func thaw(v value.Value, seen map[value.Value]bool) value.Value {
+	switch c := v.(type) {
+	case *value.List:
+		if c == nil || c.Frozen() {
+			return value.DeepCopy(c.Clone())
+		}
+		if !seen[v] {
+			seen[v] = true
+			for i, item := range c.Items() {
+				c.Items()[i] = thaw(item, seen)
+			}
+		}
+	case *value.Map:
+		if c == nil || c.Frozen() {
+			return value.DeepCopy(c.Clone())
+		}
+		if !seen[v] {
+			seen[v] = true
+			for key, item := range c.All() {
+				if isContainer(item) {
+					c.Set(key, thaw(item, seen))
+				}
+			}
+		}
+	}
+	return v
+}
+
+func isContainer(v value.Value) bool {
+	switch v.(type) {
+	case *value.List, *value.Map:
+		return true
+	}
+	return false
+}

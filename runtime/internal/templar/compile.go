@@ -1,0 +1,142 @@
+package templar
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// compiled is a parsed source, with what Ansible notes about it.
+type compiled struct {
+	template *jinja.Template
+	err      error
+	syntax   *jinja.Syntax
+	// plain says that the source has no tag at all.
+	plain bool
+	// lone is the variable of a source that is only {{ name }}.
+	lone string
+	// newlines counts those that end the source, and so must end the result.
+	newlines int
+	// warning is about a setting in the header that has no effect.
+	warning error
+}
+
+type stringKey struct {
+	source string
+	form   jinja.Form
+	holes  bool
+}
+
+// compileText parses the author's part of a string or a Text, and returns the
+// rest as the values of its holes.
+func (e *Engine) compileText(text value.Value, form jinja.Form) (*compiled, []value.Value) {
+	source, holes := jinja.CutHoles(text)
+	key := stringKey{source, form, holes != nil}
+	c := e.strings.get(key)
+	if c == nil {
+		options := e.stringOptions(form)
+		options.Holes, options.Library = key.holes, library{e.registry}
+		c = compile(source, options)
+		e.strings.put(key, c, len(source))
+	}
+	return c, holes
+}
+
+// stringOptions returns how a string in a playbook is read. Backslashes in a
+// {{ }} are kept, since YAML has had its turn at them.
+func (e *Engine) stringOptions(form jinja.Form) jinja.Options {
+	return jinja.Options{Syntax: e.syntax, Form: form, RawStrings: form != jinja.Condition}
+}
+
+var loneVariable = regexp.MustCompile(`^\{\{\s*(\w+)\s*\}\}\n?$`)
+
+const headerPrefix = "#jinja2:"
+
+func compile(source string, options jinja.Options) *compiled {
+	c := &compiled{newlines: trailingNewlines(source), syntax: &options.Syntax}
+	tagged := source
+	if options.Form == jinja.Printed {
+		tagged = "{{" + source + "}}"
+	}
+	if match := loneVariable.FindStringSubmatch(tagged); match != nil && options.Syntax.VariableStart == "{{" {
+		c.lone = match[1]
+	}
+	if header, ok := strings.CutPrefix(source, headerPrefix); ok && options.Form == jinja.Document {
+		header, source, _ = strings.Cut(header, "\n")
+		options.SkippedLines = 1
+		if err := c.applyHeader(header); err != nil {
+			c.err = &jinja.Error{File: options.File, Line: 1, Column: 1, Err: fmt.Errorf("the %s header: %w", headerPrefix, err)}
+			return c
+		}
+	}
+	s := c.syntax
+	c.plain = options.Form == jinja.Document &&
+		!strings.Contains(source, s.VariableStart) && !strings.Contains(source, s.BlockStart) && !strings.Contains(source, s.CommentStart)
+	c.template, c.err = jinja.Parse(source, options)
+	return c
+}
+
+func trailingNewlines(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }
+
+func (c *compiled) applyHeader(header string) error {
+	for setting := range strings.SplitSeq(header, ",") {
+		name, literal, found := strings.Cut(setting, ":")
+		name = strings.TrimSpace(name)
+		if !found {
+			return errors.New("write each setting as name:value, with commas between them")
+		}
+		v, ok := jinja.ParseLiteral(strings.TrimSpace(literal), nil)
+		err := c.syntax.Set(name, v)
+		var unknown *jinja.UnknownSetting
+		switch {
+		case errors.As(err, &unknown):
+			c.warning = err
+		case !ok || strings.Contains(setting, jinja.Hole):
+			return fmt.Errorf("%s must be a Python literal, such as True or '[%%'", name)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+// A library serves a registry's filters and tests to Jinja. As in Ansible, a
+// play's collections do not bear on their names.
+type library struct{ registry *plugin.Registry }
+
+func (l library) Filter(name string) (jinja.Filter, error) {
+	filter, err := l.registry.Filters.Find(name)
+	if err != nil {
+		return jinja.Filter{}, err
+	}
+	return jinja.Filter{
+		SeesIdentity: filter.StaysText && strings.HasSuffix(filter.Name, "yaml"), // which writes anchors
+		Call: func(host jinja.Host, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
+			var err error
+			if _, lazy := input.(value.Mapping); lazy && !filter.TakesUndefined {
+				if input, err = jinja.Unroll(input); err != nil {
+					return nil, err
+				}
+			}
+			result, err := filter.Call(host.(*render).scope, input, positional, keywords)
+			if filter.StaysText {
+				result = value.Verbatim(result)
+			}
+			return result, err
+		},
+	}, nil
+}
+
+func (l library) Test(name string) (jinja.Filter, error) {
+	test, err := l.registry.Tests.Find(name)
+	return jinja.Filter{
+		Call: func(host jinja.Host, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
+			return test.Call(host.(*render).scope, input, positional, keywords)
+		},
+	}, err
+}

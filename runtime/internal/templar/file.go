@@ -1,0 +1,199 @@
+package templar
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// RenderFile implements plugin.Scope.
+func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Value, error) {
+	syntax := s.engine.syntax
+	for name, v := range options.Syntax.All() {
+		if err := syntax.Set(value.Str(name), v); err != nil {
+			return nil, err
+		}
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.loadFile(fileKey{path: path, syntax: syntax}, info)
+	if err != nil {
+		return nil, err
+	}
+	inner := s.withVars(&fileVars{outer: s, given: options.Vars, path: path, info: info})
+	inner.file, inner.native = path, s.engine.options.Native && options.Native
+
+	var result value.Value = file.text
+	if !file.plain || !options.ConvertData {
+		if result, err = inner.render(file.compiled, nil, options.ConvertData); err != nil {
+			return nil, err
+		}
+	}
+	if options.ConvertData && inner.native == s.engine.options.Native {
+		return result, nil
+	}
+	if _, isText := value.AsString(result); !isText {
+		result = value.Derive(value.Str(result), result)
+	}
+	return value.Verbatim(result), nil
+}
+
+// Load implements jinja.Host.
+func (r *render) Load(name string) (*jinja.Template, error) {
+	folders := r.scope.includePath()
+	if !slices.Contains(strings.Split(name, "/"), "..") { // Jinja never leaves its folders
+		for _, folder := range folders {
+			path := filepath.Join(folder, name)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				file, err := r.scope.loadFile(fileKey{path: path, syntax: *r.syntax, included: true}, info)
+				if err != nil {
+					return nil, err
+				}
+				return file.template, file.err
+			}
+		}
+	}
+	return nil, &jinja.NotFound{Name: name, Folders: folders}
+}
+
+// includePath lists the folders for include, import and extends. Outside a
+// template file, that is the playbook's alone.
+func (s *Scope) includePath() []string {
+	search := s.SearchPath()
+	if s.file == "" {
+		return search[max(len(search)-1, 0):]
+	}
+	folders := []string{filepath.Dir(s.file)}
+	for _, folder := range search {
+		for _, candidate := range []string{filepath.Join(folder, "templates"), folder} {
+			if !slices.Contains(folders, candidate) {
+				folders = append(folders, candidate)
+			}
+		}
+	}
+	return folders
+}
+
+type fileKey struct {
+	path   string
+	syntax jinja.Syntax
+	// included files are read by Jinja alone, which knows of no header.
+	included bool
+}
+
+type cachedFile struct {
+	*compiled
+	text string
+	info fs.FileInfo
+	// settled says that any later change will show in the file's time.
+	settled bool
+}
+
+// timeGranularity is the coarsest step in which a file system keeps times.
+const timeGranularity = 2 * time.Second
+
+// loadFile returns the parsed file, which is read again only if info shows a change.
+func (s *Scope) loadFile(key fileKey, info fs.FileInfo) (*cachedFile, error) {
+	old := s.engine.files.get(key)
+	if old != nil && old.settled && os.SameFile(old.info, info) && old.info.ModTime().Equal(info.ModTime()) && old.info.Size() == info.Size() {
+		return old, nil
+	}
+	file := &cachedFile{info: info, settled: time.Since(info.ModTime()).Abs() > timeGranularity}
+	data, err := s.ReadFile(key.path)
+	if err != nil {
+		return nil, err
+	}
+	file.text = withoutBOM(string(data))
+	options := jinja.Options{File: key.path, Syntax: key.syntax, Library: library{s.engine.registry}}
+	switch {
+	case old != nil && old.text == file.text:
+		if !file.settled {
+			return old, nil
+		}
+		file.text, file.compiled = old.text, old.compiled
+	case key.included:
+		file.compiled = &compiled{}
+		file.template, file.err = jinja.Parse(file.text, options)
+	default:
+		file.compiled = compile(file.text, options)
+	}
+	s.engine.files.put(key, file, len(data))
+	return file, nil
+}
+
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
+
+// fileVars lays the variables of a template file over those of its scope.
+type fileVars struct {
+	outer *Scope
+	given *value.Map
+	path  string
+	info  fs.FileInfo
+}
+
+var fileVariables = map[string]func(f *fileVars) value.Value{
+	"template_path":     func(f *fileVars) value.Value { return value.Unsafe(f.path) },
+	"template_fullpath": func(f *fileVars) value.Value { return value.Unsafe(f.path) },
+	"template_destpath": func(*fileVars) value.Value { return nil },
+	"template_mtime":    func(f *fileVars) value.Value { return value.NewTime(f.info.ModTime(), false) },
+	"template_run_date": func(f *fileVars) value.Value { return value.NewTime(f.outer.host.Now(), false) },
+	"template_uid":      (*fileVars).owner,
+	"ansible_managed":   (*fileVars).managedText,
+	"template_host": func(*fileVars) value.Value {
+		name, _ := os.Hostname() // a machine without a name shows none
+		return value.Unsafe(name)
+	},
+}
+
+func (f *fileVars) Raw(name string) (value.Value, bool) {
+	if v, ok := f.given.Get(name); ok {
+		return v, true
+	}
+	if compute, ok := fileVariables[name]; ok {
+		return compute(f), true
+	}
+	return f.outer.vars.Raw(name)
+}
+
+func (f *fileVars) Names() []string {
+	names := slices.Clone(f.outer.vars.Names())
+	for name := range fileVariables {
+		names = append(names, name)
+	}
+	for key := range f.given.All() {
+		names = append(names, value.Str(key))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (f *fileVars) owner() value.Value {
+	var id string
+	if stat, ok := f.info.Sys().(*syscall.Stat_t); ok {
+		id = strconv.Itoa(int(stat.Uid))
+	}
+	if owner, err := user.LookupId(id); err == nil {
+		return value.Unsafe(owner.Username)
+	}
+	return value.Unsafe(id)
+}
+
+var managedFields = strings.NewReplacer("{{", "{", "}}", "}", "{host}", "{{ template_host }}", "{uid}", "{{ template_uid }}", "{file}", "{{ template_path }}")
+
+func (f *fileVars) managedText() value.Value {
+	text := cmp.Or(f.outer.engine.options.ManagedText, "Ansible managed")
+	return value.Strftime(f.info.ModTime(), true, managedFields.Replace(text))
+}

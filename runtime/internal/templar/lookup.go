@@ -1,0 +1,158 @@
+package templar
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Lookup runs the lookup behind a with_ loop. The terms are templated already.
+// The values found are unsafe.
+func (s *Scope) Lookup(name string, terms []value.Value, options *value.Map) ([]value.Value, error) {
+	run, err := s.prepareLookup(name, options)
+	if err != nil {
+		return nil, err
+	}
+	found, err := run(terms)
+	if err != nil {
+		return nil, err
+	}
+	return unsafeList(found).Items(), nil
+}
+
+// prepareLookup finds a lookup and checks its options.
+func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []value.Value) ([]value.Value, error), err error) {
+	lookup, err := s.Registry().Lookups.Find(name, s.collections...)
+	if err != nil {
+		return nil, err
+	}
+	options, err := lookup.Bind(given, s.host)
+	if err != nil {
+		return nil, lookupError(name, err)
+	}
+	return func(terms []value.Value) ([]value.Value, error) {
+		found, err := lookup.Run(s, terms, options)
+		if err != nil {
+			return nil, lookupError(name, err)
+		}
+		return found, nil
+	}, nil
+}
+
+func lookupError(name string, err error) error {
+	if isRunaway(err) {
+		return err
+	}
+	return fmt.Errorf("lookup '%s': %w", name, err)
+}
+
+func unsafeList(items []value.Value) *value.List {
+	return value.Freeze(value.MarkUnsafe(value.NewList(items...)).(*value.List))
+}
+
+func (r *render) query(positional []value.Value, keywords *value.Map) (value.Value, error) {
+	return r.lookup(positional, keywords.With(true, "wantlist"))
+}
+
+func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Value, error) {
+	if len(positional) == 0 {
+		return nil, errors.New("a lookup needs the name of its plugin")
+	}
+	for _, argument := range positional {
+		if err := value.DeeplyDefined(argument); err != nil {
+			return nil, err
+		}
+	}
+	s := r.scope
+	options := keywords.Without("wantlist").Without("errors").Without("allow_unsafe")
+	run, err := s.prepareLookup(value.Str(positional[0]), detached(options).(*value.Map))
+	if err != nil {
+		return nil, firstUndefined(options, err)
+	}
+	terms := make([]value.Value, len(positional)-1)
+	for i, term := range positional[1:] {
+		if terms[i], err = s.Template(detached(term)); err != nil {
+			return nil, err
+		}
+	}
+	found, err := run(terms)
+	switch forgiven := s.forgives(err, keywords.String("errors")); {
+	case forgiven && !keywords.Bool("wantlist"):
+		return nil, nil
+	case err != nil && !forgiven:
+		return nil, err
+	case len(found) == 0:
+		return value.NewList(), nil
+	case keywords.Bool("allow_unsafe"): // which, in Ansible, also leaves the list as it is
+		return value.Derive(value.NewList(found...), value.NewList(terms...), options), nil
+	}
+	r.unsafe = true
+	if keywords.Bool("wantlist") {
+		return unsafeList(found), nil
+	}
+	return collapse(unsafeList(found))
+}
+
+// firstUndefined explains a rejected option by its being undefined, if one is.
+func firstUndefined(options *value.Map, rejection error) error {
+	if err := value.DeeplyDefined(options); err != nil {
+		return err
+	}
+	return rejection
+}
+
+// detached returns v, or a copy if the template could still change it: a lookup
+// may freeze its arguments, or return them.
+func detached(v value.Value) value.Value {
+	if m, ok := v.(*value.Map); ok && m == nil {
+		return v
+	}
+	if container, ok := v.(interface{ Frozen() bool }); ok && !container.Frozen() {
+		return value.DeepCopy(v)
+	}
+	return v
+}
+
+// forgives reports whether the errors option lets a template go on after err.
+func (s *Scope) forgives(err error, policy string) bool {
+	if err == nil || policy != "ignore" && policy != "warn" {
+		return false
+	}
+	if _, withheld := errors.AsType[*plugin.Withheld](err); withheld || isUndefined(err) || isRunaway(err) || s.ctx.Err() != nil {
+		return false
+	}
+	if policy == "warn" {
+		s.host.Log().Warn("a lookup failed, and its error is ignored", "cause", s.host.Secrets.Mask(err.Error()))
+	}
+	return true
+}
+
+// collapse turns what a lookup found into one value: strings are joined with
+// commas, and a single value of another type stands for itself.
+func collapse(list *value.List) (value.Value, error) {
+	found := list.Items()
+	if len(found) == 1 {
+		return found[0], nil
+	}
+	if slices.ContainsFunc(found, func(v value.Value) bool { _, ok := value.AsString(v); return !ok }) {
+		return list, nil
+	}
+	var text value.TextBuilder
+	for i, item := range found {
+		if i > 0 {
+			text.WriteAuthored(",")
+		}
+		text.Write(item)
+		if err := limit.RenderedBytes.Check(text.Len()); err != nil {
+			return nil, err
+		}
+	}
+	if value.IsVerbatim(found[0]) {
+		return value.Verbatim(text.Value()), nil
+	}
+	return text.Value(), nil
+}

@@ -1,0 +1,70 @@
+package templar
+
+import (
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Mapping returns vars as a dict whose values are templated, among themselves,
+// when they are read. It serves hostvars.
+func (s *Scope) Mapping(vars Vars) value.Value { return &mapping{scope: s.withVars(vars)} }
+
+// A mapping shows a scope's variables as a dict.
+type mapping struct {
+	scope *Scope
+	// raw leaves the values untemplated, as Ansible's vars does.
+	raw bool
+}
+
+// TypeName implements value.Object.
+func (*mapping) TypeName() string { return "dict" }
+
+// Repr implements value.Object.
+func (m *mapping) Repr() string {
+	entries, err := jinja.Unroll(m)
+	if err != nil {
+		return "{...}"
+	}
+	return value.Repr(entries)
+}
+
+// Held implements value.Holder. What is inside is not known without evaluating
+// it, so whatever is computed from the whole counts as data.
+func (*mapping) Held() []value.Value { return someData }
+
+var someData = []value.Value{value.Data("")}
+
+// Items implements value.Iterable. It leaves out the variables that hold all others.
+func (m *mapping) Items() ([]value.Value, error) {
+	names := slices.DeleteFunc(slices.Clone(m.scope.vars.Names()), func(name string) bool { return name == "hostvars" || name == "vars" })
+	return value.Strings(names).Items(), nil
+}
+
+// Contains answers `in` without evaluating anything.
+func (m *mapping) Contains(key value.Value) (bool, error) {
+	_, _, found := m.find(key)
+	return found, value.CheckKey(key)
+}
+
+func (m *mapping) find(key value.Value) (name string, raw value.Value, found bool) {
+	if name, found = value.AsString(key); found {
+		raw, found = m.scope.vars.Raw(name)
+	}
+	return name, raw, found
+}
+
+// Lookup implements value.Mapping. As in Ansible, a variable that needs something
+// undefined comes as it was written.
+func (m *mapping) Lookup(key value.Value) (value.Value, bool, error) {
+	name, raw, found := m.find(key)
+	if !found || !needsTemplating(raw) || m.raw && value.TraitsOf(raw)&value.HasObject == 0 {
+		return raw, found, nil
+	}
+	v, err := m.scope.resolve(name, raw)
+	if isUndefined(err) {
+		return raw, true, nil
+	}
+	return v, true, err
+}

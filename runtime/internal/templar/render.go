@@ -1,0 +1,93 @@
+package templar
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A render is one use of a template. It implements jinja.Host.
+type render struct {
+	scope  *Scope
+	syntax *jinja.Syntax
+	// convert reads text back as a list, a dict or a boolean.
+	convert bool
+	// unsafe is set once the template has read unsafe text.
+	unsafe bool
+	out    jinja.Output
+}
+
+// begin starts a render of c. Unless it fails, end must follow.
+func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
+	if s.depth == 0 {
+		s.budget = jinja.NewBudget(s.ctx)
+	}
+	if err := cmp.Or(c.err, s.budget.Step(), limit.IncludeDepth.Check(s.depth)); err != nil {
+		return nil, err
+	}
+	if c.warning != nil {
+		s.host.Log().Warn("a setting in a #jinja2: header is ignored", "cause", c.warning.Error())
+	}
+	s.depth++
+	return &render{scope: s, syntax: c.syntax, convert: convert}, nil
+}
+
+func (r *render) end() { r.scope.depth-- }
+
+// render returns the value of a template, frozen.
+func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Value, error) {
+	if convert && c.lone != "" {
+		if v, ok := s.loneScalar(c.lone); ok {
+			return v, nil
+		}
+	}
+	r, err := s.begin(c, convert)
+	if err != nil {
+		return nil, err
+	}
+	defer r.end()
+	if err := c.template.Render(r, holes, &r.out); err != nil {
+		return nil, err
+	}
+	result, err := r.Join(&r.out)
+	if err != nil {
+		return nil, err
+	}
+	if text, ok := value.AsString(result); ok && trailingNewlines(text) < c.newlines {
+		var b value.TextBuilder
+		b.Grow(len(text) + c.newlines)
+		b.Write(result)
+		b.WriteAuthored(strings.Repeat(c.syntax.Newline, c.newlines-trailingNewlines(text)))
+		result = b.Exact()
+	}
+	if r.unsafe {
+		result = value.MarkUnsafe(result)
+	}
+	return value.Freeze(result), value.CheckDepth(result)
+}
+
+// Budget implements jinja.Host.
+func (r *render) Budget() *jinja.Budget { return &r.scope.budget }
+
+// Variable implements jinja.Host.
+func (r *render) Variable(name string) (value.Value, bool, error) {
+	v, found, err := r.scope.variable(name)
+	r.unsafe = r.unsafe || value.TraitsOf(v)&value.HasUnsafe != 0
+	return v, found, err
+}
+
+// VariableNames implements jinja.Host.
+func (r *render) VariableNames() []string { return r.scope.VariableNames() }
+
+// Inherit implements jinja.Host. An included template takes the locals for
+// variables, so they are templated.
+func (r *render) Inherit(local value.Value) (value.Value, error) {
+	v, err := r.scope.Template(local)
+	if isUndefined(err) {
+		return &value.Undefined{Explain: err.Error}, nil
+	}
+	return v, err
+}

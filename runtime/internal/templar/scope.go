@@ -1,0 +1,247 @@
+package templar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Vars are the variables of one place in a run, frozen and not yet templated.
+type Vars interface {
+	Raw(name string) (value.Value, bool)
+	Names() []string
+}
+
+// Lazy is a value.Object that is computed when it is read, such as vault text.
+// It may stand anywhere in a raw value. What it resolves to is not templated.
+type Lazy interface {
+	Resolve() (value.Value, error)
+}
+
+// Files reads files as one place in a run does. See plugin.Scope.
+type Files interface {
+	SearchPath() []string
+	FindFile(subfolder, name string) (string, error)
+	ReadFile(path string) ([]byte, error)
+	LoadVars(path string) (*value.Map, error)
+}
+
+// A Scope evaluates templates at one place in a run. It implements
+// plugin.Scope, and is for one goroutine at a time.
+type Scope struct {
+	Files
+	*evaluation
+	vars        Vars
+	collections []string
+	native      bool
+	// file is the template file being rendered, if any.
+	file string
+}
+
+// An evaluation is what a Scope shares with those derived from it.
+type evaluation struct {
+	engine *Engine
+	ctx    context.Context
+	host   *plugin.Host
+	budget jinja.Budget
+	// depth counts the renders in progress, and resolving lists their variables.
+	depth     int
+	resolving []resolution
+}
+
+type resolution struct {
+	scope *Scope
+	name  string
+}
+
+var _ plugin.Scope = (*Scope)(nil)
+
+// Scope returns the scope of one place in a run. collections is the search list
+// for the short names of lookups.
+func (e *Engine) Scope(ctx context.Context, host *plugin.Host, vars Vars, files Files, collections []string) *Scope {
+	both := &struct { // one allocation, since there is a scope for every task
+		scope      Scope
+		evaluation evaluation
+	}{evaluation: evaluation{engine: e, ctx: ctx, host: host}}
+	both.scope = Scope{Files: files, evaluation: &both.evaluation, vars: vars, collections: collections, native: e.options.Native}
+	return &both.scope
+}
+
+func (s *Scope) withVars(vars Vars) *Scope {
+	derived := *s
+	derived.vars = vars
+	return &derived
+}
+
+// Context implements plugin.Scope.
+func (s *Scope) Context() context.Context { return s.ctx }
+
+// Host implements plugin.Scope.
+func (s *Scope) Host() *plugin.Host { return s.host }
+
+// Registry implements plugin.Scope.
+func (s *Scope) Registry() *plugin.Registry { return s.engine.registry }
+
+// Filter implements plugin.Scope.
+func (s *Scope) Filter(name string) (*plugin.Filter, error) { return s.Registry().Filters.Find(name) }
+
+// Test implements plugin.Scope.
+func (s *Scope) Test(name string) (*plugin.Test, error) { return s.Registry().Tests.Find(name) }
+
+// Attr implements plugin.Scope.
+func (s *Scope) Attr(v value.Value, name string) (value.Value, error) { return jinja.Attr(v, name) }
+
+// Item implements plugin.Scope.
+func (s *Scope) Item(v, key value.Value) (value.Value, error) { return jinja.Item(v, key) }
+
+// VariableNames implements plugin.Scope.
+func (s *Scope) VariableNames() []string { return s.vars.Names() }
+
+// Variable implements plugin.Scope.
+func (s *Scope) Variable(name string) (value.Value, error) {
+	v, found, err := s.variable(name)
+	if found || err != nil {
+		return v, err
+	}
+	return jinja.UndefinedName(name, s.VariableNames), nil
+}
+
+// variable templates a variable. One that needs something undefined is itself
+// undefined, and so can be given a default.
+func (s *Scope) variable(name string) (v value.Value, found bool, err error) {
+	raw, found := s.vars.Raw(name)
+	if !found {
+		if name == "vars" {
+			return &mapping{scope: s, raw: true}, true, nil
+		}
+		return nil, false, nil
+	}
+	if !needsTemplating(raw) {
+		return raw, true, nil
+	}
+	if v, err = s.resolve(name, raw); err == nil {
+		return v, true, nil
+	}
+	if isUndefined(err) {
+		cause := err
+		return &value.Undefined{Explain: func() string { return cause.Error() }}, true, nil
+	}
+	return nil, true, err
+}
+
+func (s *Scope) resolve(name string, raw value.Value) (value.Value, error) {
+	if first := slices.Index(s.resolving, resolution{s, name}); first >= 0 {
+		var chain []string
+		for _, r := range s.resolving[first:] {
+			chain = append(chain, r.name)
+		}
+		return nil, cycleError(append(chain, name))
+	}
+	if err := limit.VariableDepth.Check(len(s.resolving) + 1); err != nil {
+		return nil, err
+	}
+	s.resolving = append(s.resolving, resolution{s, name})
+	defer func() { s.resolving = s.resolving[:len(s.resolving)-1] }()
+	v, err := s.Template(raw)
+	if err != nil && !isRunaway(err) {
+		err = &variableError{name, err}
+	}
+	return v, err
+}
+
+// A cycleError lists variables that each need the next. The last is the first.
+type cycleError []string
+
+func (e cycleError) Error() string {
+	return fmt.Sprintf("recursive loop detected: the variable '%s' is defined by itself (%s)", e[0], strings.Join(e, " -> "))
+}
+
+// A variableError is worded late, since `default` discards most of them.
+type variableError struct {
+	name string
+	err  error
+}
+
+func (e *variableError) Error() string { return "variable '" + e.name + "': " + e.err.Error() }
+func (e *variableError) Unwrap() error { return e.err }
+
+func isUndefined(err error) bool {
+	_, ok := errors.AsType[*value.UndefinedError](err)
+	return ok
+}
+
+// isRunaway tells the errors whose whole trail would be too long to read.
+func isRunaway(err error) bool {
+	_, pastLimit := errors.AsType[*limit.Error](err)
+	_, cycle := errors.AsType[cycleError](err)
+	return pastLimit || cycle
+}
+
+func needsTemplating(v value.Value) bool {
+	if s, ok := v.(string); ok {
+		return value.IsTemplate(s) || strings.HasPrefix(s, headerPrefix)
+	}
+	return value.TraitsOf(v)&(value.HasTemplate|value.HasObject|value.HasTuple|value.TooDeep) != 0
+}
+
+// Template implements plugin.Scope. Keys are left alone, tuples become lists,
+// and the parts of v that hold no template are shared with the result.
+func (s *Scope) Template(v value.Value) (value.Value, error) {
+	if !needsTemplating(v) {
+		return v, nil
+	}
+	switch v := v.(type) {
+	case string, value.Text:
+		c, holes := s.engine.compileText(v, jinja.Document)
+		if c.plain {
+			return v, nil
+		}
+		return s.render(c, holes, true)
+	case *value.List:
+		return s.templateList(v)
+	case *value.Map:
+		return s.templateMap(v)
+	case Lazy:
+		return v.Resolve()
+	}
+	return v, nil
+}
+
+func (s *Scope) templateList(list *value.List) (value.Value, error) {
+	err := value.CheckDepth(list)
+	items := make([]value.Value, list.Len())
+	for i := 0; i < len(items) && err == nil; i++ {
+		items[i], err = s.Template(list.Items()[i])
+	}
+	return sealed(value.NewList(items...), list.Frozen(), err)
+}
+
+func (s *Scope) templateMap(m *value.Map) (value.Value, error) {
+	err := value.CheckDepth(m)
+	result := m.Clone()
+	for i := 0; i < m.Len() && err == nil; i++ {
+		if key, item := m.At(i); needsTemplating(item) {
+			item, err = s.Template(item)
+			result.Set(key, item)
+		}
+	}
+	return sealed(result, m.Frozen(), err)
+}
+
+// sealed freezes a result, unless it may share parts that its caller can change.
+func sealed(result value.Value, freeze bool, err error) (value.Value, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case freeze:
+		return value.Freeze(result), nil
+	}
+	return result, nil
+}

@@ -1,0 +1,100 @@
+package templar
+
+import (
+	"math/big"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// loneScalar returns the variable of a template that is only {{ name }}, if it
+// is written as a number, a boolean or null. Those alone keep their type.
+func (s *Scope) loneScalar(name string) (value.Value, bool) {
+	raw, found := s.vars.Raw(name)
+	if lazy, ok := raw.(Lazy); ok {
+		var err error
+		raw, err = lazy.Resolve()
+		found = err == nil // the render reports it
+	}
+	switch raw.(type) {
+	case nil, bool, int, float64, *big.Int:
+		return raw, found
+	}
+	return nil, false
+}
+
+// Finalize implements jinja.Host.
+func (r *render) Finalize(v value.Value) (value.Value, error) {
+	switch v.(type) {
+	case string, value.Text, bool, int:
+		return v, nil
+	case nil:
+		if r.scope.native {
+			return nil, nil
+		}
+		return "", nil
+	case *value.Undefined:
+		return "", value.Defined(v)
+	}
+	v, err := jinja.Unroll(v)
+	if err != nil {
+		return nil, err
+	}
+	return v, value.DeeplyDefined(v)
+}
+
+// Join implements jinja.Host.
+func (r *render) Join(out *jinja.Output) (value.Value, error) {
+	only, alone := out.Only()
+	switch {
+	case r.scope.native:
+		return joinNative(out)
+	case !r.convert:
+		return out.Text()
+	case alone && survivesPrinting(only):
+		return only, nil
+	}
+	text, err := out.Text()
+	s := value.Str(text)
+	if strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[") || s == "True" || s == "False" {
+		if v, ok := jinja.ParseLiteral(s, jsonConstants); ok {
+			return value.Derive(v, text), err
+		}
+	}
+	return text, err
+}
+
+var jsonConstants = map[string]value.Value{"true": true, "false": false, "null": nil}
+
+// survivesPrinting reports whether printing v and reading it back would give v.
+func survivesPrinting(v value.Value) bool {
+	const lostInPrint = value.HasObject | value.HasUndefined | value.HasVerbatim | value.TooDeep
+	switch v := v.(type) {
+	case bool:
+		return true
+	case *value.List:
+		return !v.IsTuple() && value.TraitsOf(v)&lostInPrint == 0
+	case *value.Map:
+		return value.TraitsOf(v)&lostInPrint == 0
+	}
+	return value.IsVerbatim(v)
+}
+
+// joinNative keeps a lone value that is not text, and reads text as any Python literal.
+func joinNative(out *jinja.Output) (value.Value, error) {
+	only, alone := out.Only()
+	if _, isText := value.AsString(only); out.Len() == 0 || alone && (!isText || value.IsVerbatim(only)) {
+		return only, nil
+	}
+	text, err := out.Text()
+	s := value.Str(text)
+	v, ok := jinja.ParseLiteral(s, nil)
+	if !ok {
+		return text, err
+	}
+	if inner, ok := v.(string); ok { // a quoted string keeps its quotes
+		v = s[:1] + inner + s[:1]
+	}
+	return value.Derive(v, text), err
+}

@@ -1,0 +1,83 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// LoadConfig finds the cluster: in the given kubeconfig, else in that of
+// K8S_AUTH_KUBECONFIG or KUBECONFIG, else the one that this Pod runs in, else
+// in ~/.kube/config.
+func LoadConfig(kubeconfig string) (*rest.Config, error) {
+	paths := cmp.Or(kubeconfig, kubeconfigFromEnvironment())
+	if paths == "" {
+		config, err := rest.InClusterConfig()
+		if err == nil {
+			return tuned(config), nil
+		}
+		if _, missing := os.Stat(clientcmd.RecommendedHomeFile); missing != nil {
+			if errors.Is(err, rest.ErrNotInCluster) {
+				return nil, errors.New("no cluster is configured: set KUBECONFIG to the path of a kubeconfig, or run in a Pod")
+			}
+			return nil, fmt.Errorf("this Pod has no credentials: %w; set automountServiceAccountToken to true", err)
+		}
+	}
+	loaded, err := readKubeconfig(paths)
+	if err != nil {
+		return nil, err
+	}
+	return selectContext(loaded, "")
+}
+
+func kubeconfigFromEnvironment() string {
+	return cmp.Or(os.Getenv("K8S_AUTH_KUBECONFIG"), os.Getenv("KUBECONFIG"))
+}
+
+// readKubeconfig merges a list of files, of which one must exist.
+func readKubeconfig(paths string) (*clientcmdapi.Config, error) {
+	paths = cmp.Or(paths, clientcmd.RecommendedHomeFile)
+	var rules clientcmd.ClientConfigLoadingRules
+	for _, path := range filepath.SplitList(paths) {
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(os.Getenv("HOME"), rest)
+		}
+		if _, err := os.Stat(path); err == nil {
+			rules.Precedence = append(rules.Precedence, path)
+		}
+	}
+	if len(rules.Precedence) == 0 {
+		return nil, fmt.Errorf("the kubeconfig %s does not exist: correct the path, or KUBECONFIG", paths)
+	}
+	loaded, err := rules.Load()
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig is invalid: %w", err)
+	}
+	return loaded, nil
+}
+
+func selectContext(kubeconfig *clientcmdapi.Config, name string) (*rest.Config, error) {
+	config, err := clientcmd.NewNonInteractiveClientConfig(*kubeconfig, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("the kubeconfig names no cluster: give it a current-context")
+	} else if err != nil {
+		return nil, fmt.Errorf("the kubeconfig cannot be used: %w", err)
+	}
+	return tuned(config), nil
+}
+
+// tuned returns a copy without a rate limit, and without compression, which
+// costs more CPU than the bytes are worth.
+func tuned(config *rest.Config) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.QPS, config.DisableCompression = -1, true
+	config.UserAgent = cmp.Or(config.UserAgent, userAgent)
+	return config
+}

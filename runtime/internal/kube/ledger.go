@@ -1,0 +1,114 @@
+package kube
+
+import (
+	"sync"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
+)
+
+// A ledger is what is remembered of each owner between its runs. Most owners
+// need no account.
+type ledger struct {
+	mu       sync.Mutex
+	accounts map[ownership.ID]*account
+}
+
+type account struct {
+	interests []*interest
+	churn     map[objectID]*churn
+}
+
+// recordRun replaces an owner's interests, and updates the record of the
+// objects that it changes.
+func (c *Client) recordRun(owner ownership.ID, interests map[queryID]*interest, changes map[objectID]*change) {
+	var kept, ended []*interest
+	for _, i := range interests {
+		if i.lasts() {
+			kept = append(kept, i)
+		} else {
+			ended = append(ended, i)
+		}
+	}
+	l := &c.ledger
+	l.mu.Lock()
+	// Asked under the lock, so that the owner's deletion cannot come in between.
+	resource, ours := c.resource(owner)
+	a := l.accounts[owner]
+	if a == nil {
+		a = &account{}
+	}
+	ended, a.interests = append(ended, a.interests...), kept
+	var restless []*change
+	if len(changes) > 0 || len(a.churn) > 0 {
+		restless = a.recordChanges(changes, cache.Inspect(resource).Content())
+	}
+	switch {
+	case !ours:
+		ended = append(ended, kept...)
+		fallthrough
+	case len(a.interests) == 0 && len(a.churn) == 0:
+		delete(l.accounts, owner)
+	case l.accounts == nil:
+		l.accounts = map[ownership.ID]*account{owner: a}
+	default:
+		l.accounts[owner] = a
+	}
+	l.mu.Unlock()
+
+	for _, i := range ended {
+		i.following.Close()
+	}
+	for _, change := range restless {
+		change.warn(c.log, owner)
+	}
+}
+
+// pace calls fire now, or once the back-off of the owner's churn on an object has passed.
+func (l *ledger) pace(owner ownership.ID, object objectID, writer ownership.ID, fire func()) {
+	l.mu.Lock()
+	var wait time.Duration
+	if a := l.accounts[owner]; a != nil && a.churn[object] != nil {
+		ch := a.churn[object]
+		ch.disturbed, ch.rival = true, writer
+		if wait = time.Until(ch.last.Add(ch.backOff())); wait > 0 {
+			ch.stop()
+			ch.delayed = time.AfterFunc(wait, fire)
+		}
+	}
+	l.mu.Unlock()
+	if wait <= 0 {
+		fire()
+	}
+}
+
+// forget drops the account of an owner that is gone.
+func (l *ledger) forget(owner ownership.ID) {
+	l.mu.Lock()
+	a := l.accounts[owner]
+	delete(l.accounts, owner)
+	l.mu.Unlock()
+	if a != nil {
+		a.close()
+	}
+}
+
+func (l *ledger) close() {
+	l.mu.Lock()
+	accounts := l.accounts
+	l.accounts = nil
+	l.mu.Unlock()
+	for _, a := range accounts {
+		a.close()
+	}
+}
+
+func (a *account) close() {
+	for _, i := range a.interests {
+		i.following.Close()
+	}
+	for _, ch := range a.churn {
+		ch.stop()
+	}
+}

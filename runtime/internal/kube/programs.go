@@ -1,0 +1,149 @@
+package kube
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// ProgramEnv returns the settings through which a program reaches the cluster
+// as this run does, until the session is closed. Without an owner there are
+// none, and programs use the kubeconfig that they inherit.
+func (s *Session) ProgramEnv() ([]string, error) {
+	if s.options.Owner == nil {
+		return nil, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("the run has ended")
+	}
+	if s.grant == nil {
+		grant, err := s.client.proxy.Grant(s.owner.Namespace, s.forward)
+		if err != nil {
+			return nil, err
+		}
+		s.grant = grant
+	}
+	return []string{"KUBECONFIG=" + s.grant.Kubeconfig, "K8S_AUTH_KUBECONFIG=" + s.grant.Kubeconfig}, nil
+}
+
+// forward gives a program's request the ownership, the masking and the effect
+// on the cache that a module's would have.
+func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	target, ok := proxy.TargetOf(request.URL.Path)
+	streams := request.Header.Get("Upgrade") != "" || request.URL.Query().Has("watch") || target.Subresource == "proxy"
+	if !ok || streams {
+		return next.RoundTrip(request)
+	}
+	kind, err := s.Resolve(request.Context(), target.APIVersion, target.Plural)
+	if errors.Is(err, plugin.ErrUnknownKind) || err == nil && kind.APIVersion() != target.APIVersion {
+		return next.RoundTrip(request)
+	} else if err != nil {
+		return nil, err
+	}
+	ref := plugin.Ref{Kind: kind, Namespace: target.Namespace, Name: target.Name}
+	switch request.Method {
+	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
+		return s.forwardWrite(request, next, ref, target.Subresource)
+	}
+	if ref.Name != "" {
+		s.store(request.Context(), ref) // after a restart, this may be the only sight of a child
+	}
+	if !patch.IsSecret(kind) {
+		return next.RoundTrip(request)
+	}
+	response, _, err := s.exchange(request, next, kind)
+	return response, err
+}
+
+func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, ref plugin.Ref, subresource string) (*http.Response, error) {
+	s.store(request.Context(), ref)
+	body, err := s.amend(request, ref, subresource)
+	if err != nil {
+		return nil, err
+	}
+	if request.Method == http.MethodPost {
+		ref.Name = cmp.Or(ref.Name, body.String("metadata", "name"))
+	}
+	if request.URL.Query().Has("dryRun") || request.Method == http.MethodDelete && body.Bool("dryRun") {
+		response, _, err := s.exchange(request, next, ref.Kind)
+		return response, err
+	}
+	end := s.beginWrite(ref, request.Method, subresource)
+	response, answer, err := s.exchange(request, next, ref.Kind)
+	end(answer)
+	if answer != nil {
+		s.wrote.Store(true)
+	}
+	return response, err
+}
+
+// amend applies ownership to a request's body, and returns the body if it is an
+// object. One that cannot be read is left for the server to refuse.
+func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource string) (*value.Map, error) {
+	text, err := proxy.Peek(&request.Body)
+	if err != nil {
+		return nil, err
+	}
+	mediaType := plugin.PatchType(proxy.MediaType(request.Header))
+	text, _ = proxy.AsJSON(text, string(mediaType))
+	parsed, _ := value.ParseUnsafeJSON(text)
+	s.mask(ref.Kind, parsed)
+	body, ok := parsed.(*value.Map)
+	if !ok || subresource != "" || !s.injects() {
+		return body, nil
+	}
+	var amended value.Value
+	if mediaType != plugin.ApplyPatch {
+		mediaType = patch.Replace
+	}
+	switch {
+	case request.Method == http.MethodPost:
+		amended = s.markNew(ref, body)
+	case request.Method == http.MethodPut, request.Method == http.MethodPatch && mediaType == plugin.ApplyPatch:
+		live, err := s.read(request.Context(), ref)
+		if plugin.StatusCode(err) == http.StatusForbidden {
+			return body, nil
+		} else if err != nil && !plugin.IsNotFound(err) {
+			return nil, err
+		}
+		agent, _, _ := strings.Cut(request.UserAgent(), "/")
+		manager := cmp.Or(request.URL.Query().Get("fieldManager"), agent)
+		amended = s.withOwnership(ref, patch.Write{Type: mediaType, Body: body, Manager: manager}, live.object)
+	default:
+		return body, nil
+	}
+	if text, err = encode(ref, amended); err == nil {
+		proxy.SetBody(request, string(mediaType), text)
+	}
+	return body, err
+}
+
+// exchange sends a request on, and also returns the answer when it is a success in JSON.
+func (s *Session) exchange(request *http.Request, next http.RoundTripper, kind *plugin.Kind) (*http.Response, *cache.Object, error) {
+	proxy.PreferJSON(request)
+	response, err := next.RoundTrip(request)
+	if err != nil || response.StatusCode >= http.StatusMultipleChoices || proxy.MediaType(response.Header) != "application/json" {
+		return response, nil, err
+	}
+	text, err := proxy.Peek(&response.Body)
+	if err != nil {
+		return nil, nil, err
+	}
+	if patch.IsSecret(kind) {
+		answer, _ := parseObject(text) // what is not an object holds no Secret
+		s.mask(kind, answer)
+		for _, item := range answer.List("items") {
+			s.mask(kind, item)
+		}
+	}
+	return response, s.client.compact(kind, cache.Inspect(text)), nil
+}

@@ -1,0 +1,71 @@
+package proxy
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+)
+
+const name = "playbook-operator"
+
+// selfSigned returns a certificate for loopback, whose key never leaves memory, and its PEM.
+func selfSigned() (tls.Certificate, []byte, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, nil, err
+	}
+	template := &x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(10, 0, 0),
+		KeyUsage: x509.KeyUsageDigitalSignature | x509.KeyUsageCertSign, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		IsCA: true, BasicConstraintsValid: true,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
+	if err != nil {
+		return tls.Certificate{}, nil, err
+	}
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), nil
+}
+
+func kubeconfig(address string, certificate []byte, token, namespace string) []byte {
+	text, _ := json.Marshal(clientcmdv1.Config{ // it holds only text
+		Kind: "Config", APIVersion: "v1", CurrentContext: name,
+		Clusters:  []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{Server: address, CertificateAuthorityData: certificate}}},
+		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{Token: token}}},
+		Contexts:  []clientcmdv1.NamedContext{{Name: name, Context: clientcmdv1.Context{Cluster: name, AuthInfo: name, Namespace: namespace}}},
+	})
+	return text
+}
+
+// writePrivate puts text in a file of mode 0600: a temporary one or, where the
+// disk is read-only, one in memory.
+func writePrivate(text []byte) (path string, remove func(), err error) {
+	file, err := os.CreateTemp("", "kubeconfig-")
+	if err == nil {
+		path = file.Name()
+		remove = func() { _, _ = file.Close(), os.Remove(file.Name()) }
+	} else {
+		var memoryErr error
+		if file, path, memoryErr = createInMemory(); memoryErr != nil {
+			return "", nil, errors.Join(err, memoryErr)
+		}
+		remove = func() { _ = file.Close() }
+	}
+	if _, err := file.Write(text); err != nil {
+		remove()
+		return "", nil, err
+	}
+	return path, remove, nil
+}

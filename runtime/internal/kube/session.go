@@ -1,0 +1,261 @@
+package kube
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// An Owner is the resource that a run works for.
+type Owner = ownership.Owner
+
+// SessionOptions describe one run. All are optional.
+type SessionOptions struct {
+	// Secrets is told of every Secret that is read or written.
+	Secrets *plugin.Secrets
+	// Idle brackets each wait, as plugin.Host.Idle does.
+	Idle  func() (resume func())
+	Owner *Owner
+	// InjectOwner marks what the run creates as Owner's.
+	InjectOwner bool
+	// WatchChildren makes changes to the children of Owner's kind trigger their
+	// owners. WatchClusterScoped adds the cluster-scoped children of namespaced owners.
+	WatchChildren, WatchClusterScoped bool
+	// WatchReads makes a change to what the run observed trigger Owner, until
+	// its next run ends.
+	WatchReads bool
+	// Blacklist has the kinds that are neither watched nor cached.
+	Blacklist []schema.GroupVersionKind
+}
+
+// A Session is a cluster as one run sees it. It is safe for concurrent use.
+type Session struct {
+	client  *Client
+	options SessionOptions
+	owner   ownership.ID // zero without an owner
+	// used and wrote say that the run has read or written, and changed something.
+	used, wrote atomic.Bool
+
+	mu        sync.Mutex
+	decoded   map[objectID]snapshot
+	lastRead  serverRead
+	interests map[queryID]*interest
+	changes   map[objectID]*change
+	grant     *proxy.Grant
+	closed    bool
+}
+
+var _ plugin.Cluster = (*Session)(nil)
+
+type objectID struct {
+	resource schema.GroupResource
+	cache.Key
+}
+
+func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache.KeyOf(ref)} }
+
+// A snapshot is one state of an object, in both its forms.
+type snapshot struct {
+	json   []byte
+	object *value.Map
+}
+
+// Session returns a session, which must be closed.
+func (c *Client) Session(options SessionOptions) *Session {
+	s := &Session{client: c, options: options}
+	if options.Owner != nil {
+		s.owner = ownership.IDOf(options.Owner.Ref)
+		if options.WatchChildren {
+			c.watchChildren(options)
+		}
+	}
+	return s
+}
+
+// Close ends the run: its programs lose their access, and what it observed
+// replaces what its owner's previous run did.
+func (s *Session) Close() {
+	s.mu.Lock()
+	grant, interests, changes, closed := s.grant, s.interests, s.changes, s.closed
+	s.decoded, s.interests, s.changes, s.closed = nil, nil, nil, true
+	s.mu.Unlock()
+	if closed {
+		return
+	}
+	if grant != nil {
+		grant.Close()
+	}
+	if s.options.Owner != nil && s.used.Load() {
+		s.client.recordRun(s.owner, interests, changes)
+	}
+}
+
+// Wrote reports whether a write of this session has changed something.
+func (s *Session) Wrote() bool { return s.wrote.Load() }
+
+// Resolve implements plugin.Cluster.
+func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
+	return s.client.kinds.Resolve(ctx, apiVersion, kind)
+}
+
+// Kinds implements plugin.Cluster.
+func (s *Session) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
+	return s.client.kinds.Kinds(ctx)
+}
+
+// Server implements plugin.Cluster. The connection leaves out the token.
+func (s *Session) Server(ctx context.Context) (*plugin.Server, error) {
+	reply, err := s.client.api.Do(ctx, wire.Request{Path: "/version"})
+	if err != nil {
+		return nil, err
+	}
+	version, err := parseObject(reply.Body)
+	config := s.client.config
+	return &plugin.Server{Version: version, Connection: plugin.Connection{
+		Host: config.Host, Username: config.Username, Insecure: config.Insecure,
+		CAFile: config.CAFile, CertFile: config.CertFile, KeyFile: config.KeyFile,
+	}}, err
+}
+
+// mayCache reports whether this session reads a kind through the cache.
+func (s *Session) mayCache(kind *plugin.Kind) bool {
+	return !isListed(s.options.Blacklist, kind)
+}
+
+func isListed(kinds []schema.GroupVersionKind, kind *plugin.Kind) bool {
+	return slices.Contains(kinds, groupKindOf(kind).WithVersion(kind.Version))
+}
+
+// store returns the store that follows all objects of ref's kind in its
+// namespace, started if need be, or nil when there is to be none.
+func (s *Session) store(ctx context.Context, ref plugin.Ref) *cache.Store {
+	s.used.Store(true)
+	c, namespace := s.client, cache.KeyOf(ref).Namespace
+	if !s.mayCache(ref.Kind) {
+		return nil
+	}
+	var store *cache.Store
+	shard := false
+	for _, candidate := range c.storesOf(ref.Kind) {
+		if sameShape(candidate.Kind, ref.Kind) && candidate.Covers(namespace) {
+			if shard = candidate.Selector != ""; !shard {
+				store = candidate
+				break
+			}
+		}
+	}
+	if store == nil && s.shouldFollow(ref, shard) {
+		if c.options.Namespaces == nil {
+			namespace = ""
+		}
+		store = c.follow(ref.Kind, namespace)
+	}
+	if store != nil && store.Keep != nil {
+		store.AwaitWarmUp(ctx)
+	}
+	return store
+}
+
+// shouldFollow reports whether touching ref is worth a watch. shard says that
+// some of its kind are already watched as resources.
+func (s *Session) shouldFollow(ref plugin.Ref, shard bool) bool {
+	options := s.client.options
+	switch {
+	case !options.Cache || !discovery.Stored(ref.Kind):
+		return false
+	case shard && (s.options.Owner == nil || ownership.IDOf(ref) == s.owner):
+		return false
+	case s.options.WatchReads:
+		return true
+	case ref.Kind.Kind == "Event" && (ref.Kind.Group == "" || ref.Kind.Group == "events.k8s.io"):
+		return false // they are many, and expire by themselves
+	}
+	return options.Namespaces == nil || !ref.Kind.Namespaced || slices.Contains(options.Namespaces, ref.Namespace)
+}
+
+// mostDecoded bounds what a run that loops over many objects holds on to.
+const mostDecoded = 64
+
+// decode parses an object's JSON, unless the session has just done so.
+func (s *Session) decode(ref plugin.Ref, text []byte) (snapshot, error) {
+	id := idOf(ref)
+	s.mu.Lock()
+	known := s.decoded[id]
+	s.mu.Unlock()
+	if known.object != nil && bytes.Equal(known.json, text) {
+		return known, nil
+	}
+	object, err := parseObject(text)
+	if err != nil {
+		return snapshot{}, err
+	}
+	s.mask(ref.Kind, object)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.decoded == nil || len(s.decoded) >= mostDecoded {
+		s.decoded = map[objectID]snapshot{}
+	}
+	s.decoded[id] = snapshot{text, object}
+	return s.decoded[id], nil
+}
+
+func parseObject(text []byte) (*value.Map, error) {
+	parsed, err := value.ParseUnsafeJSON(text)
+	if err != nil {
+		return nil, fmt.Errorf("the API server's answer is not JSON: %w", err)
+	}
+	object, ok := parsed.(*value.Map)
+	if !ok {
+		return nil, fmt.Errorf("the API server answered with a %s, not an object", value.TypeName(parsed))
+	}
+	return object, nil
+}
+
+// mask hides the values in a Secret, or in a patch for one.
+func (s *Session) mask(kind *plugin.Kind, body value.Value) {
+	if s.options.Secrets == nil || !patch.IsSecret(kind) {
+		return
+	}
+	switch body := body.(type) {
+	case *value.Map:
+		s.options.Secrets.AddObject(body)
+	case *value.List:
+		for _, item := range body.Items() {
+			s.options.Secrets.AddObject(patch.Written(item))
+		}
+	}
+}
+
+// A serverRead is the session's latest request, when that read one object. The
+// write that follows may be judged against it, where no cache can be asked.
+type serverRead struct {
+	id       objectID
+	version  string
+	snapshot snapshot
+	at       time.Time
+}
+
+const serverReadLife = 250 * time.Millisecond
+
+func (s *Session) swapLastRead(next serverRead) serverRead {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	last := s.lastRead
+	s.lastRead = next
+	return last
+}

@@ -1,0 +1,69 @@
+package kube
+
+import (
+	"context"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// shortestPoll protects the server from a wait with no pause.
+const shortestPoll = 100 * time.Millisecond
+
+// Wait implements plugin.Cluster. It outlasts an API server that is restarting.
+func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Duration, done func(objects []*value.Map) bool) error {
+	changed := make(chan struct{}, 1)
+	var following *cache.Subscription
+	if store := s.store(ctx, query.Ref); store != nil {
+		following, _ = store.Subscribe(query, func(cache.Event) { // the server reports a bad selector
+			select {
+			case changed <- struct{}{}:
+			default:
+			}
+		})
+	}
+	if following != nil {
+		defer following.Close()
+	}
+	check := func() (bool, error) {
+		objects, err := s.matching(ctx, query, following)
+		return err == nil && done(objects), err
+	}
+	met, err := check()
+	if met || err != nil {
+		return err
+	}
+
+	if s.options.Idle != nil {
+		defer s.options.Idle()()
+	}
+	ticker := time.NewTicker(max(poll, shortestPoll))
+	defer ticker.Stop()
+	for !met {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-changed:
+		case <-ticker.C:
+			if err == nil && following != nil && following.Store().Live() {
+				continue
+			}
+		}
+		if met, err = check(); err != nil && !wire.IsTransient(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) matching(ctx context.Context, query plugin.Query, following *cache.Subscription) ([]*value.Map, error) {
+	if namesOne(query) {
+		found, err := s.read(ctx, query.Ref)
+		return alone(found.object, err)
+	}
+	objects, _, err := s.list(ctx, query, following)
+	return objects, err
+}

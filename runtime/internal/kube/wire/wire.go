@@ -1,0 +1,237 @@
+// Package wire sends JSON requests to a Kubernetes API server, and tries again
+// when that is safe.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+const (
+	// defaultTimeout outlasts the slowest admission webhook that Kubernetes allows.
+	defaultTimeout = 35 * time.Second
+	firstPause     = 100 * time.Millisecond
+	longestPause   = 10 * time.Second
+	// A server that asks for patience gets more of it than one that fails.
+	attemptsWhenFailing, attemptsWhenBusy = 5, 10
+)
+
+// A Client talks to one API server. It has no rate limit of its own: the
+// server's priority and fairness does that job better.
+type Client struct {
+	base      url.URL
+	transport http.RoundTripper
+	timeout   time.Duration
+}
+
+// New returns a client, without making a request.
+func New(config *rest.Config) (*Client, error) {
+	base, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("the API server's address is invalid: %w", err)
+	}
+	base.Path = strings.TrimSuffix(base.Path, "/")
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("the credentials for %s cannot be used: %w", base.Redacted(), err)
+	}
+	transport := client.Transport
+	if transport == nil {
+		transport = http.DefaultTransport
+	}
+	return &Client{base: *base, transport: transport, timeout: cmp.Or(config.Timeout, defaultTimeout)}, nil
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.transport) }
+
+// A Request is one call of the API.
+type Request struct {
+	// Method defaults to GET, and ContentType to JSON.
+	Method, Path string
+	Query        url.Values
+	ContentType  string
+	Body         []byte
+	// Unrepeatable says that doing it twice differs from doing it once, so it is
+	// sent again only when the server has certainly not acted.
+	Unrepeatable bool
+	// Impatient gives up at the first failure.
+	Impatient bool
+}
+
+// A Reply is the answer to a Request.
+type Reply struct {
+	Body     []byte
+	Warnings []string
+	// Repeated says that an earlier attempt may have taken effect. It is set
+	// beside an error too.
+	Repeated bool
+}
+
+// URL returns the address of a path on the server.
+func (c *Client) URL(path string, query url.Values) *url.URL {
+	address := c.base
+	address.Path += path
+	address.RawQuery = query.Encode()
+	return &address
+}
+
+// Do sends a request and reads the whole answer. A refusal is a *plugin.APIError.
+func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
+	var reply Reply
+	for attempt := 1; ; attempt++ {
+		header, err := c.attempt(ctx, request, &reply)
+		if err == nil {
+			return reply, nil
+		}
+		if ctx.Err() != nil {
+			return reply, context.Cause(ctx)
+		}
+		transient, mayHaveActed := classify(err)
+		attempts, pause := attemptsWhenFailing, firstPause<<(attempt-1)
+		if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil && seconds >= 0 {
+			attempts, pause = attemptsWhenBusy, time.Duration(min(seconds, 60))*time.Second
+		} else {
+			pause = min(pause, longestPause)
+		}
+		if !transient || request.Impatient || mayHaveActed && request.Unrepeatable || attempt >= attempts {
+			return reply, err
+		}
+		reply.Repeated = reply.Repeated || mayHaveActed
+		if err := Pause(ctx, pause); err != nil {
+			return reply, err
+		}
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func (c *Client) attempt(ctx context.Context, request Request, reply *Reply) (http.Header, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	response, err := c.send(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	reply.Warnings = warnings(response.Header)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return response.Header, refusalOf(response)
+	}
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	if _, err := buffer.ReadFrom(io.LimitReader(response.Body, int64(limit.HTTPBody.Max())+1)); err != nil {
+		return nil, c.unreachable(err)
+	}
+	if err := limit.HTTPBody.Check(buffer.Len()); err != nil {
+		return nil, err
+	}
+	reply.Body = bytes.Clone(buffer.Bytes())
+	return nil, nil
+}
+
+// Open sends a GET once, and returns its answer as it arrives. Only ctx limits its time.
+func (c *Client) Open(ctx context.Context, path string, query url.Values) (io.ReadCloser, error) {
+	response, err := c.send(ctx, Request{Path: path, Query: query})
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		defer func() { _ = response.Body.Close() }()
+		return nil, refusalOf(response)
+	}
+	return response.Body, nil
+}
+
+// acceptJSON also takes anything else, because logs are plain text.
+var acceptJSON = []string{"application/json, */*"}
+
+func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
+	var body io.Reader
+	if request.Body != nil {
+		body = bytes.NewReader(request.Body)
+	}
+	outgoing, err := http.NewRequestWithContext(ctx, request.Method, "", body)
+	if err != nil {
+		return nil, err
+	}
+	outgoing.URL = c.URL(request.Path, request.Query)
+	outgoing.Header["Accept"] = acceptJSON
+	if body != nil {
+		outgoing.Header.Set("Content-Type", cmp.Or(request.ContentType, "application/json"))
+	}
+	response, err := c.transport.RoundTrip(outgoing)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	return response, nil
+}
+
+func warnings(header http.Header) []string {
+	parsed, _ := utilnet.ParseWarningHeaders(header["Warning"]) // a malformed warning is not worth a failure
+	var texts []string
+	for _, warning := range parsed {
+		texts = append(texts, warning.Text)
+	}
+	return texts
+}
+
+// Pause waits a little longer than d, so that callers spread out, or until ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d + rand.N(d/4+1)):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// GroupPath returns the path under which an API version is served.
+func GroupPath(apiVersion string) string {
+	if strings.Contains(apiVersion, "/") {
+		return "/apis/" + apiVersion
+	}
+	return "/api/" + apiVersion
+}
+
+// Path returns the path of an object, or of its collection when ref has no name.
+// It refuses a name that would lead to some other path.
+func Path(ref plugin.Ref, subresource string) (string, error) {
+	for _, segment := range [...]string{ref.Namespace, ref.Name} {
+		if problems := rest.IsValidPathSegmentName(segment); len(problems) > 0 {
+			return "", Refusal(http.StatusBadRequest, "BadRequest", fmt.Sprintf("the name %q %s", segment, problems[0]))
+		}
+	}
+	if ref.Name != "" && ref.Namespace == "" && ref.Kind.Namespaced {
+		return "", errors.New(ref.String() + " needs a namespace")
+	}
+	path := GroupPath(ref.Kind.APIVersion())
+	if ref.Namespace != "" && ref.Kind.Namespaced {
+		path += "/namespaces/" + ref.Namespace
+	}
+	path += "/" + ref.Kind.Plural
+	for _, segment := range [...]string{ref.Name, subresource} {
+		if segment != "" {
+			path += "/" + segment
+		}
+	}
+	return path, nil
+}

@@ -1,0 +1,222 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// These follow the server's own way of making a name from generateName.
+const (
+	longestNamePrefix = 58
+	nameSuffixLength  = 5
+	nameAttempts      = 8
+)
+
+// Create implements plugin.Cluster.
+func (s *Session) Create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
+	s.mask(ref.Kind, object)
+	if options.Subresource != "" {
+		return s.create(ctx, ref, object, options)
+	}
+	if s.options.Owner != nil || len(s.client.storesOf(ref.Kind)) > 0 {
+		s.store(ctx, ref) // a child is followed from its birth
+	}
+	object = s.markNew(ref, object)
+	ref.Name = object.String("metadata", "name")
+	prefix := object.String("metadata", "generateName")
+	if ref.Name != "" || prefix == "" || !discovery.Stored(ref.Kind) {
+		return s.create(ctx, ref, object, options)
+	}
+	// The name is chosen here, so that a lost reply cannot lead to two objects.
+	for attempt := 1; ; attempt++ {
+		ref.Name = prefix[:min(len(prefix), longestNamePrefix)] + rand.String(nameSuffixLength)
+		created, err := s.create(ctx, ref, object.With(ref.Name, "metadata", "name"), options)
+		if plugin.StatusCode(err) != http.StatusConflict || attempt == nameAttempts {
+			return created, err
+		}
+	}
+}
+
+func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
+	body, err := encode(ref, object)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := s.send(ctx, ref, wire.Request{Method: http.MethodPost, Body: body}, options)
+	if reply.Repeated && plugin.StatusCode(err) == http.StatusConflict && options.Subresource == "" {
+		if live, readErr := s.fetch(ctx, ref); readErr == nil && patch.Resembles(ref.Kind, object, live.object) {
+			s.wrote.Store(true)
+			return live.object, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.noteWrite(options)
+	created, err := s.decode(ref, reply.Body)
+	return created.object, err
+}
+
+func (s *Session) injects() bool { return s.options.InjectOwner && s.options.Owner != nil }
+
+func (s *Session) markNew(ref plugin.Ref, object *value.Map) *value.Map {
+	if !s.injects() {
+		return object
+	}
+	return s.options.Owner.Mark(ref, object)
+}
+
+// withOwnership returns the body for a write that could create an object, or
+// drop its marks. live is nil when there is no object.
+func (s *Session) withOwnership(ref plugin.Ref, write patch.Write, live *value.Map) value.Value {
+	body, ok := write.Body.(*value.Map)
+	switch {
+	case !ok || !s.injects() || write.Subresource != "" || write.Type != patch.Replace && write.Type != plugin.ApplyPatch:
+		return write.Body
+	case live == nil:
+		return s.markNew(ref, body)
+	case write.Type == patch.Replace:
+		return s.options.Owner.Keep(live, body)
+	}
+	return s.options.Owner.KeepApplied(live, body, patch.AppliedFields(live, write.Manager, ""))
+}
+
+// Replace implements plugin.Cluster.
+func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
+	return s.Patch(ctx, ref, patch.Replace, object, options)
+}
+
+// Patch implements plugin.Cluster.
+func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
+	s.mask(ref.Kind, body)
+	live, err := s.current(ctx, ref)
+	// Without the right to read, a write may still be allowed.
+	if err != nil && !plugin.IsNotFound(err) && plugin.StatusCode(err) != http.StatusForbidden {
+		return nil, err
+	}
+	write := patch.Write{Kind: ref.Kind, Type: kind, Body: body, Subresource: options.Subresource, Manager: options.FieldManager}
+	if plugin.StatusCode(err) != http.StatusForbidden {
+		write.Body = s.withOwnership(ref, write, live.object)
+	}
+	if kind == plugin.StrategicMergePatch && patch.IsCustom(ref.Kind, live.object) {
+		return nil, errUnsupportedPatch
+	}
+	if live.object != nil && write.Keeps(live.object) {
+		return live.object, nil
+	}
+	return s.update(ctx, ref, write, live, options)
+}
+
+// errUnsupportedPatch is the server's answer to a strategic merge for a custom resource.
+var errUnsupportedPatch = wire.Refusal(http.StatusUnsupportedMediaType, "UnsupportedMediaType",
+	"the body of the request was in an unknown format - accepted media types include: "+
+		string(plugin.JSONPatch+", "+plugin.MergePatch+", "+plugin.ApplyPatch))
+
+// current returns the state to judge a write against, which is empty when
+// there is no object.
+func (s *Session) current(ctx context.Context, ref plugin.Ref) (snapshot, error) {
+	last := s.swapLastRead(serverRead{})
+	if text := s.cached(ctx, ref); text != nil {
+		return s.decode(ref, text)
+	}
+	if last.id == idOf(ref) && last.version == ref.Kind.Version && time.Since(last.at) < serverReadLife {
+		return last.snapshot, nil
+	}
+	return s.fetch(ctx, ref)
+}
+
+// update sends a write that may change live, unless it has been seen not to.
+func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write, live snapshot, options plugin.WriteOptions) (*value.Map, error) {
+	body, err := encode(ref, write.Body)
+	if err != nil {
+		return nil, err
+	}
+	judged := returnsObject(write.Subresource)
+	if judged && live.object != nil {
+		if warnings, ok := s.client.settled.has(settledKey(write, body, options, live.json)); ok {
+			warn(options, warnings)
+			return live.object, nil
+		}
+	}
+	request := wire.Request{Method: http.MethodPatch, ContentType: string(write.Type), Body: body, Unrepeatable: write.Type == plugin.JSONPatch}
+	if write.Type == patch.Replace {
+		request.Method = http.MethodPut
+	}
+	reply, err := s.send(ctx, ref, request, options)
+	if reply.Repeated && plugin.StatusCode(err) == http.StatusConflict {
+		// The conflict may be with an attempt whose reply was lost.
+		if now, readErr := s.fetch(ctx, ref); readErr == nil && write.Unconditional().Keeps(now.object) {
+			reply.Body, err = now.json, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	after, err := s.decode(ref, reply.Body)
+	if err != nil || options.DryRun {
+		return after.object, err
+	}
+
+	changed := after.object.String("metadata", "resourceVersion") != live.object.String("metadata", "resourceVersion")
+	if changed {
+		s.noteWrite(options)
+	}
+	if changed && write.Subresource == "" && live.object != nil {
+		s.noteChange(&change{ref: ref, task: options.Task, request: cache.Hash(body), before: live.object, after: after.object})
+	}
+	if keeps, idempotent := write.Judge(after.object); judged && !keeps && (idempotent || !changed) && cache.Inspect(after.json).Version != 0 {
+		s.client.settled.add(settledKey(write, body, options, after.json), reply.Warnings)
+	}
+	return after.object, nil
+}
+
+// Delete implements plugin.Cluster.
+func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *value.Map, options plugin.WriteOptions) (*value.Map, error) {
+	request := wire.Request{Method: http.MethodDelete}
+	if deleteOptions != nil {
+		if options.DryRun { // the server ignores the query when there is a body
+			deleteOptions = deleteOptions.With(value.NewList("All"), "dryRun")
+		}
+		var err error
+		if request.Body, err = encode(ref, deleteOptions); err != nil {
+			return nil, err
+		}
+	}
+	reply, err := s.send(ctx, ref, request, options)
+	if reply.Repeated && plugin.IsNotFound(err) {
+		reply.Body, err = []byte(`{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Success"}`), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.noteWrite(options); !options.DryRun {
+		s.noteChange(&change{ref: ref, task: options.Task})
+	}
+	answer, err := s.decode(ref, reply.Body)
+	return answer.object, err
+}
+
+func (s *Session) noteWrite(options plugin.WriteOptions) {
+	if !options.DryRun {
+		s.wrote.Store(true)
+	}
+}
+
+func encode(ref plugin.Ref, body value.Value) ([]byte, error) {
+	text, err := value.AppendJSON(make([]byte, 0, 1024), body)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be written as JSON: %w", ref, err)
+	}
+	return text, nil
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,9 +25,7 @@ type jsonParser struct {
 	text   string
 	at     int
 	unsafe bool
-	// The contents of open containers gather here, so that each is allocated once.
-	items   []Value
-	entries []entry
+	collector
 }
 
 var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
@@ -122,12 +119,7 @@ func (p *jsonParser) object(depth int) (Value, error) {
 		}
 		p.entries = append(p.entries, entry{key, v})
 	}
-	m := NewMap(len(p.entries) - base)
-	for _, e := range p.entries[base:] {
-		m.Set(e.key, e.value)
-	}
-	p.entries = slices.Delete(p.entries, base, len(p.entries))
-	return m, nil
+	return p.takeMap(base), nil
 }
 
 func (p *jsonParser) array(depth int) (Value, error) {
@@ -143,9 +135,7 @@ func (p *jsonParser) array(depth int) (Value, error) {
 		}
 		p.items = append(p.items, v)
 	}
-	l := NewList(append([]Value(nil), p.items[base:]...)...)
-	p.items = slices.Delete(p.items, base, len(p.items))
-	return l, nil
+	return p.takeList(base), nil
 }
 
 func (p *jsonParser) number() (Value, error) {

@@ -13,10 +13,20 @@ import (
 // ParseYAML is PyYAML's safe_load: one YAML 1.1 document, or nil for none. Its
 // text comes back as plain strings, so pass the result through Derive unless
 // the author wrote the input. Bad syntax is a *SyntaxError.
-func ParseYAML(text string) (Value, error) { return (&yamlReader{}).single(text) }
+func ParseYAML(text string) (Value, error) {
+	if documents, ok := quickDocuments(text); ok && len(documents) == 1 {
+		return documents[0], nil
+	}
+	return (&yamlReader{}).single(text)
+}
 
 // ParseYAMLAll is ParseYAML for any number of documents.
-func ParseYAMLAll(text string) ([]Value, error) { return (&yamlReader{}).documents(text) }
+func ParseYAMLAll(text string) ([]Value, error) {
+	if documents, ok := quickDocuments(text); ok {
+		return documents, nil
+	}
+	return (&yamlReader{}).documents(text)
+}
 
 // YAMLSource reads the files of a project.
 type YAMLSource struct {

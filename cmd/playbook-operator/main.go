@@ -35,6 +35,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newPlayCommand(),
+		newEvalCommand(),
 		newInitCommand(),
 		newCreateCommand(),
 		newBundleCommand(),

@@ -1,15 +1,18 @@
 package playbook
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/vault"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
+	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
+
+var errNoPassword = errors.New("the text is vault-encrypted and no password was given: pass --vault-password-file, or set ANSIBLE_VAULT_PASSWORD_FILE")
 
 // A keyring opens vaults, and remembers what came out so that runs can mask it.
 type keyring struct {
@@ -64,7 +67,14 @@ func (k *keyring) decrypt(text string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vault.Decrypt(text, passwords)
+	err = errNoPassword
+	for _, password := range passwords {
+		var plain []byte
+		if plain, err = vault.Decrypt([]byte(text), []byte(password)); err == nil {
+			return plain, nil
+		}
+	}
+	return nil, err
 }
 
 // remember adds the text anywhere in v to what has been revealed.

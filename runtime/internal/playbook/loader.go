@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/vault"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
+	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
 // A Loader reads a project's files, each once until it changes. It is safe for

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Settings are those of Ansible's configuration that bear on a run on localhost.
@@ -223,4 +224,34 @@ func storeChoice(store func(string), choices ...string) func(text, dir string) e
 		store(text)
 		return nil
 	}
+}
+
+// Named returns the settings under Ansible's names, frozen.
+func (s *Settings) Named() *value.Map {
+	var file value.Value
+	if s.File != "" {
+		file = s.File
+	}
+	hashes := "replace"
+	if s.MergeHashes {
+		hashes = "merge"
+	}
+	return value.Freeze(value.MapOf(
+		"CONFIG_FILE", file,
+		"COLLECTIONS_PATHS", value.Strings(s.CollectionsPath),
+		"DEFAULT_FORCE_HANDLERS", s.ForceHandlers,
+		"DEFAULT_GATHERING", s.Gathering,
+		"DEFAULT_HASH_BEHAVIOUR", hashes,
+		"DEFAULT_HOST_LIST", value.Strings(s.Inventory),
+		"DEFAULT_JINJA2_NATIVE", s.Native,
+		"DEFAULT_MANAGED_STR", s.ManagedText,
+		"DEFAULT_MODULE_PATH", value.Strings(s.LibraryPath),
+		"DEFAULT_NO_LOG", s.NoLog,
+		"DEFAULT_PRIVATE_ROLE_VARS", s.PrivateRoles,
+		"DEFAULT_ROLES_PATH", value.Strings(s.RolesPath),
+		"DEFAULT_VERBOSITY", s.Verbosity,
+		"ERROR_ON_MISSING_HANDLER", s.ErrorOnMissingHandler,
+		"INJECT_FACTS_AS_VARS", s.InjectFacts,
+		"TASK_TIMEOUT", s.TaskTimeout,
+	))
 }

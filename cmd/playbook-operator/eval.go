@@ -1,0 +1,45 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/playbook-operator/playbook-operator/runtime/project"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+func newEvalCommand() *cobra.Command {
+	var load project.Options
+	var eval project.EvalOptions
+	command := &cobra.Command{
+		Use:   "eval [flags] [--] TEMPLATE",
+		Short: "Evaluate a template as a task's argument, and print the result as JSON",
+		Example: `  # See which type a template gives
+  playbook-operator eval -e '{"size": 3}' '{{ size + 1 }}'
+
+  # Take the variables from a file
+  playbook-operator eval -e @vars.yml '{{ labels | to_nice_yaml }}'`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, arguments []string) error {
+			loaded, err := loadProject(load)
+			if err != nil {
+				return err
+			}
+			eval.Warnings = command.ErrOrStderr()
+			result, err := loaded.Eval(command.Context(), arguments[0], eval)
+			if err != nil {
+				return err
+			}
+			text, err := value.DumpJSON(result, value.JSONStyle{KeepUnicode: true})
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(command.OutOrStdout(), text)
+			return err
+		},
+	}
+	addVariableFlags(command, &load, &eval.ExtraVars)
+	return command
+}

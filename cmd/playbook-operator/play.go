@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/playbook-operator/playbook-operator/runtime/project"
+)
+
+func newPlayCommand() *cobra.Command {
+	var load project.Options
+	var play project.PlayOptions
+	command := &cobra.Command{
+		Use:   "play PLAYBOOK",
+		Short: "Run a playbook once on localhost, as ansible-playbook does",
+		Long: `Run a playbook once on localhost, as ansible-playbook does.
+
+The exit code is 0 for success, 2 for a failed task, 4 for a file that cannot
+be parsed, 99 for an interruption, and 1 for any other error.`,
+		Example: `  # Run a playbook with variables from the command line and from a file
+  playbook-operator play site.yml -e size=3 -e @vars.yml
+
+  # Show what the tasks tagged "config" would change
+  playbook-operator play site.yml --check --diff --tags config`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE: func(command *cobra.Command, arguments []string) error {
+			loaded, err := loadProject(load)
+			if err != nil {
+				return err
+			}
+			play.Output, play.Warnings = command.OutOrStdout(), command.ErrOrStderr()
+			play.Color = showsColor(play.Output)
+			if _, err := loaded.Play(command.Context(), arguments[0], play); err != nil {
+				return exitError{code: project.ExitCode(err), err: err}
+			}
+			return nil
+		},
+	}
+	addVariableFlags(command, &load, &play.ExtraVars)
+	flags := command.Flags()
+	flags.BoolVarP(&play.Check, "check", "C", false, "change nothing, and report what would change")
+	flags.BoolVarP(&play.Diff, "diff", "D", false, "show the differences that tasks make")
+	flags.StringArrayVarP(&play.Tags, "tags", "t", nil, "run only the tasks with these tags")
+	flags.StringArrayVar(&play.SkipTags, "skip-tags", nil, "leave out the tasks with these tags")
+	flags.CountVarP(&play.Verbosity, "verbose", "v", "show results; -vv adds each task's file and line")
+	flags.StringVar(&play.Kubeconfig, "kubeconfig", "", "the kubeconfig for Kubernetes tasks (default $KUBECONFIG, then ~/.kube/config)")
+	return command
+}

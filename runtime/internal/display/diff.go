@@ -1,0 +1,46 @@
+package display
+
+import (
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// diffs writes a result's diff, which is one mapping of before and after or a list of them.
+func (p *Printer) diffs(v value.Value, wanted bool) {
+	if !wanted {
+		return
+	}
+	for _, entry := range playbook.AsList(v) {
+		m, _ := entry.(*value.Map)
+		unified := string(diff.Diff(header(m, "before"), p.side(m, "before"), header(m, "after"), p.side(m, "after")))
+		_, unified, _ = strings.Cut(unified, "\n") // the line that names the command
+		for line := range strings.Lines(unified + m.String("prepared")) {
+			p.line(map[byte]color{'-': red, '+': green, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n"))
+		}
+	}
+}
+
+func header(m *value.Map, side string) string {
+	if name := m.String(side + "_header"); name != "" {
+		return side + ": " + name
+	}
+	return side
+}
+
+// side is masked before it is cut into lines, because a secret may have several.
+func (p *Printer) side(m *value.Map, side string) []byte {
+	v := m.Dig(side)
+	text, ok := value.AsString(v)
+	if !ok && v != nil {
+		var err error
+		if text, err = value.DumpJSON(v, value.JSONStyle{Indent: new("    "), SortKeys: true, KeepUnicode: true}); err != nil {
+			text = value.Repr(v)
+		}
+		text += "\n"
+	}
+	return []byte(p.Mask(text))
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var validateArgumentSpec = &plugin.Module{
+	Name: "ansible.builtin.validate_argument_spec",
+	Doc:  "Checks variables against an argument specification, as a role's meta/argument_specs.yml asks.",
+	Args: []plugin.Arg{
+		{Name: "argument_spec", Type: plugin.Dict, Required: true},
+		{Name: "provided_arguments", Type: plugin.Dict},
+		{Name: "validate_args_context", Type: plugin.Dict},
+	},
+	CheckMode: true,
+	Run:       validateArguments,
+}
+
+// validationTask returns the task that Ansible puts first in a role that has an argument specification.
+func validationTask(r *roleRun) *playbook.Task {
+	entry := cmp.Or(r.Entry.Tasks, "main")
+	name := "Validating arguments against arg spec '" + entry + "'"
+	if description := r.ArgumentSpec.String("short_description"); description != "" {
+		name += " - " + description
+	}
+	return &playbook.Task{
+		Definition: playbook.Definition{Position: r.ArgumentSpecAt},
+		Keywords:   playbook.Keywords{Tags: []value.Value{"always"}},
+		Name:       name,
+		Action:     validateArgumentSpec.Name,
+		Args: value.Freeze(value.MapOf(
+			"argument_spec", value.MarkUnsafe(r.ArgumentSpec.Map("options").Clone()),
+			"provided_arguments", r.use.Params.Clone(),
+			"validate_args_context", value.MapOf("type", "role", "name", r.Name, "argument_spec_name", entry, "path", r.Dir),
+		)),
+	}
+}
+
+func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error) {
+	spec, given := call.Args.Map("argument_spec"), value.NewMap(0)
+	for name := range spec.All() {
+		v, err := call.Variable(value.Str(name))
+		if err != nil {
+			return nil, err
+		}
+		if value.Defined(v) == nil {
+			given.Set(name, v)
+		}
+	}
+	given.Update(call.Args.Map("provided_arguments"))
+	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
+	if _, err := plugin.Bind(declaredArgs(spec), plugin.Rules{}, false, given, call.Host()); err != nil {
+		result.Set("argument_spec_data", spec)
+		result.Set("argument_errors", value.NewList(err.Error()))
+		return result, fmt.Errorf("Validation of arguments failed:\n%w", err) //nolint:staticcheck // Ansible's words
+	}
+	result.Set("msg", "The arg spec validation passed")
+	return result, nil
+}
+
+var argTypes = map[string]plugin.Type{
+	"str": plugin.String, "bool": plugin.Bool, "int": plugin.Int, "float": plugin.Float,
+	"path": plugin.Path, "list": plugin.List, "dict": plugin.Dict,
+}
+
+func declaredArgs(spec *value.Map) []plugin.Arg {
+	var args []plugin.Arg
+	for name, v := range spec.All() {
+		option, _ := v.(*value.Map)
+		args = append(args, plugin.Arg{
+			Name:     value.Str(name),
+			Aliases:  option.Strings("aliases"),
+			Type:     argTypes[cmp.Or(option.String("type"), "str")],
+			Elements: argTypes[option.String("elements")],
+			Options:  declaredArgs(option.Map("options")),
+			Required: option.Bool("required"),
+			Choices:  option.List("choices"),
+			Secret:   option.Bool("no_log"),
+		})
+	}
+	return args
+}

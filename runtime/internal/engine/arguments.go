@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// moduleArgs returns the task's arguments for module: templated, over its module_defaults, and without the omitted.
+func (p *place) moduleArgs(module *plugin.Module) *value.Map {
+	task := p.step.task
+	args := p.moduleDefaults(module)
+	if task.ArgsTemplate != nil {
+		p.addSplat(args, "args", task.ArgsTemplate)
+	}
+	if task.FreeForm != nil && module.FreeForm == "" {
+		p.addSplat(args, task.Action, task.FreeForm)
+	}
+	p.addArgs(args, task.Args, module)
+	if task.FreeForm != nil && module.FreeForm != "" {
+		p.addArgs(args, value.MapOf(module.FreeForm, task.FreeForm), module)
+	}
+	return args
+}
+
+func (p *place) templateArgs(raw *value.Map, module *plugin.Module) *value.Map {
+	args := value.NewMap(raw.Len())
+	p.addArgs(args, raw, module)
+	return args
+}
+
+func (p *place) includeArgs() *value.Map { return p.templateArgs(p.step.task.Args, nil) }
+
+// addArgs templates raw into args, one argument at a time so that an error can name its own.
+func (p *place) addArgs(args, raw *value.Map, module *plugin.Module) {
+	for key, v := range raw.All() {
+		if p.err != nil {
+			return
+		}
+		if !needsTemplating(v) || isUntemplated(module, key) {
+			args.Set(key, v)
+			continue
+		}
+		v, err := p.scope().Template(v)
+		if err != nil {
+			p.fail(p.describeArg(value.Str(key)), err)
+		}
+		setUnlessOmitted(args, key, v)
+	}
+}
+
+func (p *place) describeArg(name string) string {
+	text := "argument '" + name + "'"
+	if at, _ := p.step.task.ArgAt(name); at.Line > p.step.task.Position.Line {
+		text += " (line " + strconv.Itoa(at.Line) + ")"
+	}
+	return text
+}
+
+func isUntemplated(module *plugin.Module, key value.Value) bool {
+	return module != nil && slices.ContainsFunc(module.Args, func(arg plugin.Arg) bool { return arg.Untemplated && key == arg.Name })
+}
+
+// addSplat adds the arguments that one template gives all at once.
+func (p *place) addSplat(args *value.Map, keyword string, raw value.Value) {
+	v := p.template(keyword, raw)
+	given, ok := v.(*value.Map)
+	switch {
+	case !needsTemplating(raw):
+		p.fail(keyword, fmt.Errorf("got the text %s, want key=value pairs or a mapping: quote a value that has spaces", value.Repr(raw)))
+	case !ok && v != nil:
+		p.fail(keyword, fmt.Errorf("the template gave a %s, want a mapping of arguments", value.TypeName(v)))
+	}
+	for key, v := range given.All() {
+		setUnlessOmitted(args, key, v)
+	}
+}
+
+func setUnlessOmitted(args *value.Map, key, v value.Value) {
+	if templar.IsOmit(v) {
+		args.Delete(key)
+	} else {
+		v, _ = dropOmitted(v, 0)
+		args.Set(key, v)
+	}
+}
+
+// dropOmitted removes omit from the mappings inside v, copying only what changes.
+func dropOmitted(v value.Value, depth int) (_ value.Value, changed bool) {
+	if depth > limit.DataDepth.Max() {
+		return v, false
+	}
+	switch original := v.(type) {
+	case *value.Map:
+		m := original
+		for key, item := range original.All() {
+			kept, differs := dropOmitted(item, depth+1)
+			omitted := templar.IsOmit(item)
+			if (differs || omitted) && m == original {
+				m = original.Clone()
+			}
+			if omitted {
+				m.Delete(key)
+			} else if differs {
+				m.Set(key, kept)
+			}
+		}
+		return m, m != original
+	case *value.List:
+		list := original
+		for i, item := range original.Items() {
+			if kept, differs := dropOmitted(item, depth+1); differs {
+				if list == original {
+					list = original.Clone()
+				}
+				list.Items()[i] = kept
+			}
+		}
+		return list, list != original
+	}
+	return v, false
+}
+
+// moduleDefaults returns the defaults of module's groups, then its own. For each
+// name the innermost entry replaces the others.
+func (p *place) moduleDefaults(module *plugin.Module) *value.Map {
+	args := value.NewMap(p.step.task.Args.Len() + 1)
+	levels := inherited(p.step, func(k *playbook.Keywords) []*value.Map { return k.ModuleDefaults })
+	if len(levels) == 0 {
+		return args
+	}
+	groups := value.NewMap(0)
+	var own value.Value
+	for _, level := range levels {
+		for key, defaults := range level.All() {
+			if group, ok := strings.CutPrefix(value.Str(key), "group/"); ok {
+				if i := slices.IndexFunc(module.Groups, func(name string) bool { return shortName(name) == shortName(group) }); i >= 0 {
+					groups.Set(module.Groups[i], defaults)
+				}
+			} else if named, _ := p.play.Module(value.Str(key), p.step.collections()); named == module {
+				own = defaults
+			}
+		}
+	}
+	groups.Set("", own)
+	for _, defaults := range groups.All() {
+		if raw, ok := defaults.(*value.Map); ok {
+			p.addArgs(args, raw, module)
+		} else if defaults != nil {
+			p.addSplat(args, "module_defaults", defaults)
+		}
+	}
+	return args
+}
+
+func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// environment returns the environment keyword of every level, as NAME=value.
+func (p *place) environment() []string {
+	levels := inherited(p.step, func(k *playbook.Keywords) []value.Value { return k.Environment })
+	if len(levels) == 0 {
+		return nil
+	}
+	all := value.NewMap(0)
+	for _, level := range levels {
+		for _, v := range playbook.AsList(p.template("environment", level)) {
+			if settings, ok := v.(*value.Map); ok {
+				all.Update(settings)
+			} else {
+				p.play.warn(p.step.task.Position, "environment is passed over: got a %s, want a mapping", value.TypeName(v))
+			}
+		}
+	}
+	var environment []string
+	for name, v := range all.All() {
+		if !templar.IsOmit(v) {
+			environment = append(environment, value.Str(name)+"="+value.Str(v))
+		}
+	}
+	return environment
+}

@@ -1,0 +1,128 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A job is a task running in the background.
+type job struct {
+	id     string
+	cancel context.CancelFunc
+	// detach lets the job outlive the run, up to its own time limit, as one with poll: 0 does in Ansible.
+	detach func() bool
+	// data and err are set before done is closed.
+	done chan struct{}
+	data *value.Map
+	err  error
+}
+
+// asyncStatus only declares the module: jobs belong to a run, so jobStatus serves it.
+var asyncStatus = &plugin.Module{
+	Name: "ansible.builtin.async_status",
+	Doc:  "Reports on a task that this run started with async.",
+	Args: []plugin.Arg{
+		{Name: "jid", Type: plugin.String, Required: true},
+		{Name: "mode", Type: plugin.String, Default: "status", Choices: []value.Value{"status", "cleanup"}},
+	},
+	CheckMode: true,
+}
+
+// runAsync starts the module as a job, and waits for it unless poll is 0.
+func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	switch {
+	case call.CheckMode:
+		return nil, errors.New("check mode and async cannot be used on same task")
+	case v.module.Run == nil:
+		return nil, fmt.Errorf("async is not supported for %s", v.task.Action)
+	}
+	j := v.startJob(call)
+	if v.poll <= 0 && !v.Host.NoWait {
+		return j.describe(value.MapOf("changed", true, "failed", 0), 0), nil
+	}
+	resume := v.Host.Idle()
+	select {
+	case <-j.done:
+	case <-ctx.Done():
+		j.cancel()
+		<-j.done
+	}
+	resume()
+	if v.poll > 0 {
+		delete(v.jobs, j.id)
+		j.detach()
+	}
+	return j.describe(j.data, 1), j.err
+}
+
+func (v *invocation) startJob(call *plugin.Call) *job {
+	late := fmt.Errorf("async task did not complete within the requested time - %ds", v.async/time.Second)
+	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(v.ctx), v.async, late)
+	j := &job{id: "j" + uuid.NewString(), cancel: cancel, detach: context.AfterFunc(v.ctx, cancel), done: make(chan struct{})}
+	if v.jobs == nil {
+		v.jobs = map[string]*job{}
+	}
+	v.jobs[j.id] = j
+	module := v.module
+	call.Scope = v.here.scopeWith(ctx, sideHost(v.Host), v.here.snapshot())
+	go func() {
+		defer close(j.done)
+		defer cancel()
+		if j.data, j.err = callModule(ctx, module, call); j.err != nil && ctx.Err() != nil {
+			j.data, j.err = nil, context.Cause(ctx)
+		}
+	}()
+	return j
+}
+
+func (j *job) describe(data *value.Map, finished int) *value.Map {
+	data = data.Clone()
+	data.Update(value.MapOf("started", 1, "finished", finished, "ansible_job_id", j.id, "results_file", "~/.ansible_async/"+j.id))
+	return data
+}
+
+func (r *run) jobStatus(args *value.Map) (*value.Map, error) {
+	id := args.String("jid")
+	j := r.jobs[id]
+	switch {
+	case j == nil:
+		return (&job{id: id}).describe(nil, 1), errors.New("could not find job")
+	case args.String("mode") == "cleanup":
+		delete(r.jobs, id)
+		j.detach()
+		return value.MapOf("ansible_job_id", id, "erased", j.describe(nil, 1).Dig("results_file")), nil
+	}
+	data := value.MapOf("stdout", "", "stderr", "")
+	select {
+	case <-j.done:
+		data.Update(j.data)
+		return j.describe(data, 1), j.err
+	default:
+		return j.describe(data, 0), nil
+	}
+}
+
+// fixedVars are variables that another goroutine may read.
+type fixedVars struct{ *value.Map }
+
+func (f fixedVars) Raw(name string) (value.Value, bool) { return f.Get(name) }
+
+func (f fixedVars) Names() []string { return appendTexts(nil, value.NewList(f.Keys()...)) }
+
+// snapshot copies the variables, but for hostvars, which is a view of the running play.
+func (p *place) snapshot() fixedVars {
+	vars := value.NewMap(0)
+	for _, name := range p.Names() {
+		if v, ok := p.Raw(name); ok && name != "hostvars" {
+			vars.Set(name, v)
+		}
+	}
+	return fixedVars{vars}
+}

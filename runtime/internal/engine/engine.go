@@ -1,0 +1,192 @@
+// Package engine runs playbooks on localhost, as ansible-playbook would.
+//
+// A run first plans each play: it places the shared tasks in a tree of steps,
+// following roles and imports and dropping what the tags leave out (plan.go).
+// Then it walks the steps (flow.go). A step links to those around it, and its
+// keywords and variables are looked up along that chain when they are needed
+// (variables.go), so nothing is copied or merged for a task.
+//
+// One task is looped (loop.go), decided and called (task.go), and then counted,
+// registered and reported (settle.go).
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// An Engine runs the playbooks of one project. It is safe for concurrent use.
+type Engine struct {
+	loader   *playbook.Loader
+	settings *playbook.Settings
+	registry *plugin.Registry
+	templar  *templar.Engine
+	// own are the modules that are part of the language.
+	own plugin.Table[*plugin.Module]
+	// config is plugin.Host.Settings.
+	config *value.Map
+}
+
+// New returns an engine for the loader's project.
+func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
+	settings := loader.Settings()
+	e := &Engine{
+		loader:   loader,
+		settings: settings,
+		registry: registry,
+		templar:  templar.New(registry, templar.Options{Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText}),
+		config:   settings.Named(),
+	}
+	e.own.Add(Modules()...)
+	return e
+}
+
+// Modules lists the modules that the engine supplies itself.
+func Modules() []*plugin.Module { return []*plugin.Module{asyncStatus, validateArgumentSpec} }
+
+// Templar returns the engine's template engine.
+func (e *Engine) Templar() *templar.Engine { return e.templar }
+
+// Module returns the module that an action names. The error is a *plugin.NotFound.
+func (e *Engine) Module(action string, collections []string) (*plugin.Module, error) {
+	module, err := e.registry.Modules.Find(action, collections...)
+	if err != nil {
+		if own, missing := e.own.Find(action); missing == nil {
+			return own, nil
+		}
+	}
+	return module, err
+}
+
+// Options adjust one run.
+type Options struct {
+	// Host is the world outside the run. It serves this run only. nil is the real machine.
+	Host *plugin.Host
+	// ExtraVars beat all other variables, and WeakVars yield to all. The run freezes both.
+	ExtraVars, WeakVars *value.Map
+	// Tags and SkipTags add to those of the settings.
+	Tags, SkipTags []string
+	Check, Diff    bool
+	Verbosity      int
+	Observer       Observer
+}
+
+// Run runs a playbook to its end, its first failure that is not rescued, or the end of ctx.
+func (e *Engine) Run(ctx context.Context, p *playbook.Playbook, o Options) (outcome *Outcome) {
+	r := e.newRun(ctx, o)
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.stop(playbook.Position{File: p.Path}, "", fmt.Errorf("internal error: %v", cause))
+		}
+		outcome = r.finish()
+	}()
+	r.runPlaybook(p, nil)
+	return nil
+}
+
+// Eval templates v as an argument of a task in a play in the project's folder.
+func (e *Engine) Eval(ctx context.Context, v value.Value, o Options) (value.Value, error) {
+	r := e.newRun(ctx, o)
+	defer r.finish()
+	p, err := r.newPlayRun(&playbook.Playbook{Dir: e.settings.Dir}, &playbook.Play{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	p.target = r.targetFor(p.inventory.Host(playbook.Localhost))
+	return p.place(p.root).scope().Template(v)
+}
+
+// A run is the state of one call of Run.
+type run struct {
+	*Engine
+	Options
+	ctx     context.Context
+	outcome Outcome
+	targets []*target
+	jobs    map[string]*job
+	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
+	secretsKnown int
+}
+
+func (e *Engine) newRun(ctx context.Context, o Options) *run {
+	if o.Host == nil {
+		o.Host = &plugin.Host{}
+	}
+	o.Host.Settings = e.config
+	o.ExtraVars, o.WeakVars = value.Freeze(withoutSteering(o.ExtraVars)), value.Freeze(o.WeakVars)
+	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
+	return &run{Engine: e, Options: o, ctx: ctx}
+}
+
+func (r *run) finish() *Outcome {
+	r.learnSecrets()
+	for _, job := range r.jobs {
+		job.detach()
+	}
+	outcome := r.outcome
+	for _, t := range r.targets {
+		outcome.Recap.add(t.recap)
+		outcome.Hosts = append(outcome.Hosts, HostRecap{Name: t.name, Recap: t.recap})
+	}
+	return &outcome
+}
+
+func (r *run) learnSecrets() {
+	revealed := r.loader.Revealed()
+	for _, secret := range revealed[r.secretsKnown:] {
+		r.Host.Secrets.Add(secret)
+	}
+	r.secretsKnown = len(revealed)
+}
+
+func (r *run) mask(text string) string {
+	r.learnSecrets()
+	return r.Host.Secrets.Mask(text)
+}
+
+// stop records a failure that nothing can rescue.
+func (r *run) stop(at playbook.Position, task string, err error) flow {
+	at, message := locate(at, err)
+	r.outcome.Failures = append(r.outcome.Failures, &Failure{Position: r.relative(at), Task: task, Message: r.mask(message), Fatal: true, Err: err})
+	if len(r.targets) == 0 {
+		r.outcome.Recap.Failed++
+	} else {
+		r.targets[len(r.targets)-1].recap.Failed++
+	}
+	return aborted
+}
+
+// locate returns err's own position and its text without it, if it has one.
+func locate(at playbook.Position, err error) (playbook.Position, string) {
+	if located, ok := err.(*playbook.Error); ok { //nolint:errorlint // a wrapped error's text has more in it
+		return located.Position, located.Err.Error()
+	}
+	return at, err.Error()
+}
+
+// relative shortens a position inside the project's folder.
+func (e *Engine) relative(at playbook.Position) playbook.Position {
+	if inside, ok := strings.CutPrefix(at.File, e.settings.Dir); ok && strings.HasPrefix(inside, "/") {
+		at.File = inside[1:]
+	}
+	return at
+}
+
+func (r *run) emit(event Event) {
+	if r.Observer != nil {
+		r.learnSecrets()
+		event.Position = r.relative(event.Position)
+		r.Observer(event)
+	}
+}
+
+func (r *run) warn(at playbook.Position, format string, args ...any) {
+	message := r.mask(fmt.Sprintf(format, args...))
+	r.Host.Log().Warn(message, "at", r.relative(at).String())
+}

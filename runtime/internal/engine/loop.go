@@ -1,0 +1,225 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+func (t *taskRun) runLoop(here *place) *result {
+	loop := t.task.Loop
+	items, err := t.loopItems(here)
+	if isUndefined(err) {
+		return t.pass(here, err) // when may guard the loop's variable
+	}
+	if err == nil && len(items) == 0 {
+		return &result{data: value.MapOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", value.NewList())}
+	}
+	control := loopControl{
+		items:    value.Freeze(value.NewList(items...)),
+		name:     cmp.Or(here.text("loop_var", loop.Var), "item"),
+		index:    here.text("index_var", loop.IndexVar),
+		extended: here.flag("extended", loop.Extended, false),
+		allItems: here.flag("extended_allitems", loop.ExtendedAllItems, true),
+	}
+	pause := seconds(here.number("pause", loop.Pause, 0))
+	if err = cmp.Or(err, here.err); err != nil {
+		return t.conclude(here, failure(err))
+	}
+	passes := make([]*result, 0, len(items))
+	for i := range items {
+		if i > 0 && t.Host.Sleep(t.ctx, pause) != nil {
+			return failure(t.ctx.Err())
+		}
+		res := t.runItem(here, control.variables(i), items[i])
+		if res.requeue() != nil {
+			return res
+		}
+		if passes = append(passes, res); t.breaks(here, res) {
+			break
+		}
+	}
+	return gatherPasses(passes)
+}
+
+func (t *taskRun) runItem(here *place, vars *value.Map, item value.Value) *result {
+	for name, v := range vars.All() {
+		here.set(name, v)
+	}
+	res := t.pass(here, t.step.err)
+	res.data.Update(vars)
+	if res.include != nil {
+		res.include.loopVars = vars
+	}
+	t.expose(here, res)
+	if res.label = item; t.task.Loop.Label != nil && res.requeue() == nil {
+		here.err = nil
+		if res.label = here.template("loop_control.label", t.task.Loop.Label); here.err != nil {
+			res.failToJudge("msg", here.err)
+			t.conclude(here, res)
+		}
+	}
+	t.report(ItemDone, res.status(), res)
+	return res
+}
+
+// breaks evaluates break_when after a pass.
+func (t *taskRun) breaks(here *place, res *result) bool {
+	if len(t.task.Loop.BreakWhen) == 0 {
+		return false
+	}
+	unmet, err := here.firstFalse("break_when", t.task.Loop.BreakWhen)
+	if err != nil {
+		res.failToJudge("break_when_result", err)
+		t.conclude(here, res)
+	} else {
+		res.data.Set("break_when_result", unmet == nil)
+	}
+	return unmet == nil
+}
+
+func gatherPasses(passes []*result) *result {
+	all := &result{items: passes, ignored: true}
+	results := make([]value.Value, len(passes))
+	all.data = value.MapOf("results", value.NewList(results...), "skipped", true)
+	message := "All items skipped"
+	for i, pass := range passes {
+		results[i] = pass.data
+		all.noLog = all.noLog || pass.noLog
+		if pass.changed() {
+			all.data.Set("changed", true)
+		}
+		if !pass.data.Bool("skipped") {
+			all.data.Set("skipped", false)
+			message = "All items completed"
+		}
+		if pass.failed() {
+			all.data.Set("failed", true)
+			all.ignored, all.err = all.ignored && pass.ignored, errors.Join(all.err, pass.err)
+		}
+	}
+	if all.failed() {
+		message = "One or more items failed"
+	}
+	all.data.Set("msg", message)
+	all.data.Set("changed", all.changed())
+	return all
+}
+
+type loopControl struct {
+	items              *value.List
+	name, index        string
+	extended, allItems bool
+}
+
+// variables returns those of the i-th pass.
+func (c *loopControl) variables(i int) *value.Map {
+	items, count := c.items.Items(), c.items.Len()
+	vars := value.MapOf(c.name, items[i], "ansible_loop_var", c.name)
+	if c.index != "" {
+		vars.Set(c.index, i)
+		vars.Set("ansible_index_var", c.index)
+	}
+	if !c.extended {
+		return vars
+	}
+	details := value.MapOf("index", i+1, "index0", i, "first", i == 0, "last", i == count-1, "length", count, "revindex", count-i, "revindex0", count-i-1)
+	if c.allItems {
+		details.Set("allitems", c.items)
+	}
+	if i < count-1 {
+		details.Set("nextitem", items[i+1])
+	}
+	if i > 0 {
+		details.Set("previtem", items[i-1])
+	}
+	vars.Set("ansible_loop", details)
+	return vars
+}
+
+func (t *taskRun) loopItems(here *place) (items []value.Value, err error) {
+	loop, keyword := t.task.Loop, "loop"
+	if loop.Lookup == "" {
+		items, err = here.listItems(loop.Items)
+	} else {
+		keyword = "with_" + loop.Lookup
+		items, err = here.lookupItems(loop)
+	}
+	if err = cmp.Or(err, limit.SequenceLength.Check(len(items))); err != nil {
+		return nil, &keywordError{keyword, err}
+	}
+	return items, nil
+}
+
+func (p *place) listItems(raw value.Value) ([]value.Value, error) {
+	v, err := p.scope().Template(raw)
+	list, ok := v.(*value.List)
+	if err == nil && !ok {
+		err = fmt.Errorf("it requires a list, got %s: for a mapping use dict2items, and for a lookup use query()", value.TypeName(v))
+	}
+	return list.Items(), err
+}
+
+func (p *place) lookupItems(loop *playbook.Loop) ([]value.Value, error) {
+	raw, lookup := loop.Items, shortName(loop.Lookup)
+	if text, ok := raw.(string); ok {
+		raw = strings.TrimSpace(text)
+	}
+	template, options := p.scope().Template, (*value.Map)(nil)
+	if lookup == "first_found" {
+		template, options = p.templateWhatIsDefined, value.MapOf("_subdir", subfolderFor(p.step.task.Action))
+	}
+	v, err := template(raw)
+	if err != nil {
+		return nil, err
+	}
+	terms := []value.Value{v}
+	if list, ok := v.(*value.List); ok {
+		terms = list.Items()
+	} else if m, ok := v.(*value.Map); ok && (lookup == "items" || lookup == "list" || lookup == "indexed_items") {
+		terms = m.Keys()
+	}
+	return p.scope().Lookup(loop.Lookup, terms, options)
+}
+
+// subfolderFor says where with_first_found looks, which Ansible guesses from the action's name.
+func subfolderFor(action string) string {
+	for _, word := range []string{"template", "var"} {
+		if strings.Contains(action, word) {
+			return word + "s"
+		}
+	}
+	return "files"
+}
+
+// templateWhatIsDefined templates v, and drops the items of its lists that are undefined.
+func (p *place) templateWhatIsDefined(v value.Value) (value.Value, error) {
+	switch v := v.(type) {
+	case *value.List:
+		list := value.NewList()
+		for _, raw := range v.Items() {
+			if item, err := p.templateWhatIsDefined(raw); err == nil {
+				list.Append(item)
+			} else if !isUndefined(err) {
+				return nil, err
+			}
+		}
+		return list, nil
+	case *value.Map:
+		m := value.NewMap(v.Len())
+		for key, raw := range v.All() {
+			item, err := p.templateWhatIsDefined(raw)
+			if err != nil {
+				return nil, err
+			}
+			m.Set(key, item)
+		}
+		return m, nil
+	}
+	return p.scope().Template(v)
+}

@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Position is a place in a file. The engine reports files of the project relative to its folder.
+type Position = playbook.Position
+
+// An Outcome is how a run ended.
+type Outcome struct {
+	// Recap is the sum over Hosts.
+	Recap Recap
+	Hosts []HostRecap
+	// Failures are those that were neither rescued nor ignored.
+	Failures []*Failure
+	// Requeue is set if a module ended the run to ask for another.
+	Requeue *plugin.Requeue
+}
+
+// A Recap counts tasks as Ansible's PLAY RECAP does.
+type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
+
+func (r *Recap) add(other Recap) {
+	r.OK += other.OK
+	r.Changed += other.Changed
+	r.Failed += other.Failed
+	r.Skipped += other.Skipped
+	r.Rescued += other.Rescued
+	r.Ignored += other.Ignored
+}
+
+// A HostRecap is the recap for one of the inventory's names for this machine.
+type HostRecap struct {
+	Name string
+	Recap
+}
+
+// A Failure is a task that failed, or a fault that stopped the run.
+type Failure struct {
+	Position
+	// Task is the task's name, or empty. Message is masked, and holds no value under no_log.
+	Task, Message string
+	// Permanent says that trying again cannot help.
+	Permanent bool
+	// Fatal says that the run stopped at once, with no rescue or always.
+	Fatal bool
+	// Err is for errors.As. Its text is not masked.
+	Err error
+}
+
+// Error reads as a compiler's message does.
+func (f *Failure) Error() string {
+	if f.Task == "" {
+		return f.Position.String() + ": " + f.Message
+	}
+	return f.Position.String() + ": task '" + f.Task + "': " + f.Message
+}
+
+// String is Error. It hides that of the Position.
+func (f *Failure) String() string { return f.Error() }
+
+func (f *Failure) Unwrap() error { return f.Err }
+
+// An Observer is told what a run does, on the run's goroutine.
+type Observer func(Event)
+
+// EventKind says what an Event reports.
+type EventKind int
+
+// The kinds of events.
+const (
+	PlayStart EventKind = iota // Host is empty if the play matches none
+	TaskStart
+	Retry    // an attempt failed, and RetriesLeft follow
+	ItemDone // one pass of a loop ended
+	TaskDone
+	Included // Result has the included file or role as include
+)
+
+// Status is how a task or an item ended.
+type Status int
+
+// The statuses.
+const (
+	OK Status = iota
+	Changed
+	Skipped
+	Failed
+	Ignored // it failed under ignore_errors
+	Rescued // it failed, and a rescue section follows
+)
+
+func (s Status) String() string {
+	return [...]string{"ok", "changed", "skipped", "failed", "ignored", "rescued"}[s]
+}
+
+// An Event is one step of a run's progress.
+type Event struct {
+	Kind EventKind
+	// Name is the play's or the task's, masked. Action is as written.
+	Name, Action string
+	// Role is the name of the task's role, or empty.
+	Role, Host string
+	Position   Position
+	Handler    bool
+	// Looped says that the task has a loop.
+	Looped bool
+	Status Status
+	// Result and Label are censored under no_log, but not masked: pass what is
+	// printed of them through Host.Secrets.Mask.
+	Result *value.Map
+	Label  value.Value
+	// Talks says that the task exists to show its result, as debug does.
+	Talks bool
+	// Diff says that the task was asked for a diff.
+	Diff bool
+	// Withheld is why the task was skipped, if it was denied an effect.
+	Withheld    *plugin.Withheld
+	RetriesLeft int
+	Duration    time.Duration
+}

@@ -1,0 +1,222 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A result is what a task, or one pass of its loop, came to.
+type result struct {
+	// data is what register sees.
+	data *value.Map
+	// err is what the module or the engine returned, if anything.
+	err error
+	// reason is why a keyword failed the task. It holds no value.
+	reason string
+	// items are the results of a loop's passes.
+	items []*result
+	label value.Value
+
+	module                                  *plugin.Module
+	factsFor                                *target
+	notify                                  []string
+	include                                 *inclusion
+	ignored, noLog, talks, diff, cacheFacts bool
+}
+
+// failure returns the result of a task that never got a module's.
+func failure(err error) *result {
+	res := &result{err: err}
+	if res.withheld() != nil {
+		res.data = value.MapOf("changed", false, "skipped", true, "msg", value.Unsafe(err.Error()))
+	} else {
+		_, message := locate(playbook.Position{}, err)
+		res.data = value.MapOf("failed", true, "msg", value.Unsafe(message))
+	}
+	return res
+}
+
+// moduleResult completes what a module returned, as Ansible does.
+func moduleResult(module *plugin.Module, data *value.Map, err error) *result {
+	res := &result{module: module, err: err, cacheFacts: data.Bool("_ansible_facts_cacheable")}
+	if res.withheld() != nil {
+		return failure(err)
+	}
+	res.data = value.NewMap(data.Len() + 2)
+	for key, v := range data.All() {
+		if name, _ := value.AsString(key); strings.HasPrefix(name, "_ansible_") {
+			continue
+		}
+		if !module.KeepsTaint {
+			v = value.MarkUnsafe(v)
+		}
+		res.data.Set(key, v)
+	}
+	if err != nil && res.requeue() == nil {
+		res.data.Set("failed", true)
+		res.data.Set("msg", value.Unsafe(err.Error()))
+	}
+	if !res.isDebug() {
+		res.addLines("stdout", "stdout_lines")
+		res.addLines("stderr", "stderr_lines")
+	}
+	if !res.data.Has("failed") {
+		rc, has := res.data.Get("rc")
+		res.data.Set("failed", has && value.Str(rc) != "0" && !res.isDebug())
+	}
+	if !res.data.Has("changed") {
+		res.data.Set("changed", false)
+	}
+	return res
+}
+
+// isDebug reports whether the result's keys are whatever the playbook asked to see.
+func (r *result) isDebug() bool { return r.module.Name == "ansible.builtin.debug" }
+
+func (r *result) addLines(from, to string) {
+	text, ok := value.AsString(r.data.Dig(from))
+	if !ok || r.data.Has(to) {
+		return
+	}
+	lines := value.NewList()
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		lines.Append(value.Unsafe(strings.TrimSuffix(line, "\n")))
+	}
+	r.data.Set(to, lines)
+}
+
+// lineEnds are those of Python's splitlines.
+var lineEnds = strings.NewReplacer(
+	"\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\x1c", "\n", "\x1d", "\n", "\x1e", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
+
+func (r *result) failed() bool  { return r.data.Bool("failed") }
+func (r *result) changed() bool { return r.data.Bool("changed") }
+
+func (r *result) status() Status {
+	switch {
+	case r.failed():
+		return Failed
+	case r.data.Bool("skipped"):
+		return Skipped
+	case r.changed():
+		return Changed
+	}
+	return OK
+}
+
+// passes returns the results of the loop's passes, or r alone.
+func (r *result) passes() []*result {
+	if r.items != nil {
+		return r.items
+	}
+	return []*result{r}
+}
+
+func (r *result) facts() *value.Map {
+	if r.module == nil || r.isDebug() {
+		return nil
+	}
+	return r.data.Map("ansible_facts")
+}
+
+func (r *result) requeue() *plugin.Requeue {
+	requeue, _ := errors.AsType[*plugin.Requeue](r.err)
+	return requeue
+}
+
+func (r *result) withheld() *plugin.Withheld {
+	withheld, _ := errors.AsType[*plugin.Withheld](r.err)
+	return withheld
+}
+
+// failToJudge fails the task because changed_when or failed_when could not be evaluated.
+func (r *result) failToJudge(key string, err error) {
+	r.err = err
+	r.data.Set("failed", true)
+	r.data.Set(key, value.Unsafe(err.Error()))
+}
+
+// message says why the task failed. Under no_log it holds no value.
+func (r *result) message() string {
+	for _, item := range r.items {
+		if item.failed() && item.ignored == r.ignored {
+			return r.data.String("msg") + ": " + item.message()
+		}
+	}
+	switch msg := r.data.Dig("msg"); {
+	case r.noLog:
+		return r.cause() + " (no_log hides the details)"
+	case r.err != nil && r.reason == "":
+		_, message := locate(playbook.Position{}, r.err)
+		return message
+	case r.reason != "" && value.Truth(msg):
+		return value.Str(msg) + "; " + r.reason
+	case value.Truth(msg):
+		return value.Str(msg)
+	}
+	return r.cause()
+}
+
+// cause says what kind of thing went wrong, in words that hold no value.
+func (r *result) cause() string {
+	where := ""
+	if keyword, ok := errors.AsType[*keywordError](r.err); ok {
+		where = keyword.where + ": "
+	}
+	if code := plugin.StatusCode(r.err); code != 0 {
+		return fmt.Sprintf("%sthe API server answered %d %s", where, code, http.StatusText(code))
+	}
+	safe := cmp.Or(find[*limit.Error](r.err), find[*plugin.NotFound](r.err), find[*timeoutError](r.err), find[*bindError](r.err))
+	switch {
+	case safe != nil:
+		return where + safe.Error()
+	case isUndefined(r.err):
+		return where + "a variable or an attribute is undefined"
+	case where != "":
+		return where + "it could not be evaluated"
+	case find[*panicError](r.err) != nil:
+		return "a plugin panicked"
+	case r.reason != "":
+		return r.reason
+	case r.data.Int("rc") != 0:
+		return fmt.Sprintf("the program exited with code %d", r.data.Int("rc"))
+	case r.module != nil:
+		return r.module.Name + " reported a failure"
+	}
+	return "the task could not be started"
+}
+
+// find returns the E in err, or nil.
+func find[E error](err error) error {
+	if found, ok := errors.AsType[E](err); ok {
+		return found
+	}
+	return nil
+}
+
+// A bindError is a module's refusal of its arguments, which quotes no value.
+type bindError struct{ error }
+
+func (e *bindError) Unwrap() error { return e.error }
+
+type panicError struct{ cause any }
+
+func (e *panicError) Error() string { return fmt.Sprintf("a plugin panicked: %v", e.cause) }
+
+type timeoutError struct {
+	action string
+	after  time.Duration
+}
+
+func (e *timeoutError) Error() string {
+	return fmt.Sprintf("The %s action failed to execute in the expected time frame (%d) and was terminated", e.action, e.after/time.Second)
+}

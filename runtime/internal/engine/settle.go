@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// settle counts a task's result, and applies it to the play.
+func (t *taskRun) settle(res *result) flow {
+	t.learnSecrets()
+	status := res.status()
+	if status == Failed && t.ctx.Err() != nil {
+		return t.interrupted()
+	}
+	if !res.data.Has("changed") {
+		res.data.Set("changed", false)
+	}
+	if status != Skipped && t.step.role != nil {
+		t.step.role.ranTask = true
+	}
+	t.logWarnings(res)
+	if status == OK || status == Changed {
+		for _, pass := range res.passes() {
+			if err := t.apply(pass, status); err != nil {
+				return t.stop(t.task.Position, t.name(), err)
+			}
+		}
+	}
+	if t.task.Register != "" {
+		t.target.setFacts.Set(t.task.Register, value.Freeze(res.data))
+	}
+	switch {
+	case status == Failed:
+		return t.settleFailure(res)
+	case status == Skipped:
+		t.target.recap.Skipped++
+	case t.task.Kind != playbook.Module:
+		return t.runIncludes(res)
+	default:
+		t.countOK(res)
+	}
+	t.report(TaskDone, status, res)
+	if t.outcome.Requeue = res.requeue(); t.outcome.Requeue != nil {
+		return aborted
+	}
+	return proceed
+}
+
+func (t *taskRun) logWarnings(res *result) {
+	for _, pass := range res.passes() {
+		if pass.module != nil && !pass.isDebug() && !pass.noLog {
+			for _, warning := range pass.data.Strings("warnings") {
+				t.warn(t.task.Position, "%s", warning)
+			}
+		}
+	}
+}
+
+func (t *taskRun) countOK(res *result) {
+	t.target.recap.OK++
+	if res.changed() {
+		t.target.recap.Changed++
+	}
+}
+
+// apply stores the facts of one pass, and notifies its handlers if the task as a whole changed.
+func (t *taskRun) apply(pass *result, status Status) error {
+	if status == Changed {
+		if err := t.notify(pass.notify); err != nil {
+			return err
+		}
+	}
+	facts, target := value.Freeze(pass.facts()), pass.factsFor
+	if facts == nil {
+		return nil
+	}
+	switch pass.module.Facts {
+	case plugin.IncludedVars:
+		target.includedVars = t.loader.Combine(target.includedVars, facts)
+		return nil
+	case plugin.SetFacts:
+		if target.setFacts.Update(facts); !pass.cacheFacts {
+			return nil
+		}
+	case plugin.HostFacts:
+	}
+	_ = target.gather() // first, so that these facts win; reading a fact reports the error
+	target.factVars = t.withFacts(target.factVars, facts)
+	if t.varsFilesPending {
+		return t.loadVarsFiles()
+	}
+	return nil
+}
+
+func (t *taskRun) settleFailure(res *result) flow {
+	recap := &t.target.recap
+	switch {
+	case res.ignored:
+		t.countOK(res)
+		recap.Ignored++
+		t.report(TaskDone, Ignored, res)
+		return proceed
+	case t.rescuers > 0:
+		recap.Rescued++
+		t.target.setFacts.Set("ansible_failed_task", t.describe())
+		t.target.setFacts.Set("ansible_failed_result", value.Freeze(res.data))
+		t.report(TaskDone, Rescued, res)
+		return failed
+	}
+	recap.Failed++
+	at := t.task.Position
+	if res.err != nil {
+		at, _ = locate(at, res.err)
+	}
+	_, permanent := errors.AsType[*plugin.Permanent](res.err)
+	t.outcome.Failures = append(t.outcome.Failures, &Failure{Position: t.relative(at), Task: t.name(), Message: t.mask(res.message()), Permanent: permanent, Err: res.err})
+	t.report(TaskDone, Failed, res)
+	return failed
+}
+
+// describe returns the task as ansible_failed_task has it.
+func (t *taskRun) describe() value.Value {
+	task := t.task.Raw.Without(t.task.Action).Clone()
+	args := t.task.Args
+	if t.task.FreeForm != nil {
+		args = args.With(t.task.FreeForm, "_raw_params")
+	}
+	name := ""
+	if t.task.Name != nil {
+		name = t.name()
+	}
+	when := value.NewList()
+	for _, condition := range inherited(t.step, func(k *playbook.Keywords) []playbook.Condition { return k.When }) {
+		when.Append(condition.Expression)
+	}
+	tags := inherited(t.step, func(k *playbook.Keywords) []value.Value { return k.Tags })
+	task.Update(value.MapOf("name", name, "action", t.task.Action, "args", args, "when", when, "tags", value.NewList(tags...)))
+	if t.step.role != nil {
+		task.Set("role", value.MapOf("_role_name", t.step.role.Name, "_role_path", t.step.role.Dir))
+	}
+	return value.Freeze(value.MarkUnsafe(task))
+}
+
+// name returns the task's name for people. It is evaluated once, and only if it is shown.
+func (t *taskRun) name() string {
+	if t.title == "" {
+		t.title = cmp.Or(t.place(t.step).title(t.task.Name), t.task.Action, "block")
+	}
+	return t.title
+}
+
+func (t *taskRun) event(kind EventKind) Event {
+	event := Event{
+		Kind: kind, Name: t.name(), Action: t.task.Action, Host: t.target.name,
+		Position: t.task.Position, Handler: t.step.handler, Looped: t.task.Loop != nil,
+	}
+	if t.step.role != nil {
+		event.Role = t.step.role.FullName()
+	}
+	return event
+}
+
+func (t *taskRun) announce() {
+	if t.Observer != nil {
+		t.started = time.Now()
+		t.emit(t.event(TaskStart))
+	}
+}
+
+func (t *taskRun) reportRetry(left int) {
+	if t.Observer != nil {
+		event := t.event(Retry)
+		event.Status, event.RetriesLeft = Failed, left
+		t.emit(event)
+	}
+}
+
+const censored = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+
+func (t *taskRun) report(kind EventKind, status Status, res *result) {
+	if t.Observer == nil {
+		return
+	}
+	event := t.event(kind)
+	event.Status, event.Duration, event.Withheld = status, time.Since(t.started), res.withheld()
+	if res.noLog {
+		event.Result = value.MapOf("censored", censored, "changed", res.changed())
+		if event.Withheld != nil {
+			event.Withheld = &plugin.Withheld{Effect: event.Withheld.Effect, Target: "(hidden by no_log)"}
+		}
+	} else {
+		event.Result, event.Label, event.Talks, event.Diff = res.data, res.label, res.talks, res.diff
+	}
+	t.emit(event)
+}

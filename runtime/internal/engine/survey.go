@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Survey reads all that p can reach without running it. Each warning is a
+// *playbook.Error for something that will fail if a run gets to it. err is for a
+// file that cannot be parsed.
+func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
+	s := &survey{Engine: e, seen: map[string]bool{}}
+	for _, path := range e.loader.MissingInventory() {
+		s.note(Position{File: e.settings.Abs(path)}, errors.New("there is no such inventory, so only localhost is available"))
+	}
+	e.loader.Walk(p, playbook.Visitor{
+		Play:       s.play,
+		Role:       s.role,
+		Use:        func(site playbook.Site, use *playbook.RoleUse) { s.definition(site, &use.Definition, &use.Keywords) },
+		Task:       s.task,
+		Unreadable: s.note,
+	})
+	return s.warnings, s.err
+}
+
+type survey struct {
+	*Engine
+	warnings []error
+	err      error
+	// seen holds the warnings given and the template files read.
+	seen map[string]bool
+}
+
+func (s *survey) note(at Position, err error) {
+	if err == nil {
+		return
+	}
+	located, ok := errors.AsType[*playbook.Error](placed(at, err))
+	if !ok {
+		return
+	}
+	warning := &playbook.Error{Position: s.relative(located.Position), Err: located.Err, Malformed: located.Malformed}
+	if warning.Malformed {
+		s.err = cmp.Or[error](s.err, warning)
+	} else if text := warning.Error(); !s.seen[text] {
+		s.seen[text] = true
+		s.warnings = append(s.warnings, warning)
+	}
+}
+
+func (s *survey) play(site playbook.Site) {
+	play := site.Play
+	s.definition(site, &play.Definition, &play.Keywords)
+	s.templateFolder(site, filepath.Join(site.Playbook.Dir, "templates"))
+	inventory, err := s.loader.Inventory(site.Playbook.Dir, false)
+	if s.note(play.Position, err); err == nil && !needsTemplating(play.Hosts) && play.Hosts != nil {
+		_, err = chooseHost(inventory, appendTexts(nil, play.Hosts))
+		s.note(play.Source.Value(play.Raw, "hosts"), err)
+	}
+	for _, raw := range slices.Concat(play.VarsFiles...) {
+		name, ok := playbook.Literal(raw)
+		if path, missing := s.loader.FindFile([]string{site.Playbook.Dir}, "vars", name); ok && missing == nil {
+			vars, err := s.loader.Vars(path)
+			s.note(play.Position, err)
+			s.templates(site, nil, vars, Position{File: path})
+		}
+	}
+}
+
+func (s *survey) role(site playbook.Site) {
+	s.templates(site, nil, site.Role.Defaults, Position{File: filepath.Join(site.Role.Dir, "defaults")})
+	s.templates(site, nil, site.Role.Vars, Position{File: filepath.Join(site.Role.Dir, "vars")})
+	s.templateFolder(site, filepath.Join(site.Role.Dir, "templates"))
+}
+
+// definition checks what plays, uses of roles and tasks have in common.
+func (s *survey) definition(site playbook.Site, d *playbook.Definition, k *playbook.Keywords) {
+	s.note(d.Position, d.Problem)
+	s.conditions(site, k.When)
+	s.templates(site, d.Source, k.Vars, d.Position)
+	if name, ok := playbook.Literal(k.Connection); ok {
+		s.note(d.Source.Value(d.Raw, "connection"), checkConnection(name))
+	}
+	if become, _ := plugin.Boolean(k.Become); become {
+		if user, ok := playbook.Literal(cmp.Or[value.Value](k.BecomeUser, "root")); ok {
+			s.note(d.Source.Value(d.Raw, "become"), checkBecome(user))
+		}
+	}
+	if name, ok := playbook.Literal(k.DelegateTo); ok && name != "" {
+		if inventory, err := s.loader.Inventory(site.Playbook.Dir, false); err == nil && inventory.Host(name) == nil {
+			s.note(d.Source.Value(d.Raw, "delegate_to"), remoteHost(name))
+		}
+	}
+}
+
+func (s *survey) task(site playbook.Site, task *playbook.Task) {
+	s.definition(site, &task.Definition, &task.Keywords)
+	s.conditions(site, slices.Concat(task.ChangedWhen, task.FailedWhen, task.Until))
+	for key, v := range task.Args.All() {
+		_, at := task.ArgAt(value.Str(key))
+		s.templates(site, task.Source, v, at)
+	}
+	s.templates(site, nil, task.FreeForm, task.ActionAt)
+	if loop := task.Loop; loop != nil {
+		s.templates(site, task.Source, loop.Items, loop.Position)
+		if loop.Lookup != "" {
+			_, err := s.registry.Lookups.Find(loop.Lookup, site.Collections...)
+			s.note(loop.Position, err)
+		}
+	}
+	if task.Kind != playbook.Module || task.Problem != nil || value.IsTemplate(task.Action) {
+		return
+	}
+	module, err := s.Module(task.Action, site.Collections)
+	if s.note(task.ActionAt, err); err != nil {
+		return
+	}
+	for key, v := range task.Args.All() {
+		name := value.Str(key)
+		at, valueAt := task.ArgAt(name)
+		s.note(at, checkArgument(module, name))
+		if isUntemplated(module, key) {
+			for _, expression := range playbook.AsList(v) {
+				s.conditions(site, []playbook.Condition{{Position: valueAt, Expression: expression}})
+			}
+		}
+	}
+}
+
+func checkArgument(module *plugin.Module, name string) error {
+	var names []string
+	for _, arg := range module.Args {
+		if names = append(append(names, arg.Name), arg.Aliases...); !slices.Contains(names, name) {
+			continue
+		}
+		if arg.Unsupported != "" {
+			return fmt.Errorf("the argument '%s' of %s is not supported: %s", name, module.Name, arg.Unsupported)
+		}
+		return nil
+	}
+	if module.OpenArgs {
+		return nil
+	}
+	return fmt.Errorf("%s has no argument '%s'%s", module.Name, name, spell.Hint(name, names))
+}
+
+func (s *survey) conditions(site playbook.Site, conditions []playbook.Condition) {
+	for _, condition := range conditions {
+		if text, ok := condition.Expression.(string); ok {
+			s.template(site, text, templar.Expression, condition.Position)
+		}
+	}
+}
+
+// templates checks each template inside v, which stands at a position. source may be nil.
+func (s *survey) templates(site playbook.Site, source *playbook.Source, v value.Value, at Position) {
+	if value.TraitsOf(v)&value.HasTemplate == 0 {
+		return
+	}
+	within := func(find func() Position) Position {
+		if source == nil || find().Line == 0 {
+			return at
+		}
+		return find()
+	}
+	switch v := v.(type) {
+	case string:
+		s.template(site, v, templar.Argument, at)
+	case *value.List:
+		for i, item := range v.Items() {
+			s.templates(site, source, item, within(func() Position { return source.Item(v, i) }))
+		}
+	case *value.Map:
+		for key, item := range v.All() {
+			s.templates(site, source, item, within(func() Position { return source.Value(v, value.Str(key)) }))
+		}
+	}
+}
+
+func (s *survey) template(site playbook.Site, text string, form templar.Form, at Position) {
+	usage, err := s.templar.Inspect(text, form)
+	if err != nil {
+		// A file may never be rendered, or be rendered with other delimiters.
+		if form != templar.File {
+			s.note(at, err)
+		}
+		return
+	}
+	note := func(use templar.Use, err error) {
+		if form == templar.File {
+			at.Line, at.Column = use.Line, use.Column
+		}
+		if use.Name != "" {
+			s.note(at, err)
+		}
+	}
+	for _, use := range usage.Filters {
+		_, err := s.registry.Filters.Find(use.Name)
+		note(use, err)
+	}
+	for _, use := range usage.Tests {
+		_, err := s.registry.Tests.Find(use.Name)
+		note(use, err)
+	}
+	for _, use := range usage.Lookups {
+		_, err := s.registry.Lookups.Find(use.Name, site.Collections...)
+		note(use, err)
+	}
+}
+
+// templateFolder checks every file below dir, because their names are often computed.
+func (s *survey) templateFolder(site playbook.Site, dir string) {
+	if s.seen[dir] {
+		return
+	}
+	s.seen[dir] = true
+	// What cannot be read is reported by the task that needs it.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
+		if unreadable == nil && entry.Type().IsRegular() {
+			if text, err := s.loader.File(path); err == nil {
+				s.template(site, string(text), templar.File, Position{File: path})
+			}
+		}
+		return nil
+	})
+}

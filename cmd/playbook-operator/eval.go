@@ -19,7 +19,10 @@ func newEvalCommand() *cobra.Command {
   playbook-operator eval -e '{"size": 3}' '{{ size + 1 }}'
 
   # Take the variables from a file
-  playbook-operator eval -e @vars.yml '{{ labels | to_nice_yaml }}'`,
+  playbook-operator eval -e @vars.yml '{{ labels | to_nice_yaml }}'
+
+  # See a resource as its playbook would
+  playbook-operator eval --cr config/samples/app.yaml '{{ ansible_operator_meta.name }}-{{ replica_count }}'`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -41,5 +44,6 @@ func newEvalCommand() *cobra.Command {
 		},
 	}
 	addVariableFlags(command, &load, &eval.ExtraVars)
+	command.Flags().StringVar(&eval.Resource, "cr", "", "a resource's YAML file, to take the variables that its run would have")
 	return command
 }

@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newRunCommand(),
 		newPlayCommand(),
 		newEvalCommand(),
 		newInitCommand(),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -14,6 +15,9 @@ type EvalOptions struct {
 	// ExtraVars are arguments of -e, as for Play. They beat Vars.
 	ExtraVars []string
 	Vars      *value.Map
+	// Resource is the path of a resource's YAML. The template gets the variables
+	// that a run of it would, by the project's watches.yaml. Vars beat them.
+	Resource string
 	// Warnings receives the warnings. nil discards them.
 	Warnings io.Writer
 }
@@ -24,7 +28,20 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 	if err != nil {
 		return nil, err
 	}
+	var given variables.Set
+	if options.Resource != "" {
+		resource, err := p.readResource(options.Resource)
+		if err != nil {
+			return nil, err
+		}
+		watch, err := p.watchOf(resource, "")
+		if err != nil {
+			return nil, err
+		}
+		given = variables.For(watch, resource, variables.Run{})
+	}
+	extra = p.loader.Combine(p.loader.Combine(given.Extra, options.Vars), extra)
 	host, release := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
 	defer release()
-	return p.engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: p.loader.Combine(options.Vars, extra)})
+	return p.engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
 }

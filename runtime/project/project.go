@@ -51,6 +51,17 @@ func Load(dir string, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	return assemble(settings, options), nil
+}
+
+// with returns a project that has further paths, inventory or vault passwords.
+func (p *Project) with(options Options) *Project {
+	options.Registry = p.registry
+	return assemble(new(*p.settings), options)
+}
+
+// assemble takes over settings.
+func assemble(settings *playbook.Settings, options Options) *Project {
 	override := func(setting *[]string, paths []string) {
 		if len(paths) > 0 {
 			*setting = make([]string, len(paths))
@@ -66,7 +77,7 @@ func Load(dir string, options Options) (*Project, error) {
 	}
 	settings.VaultPasswordFiles = slices.Concat(options.VaultPasswordFiles, settings.VaultPasswordFiles)
 	loader := playbook.NewLoader(settings)
-	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, options.Registry), registry: options.Registry}, nil
+	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, options.Registry), registry: options.Registry}
 }
 
 // extraVars combines the arguments of -e. A later one wins.

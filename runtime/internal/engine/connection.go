@@ -57,12 +57,19 @@ func steers(name string) bool {
 		strings.HasPrefix(rest, "become") || strings.HasPrefix(rest, "ssh_") && !strings.HasPrefix(rest, "ssh_host_key_") || strings.HasSuffix(rest, "_interpreter"))
 }
 
+// Reserved reports whether a resource may not define a variable, because it steers
+// the runtime or is the runtime's own.
+func Reserved(name string) bool {
+	_, isMagic := magicVariables[name]
+	return isMagic || steers(name)
+}
+
 // withoutSteering drops the text of a resource from the variables that steer the runtime or its plugins.
 func withoutSteering(vars *value.Map) *value.Map {
 	kept := vars
 	for key, v := range vars.All() {
 		name, _ := value.AsString(key)
-		if _, isMagic := magicVariables[name]; (isMagic || steers(name)) && value.TraitsOf(v)&value.HasData != 0 {
+		if Reserved(name) && value.TraitsOf(v)&value.HasData != 0 {
 			kept = kept.Without(name)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -130,14 +131,17 @@ func Parse(name, text string, options Options) (*File, error) {
 // String names the watched kind, as "Kind (group/version)".
 func (w *Watch) String() string { return w.Kind + " (" + w.GroupVersion().String() + ")" }
 
-// Find returns the watch for an object's apiVersion and kind, or nil.
-func (f *File) Find(apiVersion, kind string) *Watch {
+// Find returns the watch of a kind.
+func (f *File) Find(kind schema.GroupVersionKind) (*Watch, error) {
+	var watched []string
 	for _, watch := range f.Watches {
-		if watch.GroupVersionKind == schema.FromAPIVersionAndKind(apiVersion, kind) {
-			return watch
+		if watch.GroupVersionKind == kind {
+			return watch, nil
 		}
+		watched = append(watched, watch.String())
 	}
-	return nil
+	name := Default(kind).String()
+	return nil, fmt.Errorf("no watch is for %s; add one, or correct the resource's apiVersion and kind%s", name, spell.Hint(name, watched))
 }
 
 // Default returns the watch that gives nothing but its kind.

@@ -110,7 +110,7 @@ func TestEveryKey(t *testing.T) {
 		Text:            watches.TextIsEvaluated,
 		ReadyStatus:     true, TrackChanges: true, WatchAnnotationsChanges: true, WatchClusterScopedResources: true, WatchReads: true,
 	}
-	if diff := cmp.Diff(want, file.Find("example.com/v1", "App"), byRepr); diff != "" || file.Warnings != nil {
+	if diff := cmp.Diff(want, file.Watches[0], byRepr); diff != "" || file.Warnings != nil {
 		t.Errorf("warnings %v, difference:\n%s", file.Warnings, diff)
 	}
 	if got := parse(t, minimal+"  markUnsafe: true\n").Watches[0].Text; got != watches.TextIsUnsafe {

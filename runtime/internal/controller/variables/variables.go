@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
+
+const metaName, eventName = "ansible_operator_meta", "ansible_operator_event"
 
 // A Set holds the frozen variables of one run.
 type Set struct {
@@ -47,7 +50,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	set := Set{Extra: value.NewMap(run.Given.Len() + fields.Len() + watch.Vars.Len() + 4)}
 	set.Extra.Update(run.Given)
 	for key, field := range fields.All() {
-		if name := value.Str(key); watch.Text != watches.TextIsEvaluated && steersRuntime(name) {
+		if name := value.Str(key); name == metaName || name == eventName || watch.Text != watches.TextIsEvaluated && engine.Reserved(name) {
 			set.Refused = append(set.Refused, name)
 		} else {
 			set.Extra.Set(name, field)
@@ -59,8 +62,8 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		"namespace", value.Data(object.String("metadata", "namespace")))
 	event := cmp.Or(run.Event, value.MapOf("cause", "create"))
 	objectName := underscores.Replace("_" + watch.Group + "_" + strings.ToLower(watch.Kind))
-	set.Extra.Set("ansible_operator_meta", meta)
-	set.Extra.Set("ansible_operator_event", event)
+	set.Extra.Set(metaName, meta)
+	set.Extra.Set(eventName, event)
 	set.Extra.Set(objectName, whole)
 	set.Extra.Set(objectName+"_spec", whole.Map("spec"))
 	set.Extra.Update(watch.Vars)

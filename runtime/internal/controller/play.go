@@ -1,0 +1,144 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/changes"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A run that ends sooner than this never says that it is running.
+const announceAfter = time.Second
+
+var errTimeout = errors.New("the watch's timeout has passed")
+
+// play runs a playbook for the resource.
+func (r *run) play(book *playbook.Playbook) ending {
+	ctx := r.ctx
+	if r.job.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, r.job.Timeout, errTimeout)
+		defer cancel()
+	}
+	r.finalizing.Store(r.causes == causeDelete)
+	options := r.Play
+	tasks := &taskLog{run: r, results: r.settings.logResults}
+	options.Host, options.Observer, options.Verbosity = &r.host, tasks.observe, r.settings.verbosity
+	if verbosity, given := r.verbosity(); given {
+		options.Verbosity, tasks.results = verbosity, verbosity > 0
+	}
+	vars := variables.For(r.job.Watch, r.object.Without("metadata", "annotations", changes.Annotation),
+		variables.Run{Event: r.event(), Finalizing: r.causes == causeDelete, Given: r.Play.ExtraVars})
+	options.ExtraVars, options.WeakVars = vars.Extra, vars.Weak
+	if len(vars.Refused) > 0 {
+		r.log.Warn("Spec fields that would steer the operator are not made variables", "fields", strings.Join(vars.Refused, ", "))
+	}
+
+	r.host.OnIdle = func() func() {
+		tasks.waiting()
+		return r.seat.idle(ctx)
+	}
+	session := r.connect()
+	defer session.Close()
+	if generationOf(r.object) != r.resource.history.generation {
+		defer r.announceLater()()
+	}
+	outcome := r.Engine.Run(ctx, book, options)
+
+	end := ending{recap: &outcome.Recap, failures: outcome.Failures, requeue: outcome.Requeue, wrote: session.Wrote()}
+	if len(end.failures) > 0 && errors.Is(context.Cause(ctx), errTimeout) {
+		end.failures = r.blameTimeout(end.failures)
+	}
+	return end
+}
+
+// connect gives the host its cluster.
+func (r *run) connect() *kube.Session {
+	ref := r.ref(r.request)
+	session := r.client.Session(kube.SessionOptions{
+		Secrets:            &r.host.Secrets,
+		Idle:               r.host.OnIdle,
+		Owner:              &kube.Owner{Ref: ref, UID: r.resource.uid},
+		InjectOwner:        r.InjectOwnerRef,
+		WatchChildren:      r.job.WatchDependentResources,
+		WatchClusterScoped: r.job.WatchClusterScopedResources,
+		WatchReads:         r.job.WatchReads,
+		Blacklist:          r.job.Blacklist,
+	})
+	r.host.Connect = func(context.Context) (plugin.Cluster, error) { return session, nil }
+	r.host.Resource, r.host.ProgramEnv, r.host.Logger = &ref, session.ProgramEnv, r.log
+	return session
+}
+
+// announceLater writes the status of a run in progress, unless stop is called first.
+func (r *run) announceLater() (stop func()) {
+	var writing sync.WaitGroup
+	writing.Add(1)
+	timer := time.AfterFunc(announceAfter, func() {
+		defer writing.Done()
+		if err := r.writeStatus(status.Report{Phase: status.Running}, false); err != nil && r.ctx.Err() == nil && !errors.Is(err, errGone) {
+			r.log.Warn("The status could not say that the run is in progress", "error", err)
+		}
+	})
+	return func() {
+		if !timer.Stop() {
+			writing.Wait()
+		}
+	}
+}
+
+// blameTimeout rewords the failure of the task that the timeout interrupted.
+func (r *run) blameTimeout(failures []*engine.Failure) []*engine.Failure {
+	last := *failures[len(failures)-1]
+	last.Permanent = false
+	last.Message = fmt.Sprintf("the run timed out after %s in task '%s' (%s:%d); if it needs longer, raise the watch's timeout",
+		r.job.Timeout, last.Task, last.File, last.Line)
+	return append(failures[:len(failures)-1], &last)
+}
+
+func (r *run) verbosity() (verbosity int, given bool) {
+	text := r.object.String("metadata", "annotations", verbosityAnnotation)
+	if text == "" {
+		return 0, false
+	}
+	verbosity, err := strconv.Atoi(text)
+	if err != nil {
+		r.log.Warn("The verbosity annotation is ignored; make it a whole number from 0 to 7", "annotation", verbosityAnnotation)
+	}
+	return min(max(verbosity, 0), highestVerbosity), err == nil
+}
+
+// event returns ansible_operator_event.
+func (r *run) event() *value.Map {
+	event := value.MapOf("cause", r.causes.String())
+	if trigger, ok := r.triggeredBy(); ok {
+		event.Set("object", variables.AsData(value.MapOf(
+			"apiVersion", trigger.Kind.APIVersion(), "kind", trigger.Kind.Kind, "namespace", trigger.Namespace, "name", trigger.Name)))
+	}
+	if r.tracked != nil {
+		event.Set("old", nil)
+		if r.tracked.Old != nil {
+			event.Set("old", r.tracked.Old)
+		}
+		event.Set("new", r.tracked.New)
+		event.Set("diff", value.NewList(r.tracked.Diff...))
+	}
+	return event
+}
+
+// triggeredBy returns the other object whose change started the run, if one did.
+func (r *run) triggeredBy() (plugin.Ref, bool) {
+	return r.trigger, r.causes.strongest()&(causeDependent|causeRead) != 0 && r.trigger.Kind != nil
+}

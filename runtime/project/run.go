@@ -1,0 +1,164 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+)
+
+// RunOptions configure Run. Start from DefaultRunOptions: the fields are the
+// flags of `playbook-operator run`, and a zero means what it does there.
+type RunOptions struct {
+	// WatchesFile is relative to the project's folder.
+	WatchesFile string
+	// Kubeconfig is a path. By default the cluster is that of $KUBECONFIG, the
+	// Pod's own, or that of ~/.kube/config.
+	Kubeconfig string
+	// Logger defaults to slog's.
+	Logger *slog.Logger
+
+	// ReconcilePeriod is the time between runs of a resource that nothing
+	// disturbs, unless its watch says otherwise. Zero is never.
+	ReconcilePeriod time.Duration
+	// MaxConcurrentReconciles is a strict bound on the runs of each kind. With
+	// zero, a few dozen are active at once, and any number more may be waiting.
+	MaxConcurrentReconciles int
+	// InjectOwnerRef makes a resource the owner of what its runs create.
+	InjectOwnerRef bool
+	// GracefulShutdownTimeout is how long runs may go on once the context has ended.
+	GracefulShutdownTimeout time.Duration
+
+	// AnsibleArgs are arguments of ansible-playbook, quoted as for a shell.
+	AnsibleArgs string
+	// AnsibleVerbosity is the number of -v flags.
+	AnsibleVerbosity int
+	// AnsibleLogEvents is "tasks", "everything" or "nothing".
+	AnsibleLogEvents string
+
+	// The addresses to listen on. "" and "0" turn a listener off.
+	MetricsBindAddress, HealthProbeBindAddress, PprofBindAddress string
+	// MetricsSecure serves metrics over HTTPS, and MetricsRequireRBAC only to
+	// clients that the cluster allows to get /metrics.
+	MetricsSecure, MetricsRequireRBAC bool
+	// EnableHTTP2 allows HTTP/2 on the metrics server.
+	EnableHTTP2 bool
+	// ProxyPort is the loopback port through which programs that tasks start
+	// reach the cluster. Zero is any free one.
+	ProxyPort int
+
+	// LeaderElect runs playbooks only while this process holds a Lease.
+	LeaderElect bool
+	// LeaderElectionID and LeaderElectionNamespace name the Lease. They default
+	// to $OPERATOR_NAME and to the Pod's namespace.
+	LeaderElectionID, LeaderElectionNamespace string
+	// LeaseDuration is how long a standby waits for a silent leader, and
+	// RenewDeadline how long a leader tries to renew before it stops.
+	LeaseDuration, RenewDeadline time.Duration
+}
+
+// DefaultRunOptions returns the defaults of `playbook-operator run`.
+func DefaultRunOptions() RunOptions {
+	return RunOptions{
+		WatchesFile:             defaultWatchesFile,
+		ReconcilePeriod:         10 * time.Hour,
+		InjectOwnerRef:          true,
+		GracefulShutdownTimeout: 30 * time.Second,
+		AnsibleVerbosity:        2,
+		AnsibleLogEvents:        "tasks",
+		MetricsBindAddress:      ":8443",
+		HealthProbeBindAddress:  ":6789",
+		LeaseDuration:           15 * time.Second,
+		RenewDeadline:           10 * time.Second,
+	}
+}
+
+// Run runs the project as an operator until ctx ends, and then returns nil. It
+// returns an error if the operator cannot start, or loses its Lease.
+//
+// It reads WATCH_NAMESPACE and the other environment variables of ansible-operator.
+func (p *Project) Run(ctx context.Context, options RunOptions) error {
+	if options.MaxConcurrentReconciles < 0 {
+		return fmt.Errorf("--max-concurrent-reconciles is %d; make it positive, or leave it out", options.MaxConcurrentReconciles)
+	}
+	arguments, err := parseAnsibleArgs(options.AnsibleArgs)
+	if err != nil {
+		return fmt.Errorf("--ansible-args: %w", err)
+	}
+	p = p.with(arguments.load)
+	operator := options.forController()
+	operator.Engine, operator.Play = p.engine, arguments.play
+	operator.Play.Verbosity += max(options.AnsibleVerbosity, 0)
+	if operator.Play.ExtraVars, err = p.extraVars(arguments.extraVars); err != nil {
+		return fmt.Errorf("--ansible-args: %w", err)
+	}
+	if operator.Jobs, operator.Warnings, err = p.jobs(options.WatchesFile); err != nil {
+		return err
+	}
+	if operator.LogEvents, err = controller.ParseLogEvents(options.AnsibleLogEvents); err != nil {
+		operator.Warnings = append(operator.Warnings, err)
+	}
+	operator.Warnings = append(operator.Warnings, arguments.warnings...)
+	return controller.Run(ctx, operator)
+}
+
+func (o RunOptions) forController() controller.Options {
+	options := controller.Options{
+		Logger:                  cmp.Or(o.Logger, slog.Default()),
+		Kubeconfig:              o.Kubeconfig,
+		ReconcilePeriod:         o.ReconcilePeriod,
+		MaxConcurrentReconciles: o.MaxConcurrentReconciles,
+		InjectOwnerRef:          o.InjectOwnerRef,
+		GracefulShutdownTimeout: o.GracefulShutdownTimeout,
+		Listeners: controller.Listeners{
+			Metrics: o.MetricsBindAddress, HealthProbe: o.HealthProbeBindAddress, Pprof: o.PprofBindAddress, ProxyPort: o.ProxyPort,
+			MetricsSecure: o.MetricsSecure, MetricsRequireRBAC: o.MetricsRequireRBAC, HTTP2: o.EnableHTTP2,
+		},
+	}
+	if o.LeaderElect {
+		options.Election = &controller.Election{
+			ID: o.LeaderElectionID, Namespace: o.LeaderElectionNamespace, LeaseDuration: o.LeaseDuration, RenewDeadline: o.RenewDeadline,
+		}
+	}
+	return options
+}
+
+// jobs loads what a watches file names, and finds what in it is not supported.
+func (p *Project) jobs(path string) (jobs []controller.Job, warnings []error, err error) {
+	file, err := p.watches(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	warnings = file.Warnings
+	warned := map[string]bool{}
+	load := func(target watches.Target) (*playbook.Playbook, error) {
+		book, err := p.playbookOf(target)
+		if err != nil {
+			return nil, err
+		}
+		found, err := p.engine.Survey(book)
+		for _, warning := range found {
+			if !warned[warning.Error()] {
+				warned[warning.Error()] = true
+				warnings = append(warnings, warning)
+			}
+		}
+		return book, err
+	}
+	for _, watch := range file.Watches {
+		job := controller.Job{Watch: watch}
+		if job.Main, err = load(watch.Target); err == nil && watch.Finalizer != nil {
+			job.Cleanup, err = load(watch.Finalizer.Target)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		jobs = append(jobs, job)
+	}
+	return jobs, warnings, nil
+}

@@ -1,0 +1,101 @@
+package e2e_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var sayChanges = say(`{{ ansible_operator_event.cause }}:{% for d in ansible_operator_event.diff %} {{ d.op }} {{ d.path | join('.') }} {{ d.old }}>{{ d.new }}{% endfor %}`)
+
+func TestTrackChanges(t *testing.T) {
+	a := newApp(t, "trackChanges: true", sayChanges+failIfBroken+
+		"- {debug: {msg: 'image was {{ ansible_operator_event.old.spec.image | default(0) }}'}, when: ansible_operator_event is touching('spec.image')}\n")
+	operator := a.run()
+	expectRun := func(message string) {
+		t.Helper()
+		operator.Await("Task ended", "name", "shop", "message", message)
+	}
+	a.add("shop", "image: a")
+	expectRun("create: add spec.image >a")
+	a.Patch("App/shop", "{metadata: {labels: {tier: web}}}")
+	expectRun("update: add metadata.labels.tier >web")
+	operator.Await("Run succeeded", "cause", "update")
+	expect(t, "runs of the field handler", strings.Count(operator.Output(), "image was"), 1)
+	operator.Stop()
+
+	a.Patch("App/shop", "{metadata: {labels: {tier: null}}, spec: {image: '{{ 1 }}'}}")
+	operator = a.Start()
+	expectRun("update: remove metadata.labels.tier web> change spec.image a>{{ 1 }}")
+	expectRun("image was a")
+	operator.Await("Run succeeded")
+	operator.Stop()
+
+	operator = a.Start()
+	expectRun("resume:")
+	a.Patch("App/shop", "spec: {broken: x}")
+	expectRun("update: add spec.broken >x")
+	expectRun("retry: add spec.broken >x")
+}
+
+func TestTrackChangesRefusesWhatItCannotStore(t *testing.T) {
+	a := newApp(t, "trackChanges: true", doNothing)
+	a.run()
+	a.add("shop", "text: "+strings.Repeat("x", 300_000))
+	expectIn(t, "the conditions", conditions(a.AwaitCondition("App/shop", "Failure")), "too large for trackChanges", "move large values")
+	a.Patch("App/shop", "spec: {text: short}")
+	a.awaitConditions("shop", afterSuccess)
+}
+
+func TestWatchReads(t *testing.T) {
+	a := newApp(t, "watchReads: true", `
+- {k8s_info: {kind: Secret, name: token, namespace: $NAMESPACE}, register: found}
+- set_fact:
+    message: >-
+      {{ found.resources[0].metadata.labels.edition | default('missing') }}
+      {{ query('k8s', kind='ServiceAccount', namespace='$NAMESPACE', label_selector='team=a') | length }}
+`+keepChild)
+	operator := a.run()
+	a.add("shop", "")
+	a.AwaitField("ConfigMap/shop", "data.message", "missing 0")
+	a.Create("{apiVersion: v1, kind: Secret, metadata: {name: token, labels: {edition: first}}}")
+	a.AwaitField("ConfigMap/shop", "data.message", "first 0")
+	operator.Await("Run started", "cause", "read", "trigger", a.Expand("Secret $NAMESPACE/token"))
+	operator.Stop()
+
+	a.Start().Await("Run succeeded", "cause", "resume")
+	a.Patch("Secret/token", "metadata: {labels: {edition: second}}")
+	a.AwaitField("ConfigMap/shop", "data.message", "second 0")
+	a.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: member, labels: {team: a}}}")
+	a.AwaitField("ConfigMap/shop", "data.message", "second 1")
+}
+
+func TestPermanentFailure(t *testing.T) {
+	a := newApp(t, "reconcilePeriod: 1h", keepChild+strings.Replace(failIfBroken, "fail:", "playbook_operator.core.fail_permanently:", 1))
+	operator := a.run()
+	a.add("shop", "broken: for good")
+	a.awaitConditions("shop", afterFailure("for good"))
+	operator.Await("Run failed", "permanent", "true")
+	a.Delete("ConfigMap/shop")
+	a.expectCauses(operator, "shop", "create")
+	operator.Stop()
+
+	operator = a.run()
+	a.expectCauses(operator, "shop", "")
+	a.Patch("App/shop", "spec: {broken: null}")
+	a.awaitConditions("shop", afterSuccess)
+}
+
+func TestTimeout(t *testing.T) {
+	a := newApp(t, "timeout: 500ms", passGate)
+	a.run()
+	a.add("shop", "gate: gate")
+	a.Await("App/shop", func(shop *value.Map) bool {
+		message := operatortest.Condition(shop, "Failure").String("message")
+		return strings.Contains(message, "timed out after 500ms") && strings.Contains(message, "Pass the gate") && strings.Contains(message, "roles/app/tasks/main.yml:1")
+	})
+	a.open("gate")
+	a.awaitConditions("shop", afterSuccess)
+}

@@ -1,0 +1,150 @@
+package e2e_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+)
+
+func say(template string) string {
+	return "- debug:\n    msg: >-\n      " + template + "\n"
+}
+
+func TestVariables(t *testing.T) {
+	a := newApp(t, `vars: {region: "${REGION}", size: "{{ replica_count + 1 }}"}`,
+		"- set_fact: {replica_count: 9, joined: \"{{ word ~ '-{{ 1 + 1 }}' }}\"}\n"+
+			say("{{ replica_count }} {{ size }} {{ region }} {{ meta.name }} {{ extra_env[0].value_from }} {{ joined }} {{ code }} {{ ansible_verbosity }}"))
+	a.Env = append(a.Env, "REGION=north")
+	operator := a.run()
+	a.add("shop", `replicaCount: 2, region: south, extraEnv: [{valueFrom: here}], word: "n", code: "{{ 6 * 7 }}",
+		ansibleOperatorMeta: {name: other}, ansible_connection: ssh`)
+	expect(t, "the message", operator.Await("Task ended", "action", "debug").Text("message"), "2 3 north shop here n-2 {{ 6 * 7 }} 2")
+	expectIn(t, "the log", operator.Output(), "ansible_connection, ansible_operator_meta")
+}
+
+func TestMarkUnsafeFalseAndVerbatimKeys(t *testing.T) {
+	a := newApp(t, "markUnsafe: false, snakeCaseParameters: false, manageStatus: false, maxRunnerArtifacts: 1", say("is {{ someCode }}"))
+	operator := a.run()
+	a.add("shop", `someCode: "{{ 6 * 7 }}"`)
+	operator.Await("Task ended", "message", "is 42")
+	operator.Await("Run succeeded")
+	expect(t, "it has a status", a.Get("App/shop").Has("status"), false)
+}
+
+func TestEvalSeesTheSameVariables(t *testing.T) {
+	a := newProject(t, "vars: {region: north}", doNothing)
+	a.Write("shop.yaml", "{apiVersion: $GROUP/v1, kind: App, metadata: {name: shop}, spec: {replicaCount: 2, code: '{{ 1 }}'}}")
+	eval := exec.Command(operatortest.Binary(t), "eval", "--cr", "shop.yaml", "{{ meta.namespace }}/{{ meta.name }} {{ replica_count }} {{ region }} {{ code }}")
+	eval.Dir = a.Dir
+	output, _ := eval.CombinedOutput() // the output shows any error
+	expect(t, "the output", strings.TrimSpace(string(output)), `"default/shop 2 north {{ 1 }}"`)
+}
+
+func TestReconcilePeriod(t *testing.T) {
+	for name, given := range map[string]struct{ flag, key, annotation string }{
+		"flag":       {flag: "50ms", key: "0s"},
+		"watch":      {flag: "1h", key: "50ms"},
+		"annotation": {flag: "1h", key: "1h", annotation: "ansible.sdk.operatorframework.io/reconcile-period: 50ms"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, "reconcilePeriod: "+given.key, keepChild)
+			proxy := a.Proxy()
+			operator := a.run("--reconcile-period=" + given.flag)
+			a.addWith("name: shop, annotations: {"+given.annotation+"}", "")
+			operatortest.Eventually(t, "three runs in a row make no request", func() bool {
+				runs := len(operator.AwaitMany(1, "Run succeeded", "cause", "periodic"))
+				proxy.Take()
+				operator.AwaitMany(runs+3, "Run succeeded", "cause", "periodic")
+				return len(proxy.Take()) == 0
+			})
+		})
+	}
+}
+
+func TestInvalidPeriodAnnotationIsAFailure(t *testing.T) {
+	const annotation = "ansible.sdk.operatorframework.io/reconcile-period"
+	a := newApp(t, "", keepChild)
+	a.run()
+	a.addWith("name: shop, annotations: {"+annotation+": soon}", "")
+	expectIn(t, "the conditions", conditions(a.AwaitCondition("App/shop", "Failure")), "Unable to parse reconcile period annotation", `"soon"`, "such as 30s")
+	expect(t, "the playbook ran", a.Get("ConfigMap/shop") != nil, false)
+	a.Patch("App/shop", "metadata: {annotations: {"+annotation+": 1h}}")
+	a.awaitConditions("shop", afterSuccess)
+}
+
+func TestWatchAnnotationsChanges(t *testing.T) {
+	a := newApp(t, "watchAnnotationsChanges: true, trackChanges: true", doNothing)
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Run succeeded")
+	a.expectCauses(operator, "shop", "create")
+	a.Patch("App/shop", "metadata: {annotations: {restart: now}}")
+	a.expectCauses(operator, "shop", "create update")
+}
+
+func TestSelector(t *testing.T) {
+	a := newApp(t, "selector: {matchLabels: {shard: blue}}", keepChild)
+	operator := a.run()
+	a.addWith("name: shop, labels: {shard: green}", "")
+	a.expectCauses(operator, "shop", "")
+	a.Patch("App/shop", "metadata: {labels: {shard: blue}}")
+	a.AwaitCondition("App/shop", "Successful")
+	a.Patch("App/shop", "metadata: {labels: {shard: green}}")
+	a.settle(operator)
+	a.Delete("ConfigMap/shop")
+	a.expectCauses(operator, "shop", "create")
+}
+
+func TestChildrenThatAreNotWatched(t *testing.T) {
+	for name, keys := range map[string]string{
+		"watchDependentResources": "watchDependentResources: false",
+		"blacklist":               "blacklist: [{version: v1, kind: ConfigMap}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, keys, keepChild)
+			operator := a.run()
+			a.add("shop", "")
+			operator.Await("Run succeeded")
+			a.Delete("ConfigMap/shop")
+			a.expectCauses(operator, "shop", "create")
+		})
+	}
+}
+
+func TestWatchClusterScopedResources(t *testing.T) {
+	const role = "rbac.authorization.k8s.io/v1 ClusterRole/$NAMESPACE"
+	a := newApp(t, "watchClusterScopedResources: true", "- k8s: {api_version: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: $NAMESPACE}\n")
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Run succeeded")
+	a.Delete(role)
+	a.AwaitField(role, "metadata.annotations", "{'operator-sdk/primary-resource': '$NAMESPACE/shop', 'operator-sdk/primary-resource-type': 'App.$GROUP'}")
+}
+
+func TestClusterScopedKind(t *testing.T) {
+	a := newAppOf(t, operatortest.Definition{ClusterScoped: true}, "", strings.Replace(keepChild, "{{ ansible_operator_meta.namespace }}", "$NAMESPACE", 1))
+	operator := a.run()
+	a.add("shop", "message: hello")
+	operator.Await("Run succeeded", "namespace", "")
+	a.awaitConditions("shop", afterSuccess)
+	a.Delete("ConfigMap/shop")
+	a.AwaitField("ConfigMap/shop", "data.message", "hello")
+}
+
+func TestWatchNamespace(t *testing.T) {
+	a := newApp(t, "", doNothing)
+	a.Env = append(a.Env, a.Expand("WATCH_NAMESPACE=$NAMESPACE, $NAMESPACE-second"))
+	for _, name := range []string{"second", "third"} {
+		a.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NAMESPACE-" + name + "}}")
+		a.addWith("name: "+name+", namespace: $NAMESPACE-"+name, "")
+	}
+	operator := a.run()
+	a.expectCauses(operator, "second", "create")
+	a.expectCauses(operator, "third", "")
+	operator.Stop()
+
+	a.Env = append(a.Env, "WATCH_NAMESPACE=")
+	a.Start().Await("Run succeeded", "name", "third")
+}

@@ -19,6 +19,7 @@ func Register(registry *plugin.Registry) {
 		fileModule, copyModule, templateModule, fetchModule, tempfileModule,
 		statModule, slurpModule, findModule,
 		lineinfileModule, blockinfileModule, replaceModule,
+		uriModule, getURLModule, unarchiveModule,
 	)
 }
 

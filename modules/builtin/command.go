@@ -95,7 +95,7 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 	if args.Bool("chdir") && !files.IsDir(dir) {
 		return result, failf("Unable to change directory before execution: %s is not a directory", dir)
 	}
-	if path, verdict := guard(args, dir); verdict != "" {
+	if path, verdict := guard(args, func(pattern string) bool { return globMatches(dir, pattern) }); verdict != "" {
 		verb := "Did"
 		if call.CheckMode {
 			verb = "Would"
@@ -115,14 +115,7 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 }
 
 // guard tells which of creates and removes makes the task needless, if one does.
-func guard(args *value.Map, dir string) (path, verdict string) {
-	exists := func(pattern string) bool {
-		if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(dir, pattern)
-		}
-		matches, _ := filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
-		return len(matches) > 0
-	}
+func guard(args *value.Map, exists func(path string) bool) (path, verdict string) {
 	if path := args.String("creates"); path != "" && exists(path) {
 		return path, "exists"
 	}
@@ -130,6 +123,19 @@ func guard(args *value.Map, dir string) (path, verdict string) {
 		return path, "does not exist"
 	}
 	return "", ""
+}
+
+func globMatches(dir, pattern string) bool {
+	if !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(dir, pattern)
+	}
+	found, _ := filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
+	return len(found) > 0 || files.Exists(pattern)
+}
+
+// existsFor returns guard's test for paths without patterns.
+func existsFor(scope plugin.Scope) func(path string) bool {
+	return func(path string) bool { return files.Exists(files.Abs(scope, path)) }
 }
 
 func runCommand(ctx context.Context, call *plugin.Call, command program.Command, result *value.Map) (*value.Map, error) {
@@ -144,8 +150,7 @@ func runCommand(ctx context.Context, call *plugin.Call, command program.Command,
 	start := host.Now()
 	ran, err := program.Run(ctx, host, command)
 	if notStarted, ok := errors.AsType[*program.StartError](err); ok {
-		return value.MapOf("rc", int(notStarted.Errno), "stdout", "", "stderr", "", "cmd", shell.Join(command.Argv)),
-			fmt.Errorf("[Errno %d] %s: %s", int(notStarted.Errno), capitalize(notStarted.Errno.Error()), value.Repr(value.Bytes(notStarted.Name)))
+		return value.MapOf("rc", int(notStarted.Errno), "stdout", "", "stderr", "", "cmd", shell.Join(command.Argv)), err
 	} else if err != nil {
 		return result, err
 	}

@@ -146,10 +146,10 @@ func (c copier) copyTree(ctx context.Context, src, dest string, above []string) 
 
 func (c copier) copyLink(src, dest string) error {
 	target, err := os.Readlink(src)
-	if current, _ := os.Readlink(dest); err != nil || current == target {
+	if err != nil {
 		return err
 	}
-	return c.Do(dest, func() error { return files.Link(os.Symlink, target, dest) })
+	return c.Symlink(target, dest)
 }
 
 // put gives dest the content, which came from the file src unless that is "".

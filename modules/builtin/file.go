@@ -187,7 +187,6 @@ func (t *fileTask) symlink() error {
 	if !filepath.IsAbs(src) {
 		target = filepath.Join(filepath.Dir(t.path), src)
 	}
-	current, _ := os.Readlink(t.path) // Empty for what is no link.
 	switch {
 	case src == "" && t.was == "link":
 		return nil
@@ -197,20 +196,16 @@ func (t *fileTask) symlink() error {
 		return fmt.Errorf(`src file does not exist, use "force=yes" if you really want to create the link: %s`, target)
 	case !force && t.was != "absent" && t.was != "link":
 		return fmt.Errorf("refusing to convert from %s to symlink for %s", t.was, t.name)
-	case current == src:
-		return nil
 	}
-	if entries, _ := os.ReadDir(t.path); t.was == "directory" && len(entries) > 0 {
-		return fmt.Errorf("the directory %s is not empty, refusing to convert it", t.name)
-	}
-	return t.Do(t.path, func() error {
-		if t.was == "directory" {
-			if err := os.Remove(t.path); err != nil {
-				return err
-			}
+	if t.was == "directory" {
+		if entries, _ := os.ReadDir(t.path); len(entries) > 0 {
+			return fmt.Errorf("the directory %s is not empty, refusing to convert it", t.name)
 		}
-		return files.Link(os.Symlink, src, t.path)
-	})
+		if err := t.Do(t.path, func() error { return os.Remove(t.path) }); err != nil {
+			return err
+		}
+	}
+	return t.Symlink(src, t.path)
 }
 
 func (t *fileTask) hardLink() error {
@@ -221,15 +216,11 @@ func (t *fileTask) hardLink() error {
 		return errors.New("src is required for creating new hardlinks")
 	}
 	src := files.Abs(t.call, t.call.Args.String("src"))
-	source, err := os.Stat(src)
-	if err != nil {
+	if !files.Exists(src) {
 		return errors.New("src does not exist")
 	}
-	if current, err := os.Lstat(t.path); err == nil && os.SameFile(source, current) {
-		return nil
-	}
-	if t.was != "absent" && t.was != "link" && !t.call.Args.Bool("force") {
+	if t.was != "absent" && t.was != "link" && !files.SameFile(src, t.path) && !t.call.Args.Bool("force") {
 		return failf("Cannot link, %s exists at destination", t.was)
 	}
-	return t.Do(t.path, func() error { return files.Link(os.Link, src, t.path) })
+	return t.HardLink(src, t.path)
 }

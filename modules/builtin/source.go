@@ -8,13 +8,14 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // sourcePath finds a task's src: among the role's and the playbook's files, or
 // with remote_src, where it says.
 func sourcePath(call *plugin.Call) (string, error) {
 	src := call.Args.String("src")
-	if !call.Args.Bool("remote_src") {
+	if !isRemote(call.Args) {
 		return call.FindFile("files", src)
 	}
 	if path := files.Abs(call, src); files.Exists(path) {
@@ -26,7 +27,7 @@ func sourcePath(call *plugin.Call) (string, error) {
 // isVault reports whether the task wants the file at path decrypted.
 func isVault(call *plugin.Call, path string) bool {
 	const header = "$ANSIBLE_VAULT;"
-	return call.Args.Bool("decrypt") && !call.Args.Bool("remote_src") && string(files.At(path).Head(len(header))) == header
+	return call.Args.Bool("decrypt") && !isRemote(call.Args) && string(files.At(path).Head(len(header))) == header
 }
 
 // decrypted returns the content of a source file.
@@ -47,15 +48,15 @@ func decryptedFile(call *plugin.Call, path string) (plain string, cleanUp func()
 	if err != nil {
 		return "", nil, err
 	}
-	return scratchFile(call.Host(), bytes.NewReader(data))
+	return scratchFile(call.Host(), os.TempDir(), bytes.NewReader(data))
 }
 
-// scratchFile keeps content in a private file until cleanUp is called.
-func scratchFile(host *plugin.Host, content io.Reader) (path string, cleanUp func(), err error) {
-	if err := host.Permit(plugin.WriteFile, os.TempDir()); err != nil {
+// scratchFile keeps content in a private file of folder until cleanUp is called.
+func scratchFile(host *plugin.Host, folder string, content io.Reader) (path string, cleanUp func(), err error) {
+	if err := host.Permit(plugin.WriteFile, folder); err != nil {
 		return "", nil, err
 	}
-	file, err := os.CreateTemp("", "playbook-operator-")
+	file, err := os.CreateTemp(folder, ".tmp")
 	if err != nil {
 		return "", nil, err
 	}
@@ -66,3 +67,6 @@ func scratchFile(host *plugin.Host, content io.Reader) (path string, cleanUp fun
 	}
 	return file.Name(), cleanUp, err
 }
+
+// isRemote reads remote_src, and its old opposite, unarchive's copy.
+func isRemote(args *value.Map) bool { return args.Bool("remote_src") || args.Dig("copy") == false }

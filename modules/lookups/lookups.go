@@ -17,7 +17,7 @@ func Register(registry *plugin.Registry) {
 	registry.Lookups.Add(
 		templateLookup, fileLookup, unvaultLookup, fileglobLookup, firstFoundLookup, iniLookup, csvfileLookup,
 		envLookup, varsLookup, varnamesLookup, configLookup, inventoryHostnamesLookup,
-		pipeLookup, linesLookup,
+		pipeLookup, linesLookup, urlLookup,
 		passwordLookup, randomStringLookup, randomChoiceLookup,
 		itemsLookup, listLookup, dictLookup, indexedItemsLookup, flattenedLookup,
 		nestedLookup, cartesianLookup, togetherLookup, subelementsLookup, sequenceLookup,

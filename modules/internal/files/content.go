@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -19,12 +20,24 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
-// Content is bytes that can be read more than once.
+// Content opens bytes for reading.
 type Content func() (io.ReadCloser, error)
 
 // Text returns text as Content.
 func Text(text string) Content {
 	return func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }
+}
+
+// Stream returns r as Content that can be read only once.
+func Stream(r io.Reader) Content {
+	opened := false
+	return func() (io.ReadCloser, error) {
+		if opened {
+			return nil, errors.New("the content cannot be read a second time")
+		}
+		opened = true
+		return io.NopCloser(r), nil
+	}
 }
 
 // At returns the content of the file at path. A device or a pipe, which may

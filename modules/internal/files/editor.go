@@ -80,6 +80,29 @@ func (e *Editor) MakeDirs(path string, want Attributes) error {
 	return e.Apply(path, want)
 }
 
+// Symlink makes path a symbolic link to target.
+func (e *Editor) Symlink(target, path string) error {
+	if current, err := os.Readlink(path); err == nil && current == target {
+		return nil
+	}
+	return e.link(os.Symlink, target, path)
+}
+
+// HardLink makes path another name of the file at target.
+func (e *Editor) HardLink(target, path string) error {
+	if SameFile(target, path) {
+		return nil
+	}
+	return e.link(os.Link, target, path)
+}
+
+func (e *Editor) link(link func(target, path string) error, target, path string) error {
+	return e.Do(path, func() error {
+		scratch := scratchName(path)
+		return commit(scratch, path, link(target, scratch))
+	})
+}
+
 // Save writes the file at path with the attributes, as the task's backup,
 // validate and unsafe_writes arguments direct.
 func (e *Editor) Save(ctx context.Context, path string, content Content, want Attributes) error {

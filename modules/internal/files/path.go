@@ -51,3 +51,10 @@ func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// SameFile reports whether two paths are names of one file. Links are not followed.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Lstat(a)
+	second, secondErr := os.Lstat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -40,12 +40,6 @@ func Write(path string, content io.Reader, perm fs.FileMode, prepare func(scratc
 	return commit(scratch, path, err)
 }
 
-// Link makes path a link to target in one step. link is os.Symlink or os.Link.
-func Link(link func(target, path string) error, target, path string) error {
-	scratch := scratchName(path)
-	return commit(scratch, path, link(target, scratch))
-}
-
 // scratchName is beside path, so that renaming it crosses no file system.
 func scratchName(path string) string {
 	return filepath.Join(filepath.Dir(path), ".tmp"+rand.Text()[:12]+filepath.Ext(path))

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os/exec"
@@ -17,6 +18,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Shell is the interpreter of command lines.
@@ -52,7 +54,13 @@ type StartError struct {
 	Errno syscall.Errno
 }
 
-func (e *StartError) Error() string { return "cannot start " + e.Name + ": " + e.Errno.Error() }
+func (e *StartError) Error() string { return Errno(e.Errno) + ": " + value.Repr(value.Bytes(e.Name)) }
+
+// Errno prints a system error as Python does, which playbooks match on.
+func Errno(errno syscall.Errno) string {
+	text := errno.Error()
+	return fmt.Sprintf("[Errno %d] %s", int(errno), strings.ToUpper(text[:1])+text[1:])
+}
 
 // Run starts the command in a process group of its own, and waits for it. The
 // whole group is killed when ctx ends or the output passes its limit. A program

@@ -3,6 +3,7 @@ package modules
 
 import (
 	"github.com/playbook-operator/playbook-operator/modules/builtin"
+	"github.com/playbook-operator/playbook-operator/modules/community"
 	"github.com/playbook-operator/playbook-operator/modules/core"
 	"github.com/playbook-operator/playbook-operator/modules/filters"
 	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
@@ -20,6 +21,7 @@ func Registry() *plugin.Registry {
 	lookups.Register(registry)
 	kubernetes.Register(registry)
 	operatorsdk.Register(registry)
+	community.Register(registry)
 	core.Register(registry)
 	return registry
 }

@@ -53,16 +53,9 @@ func pairsOf(m *value.Map) []value.Value {
 }
 
 func combine(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-	rule := merge.Rule{Lists: "replace"}
-	for key, v := range args.Keywords.All() {
-		switch value.Str(key) {
-		case "recursive":
-			rule.Recursive = value.Truth(v)
-		case "list_merge":
-			rule.Lists = value.Str(v)
-		default:
-			return nil, errors.New("takes only 'recursive' and 'list_merge' by name")
-		}
+	rule, err := merge.RuleOf(args.Keywords)
+	if err != nil {
+		return nil, err
 	}
 	f := flattener{skipNulls: true}
 	f.add(append([]value.Value{input}, args.Rest...), 1)

@@ -2,6 +2,7 @@
 package merge
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,22 @@ type Rule struct {
 	// Lists says what becomes of two lists. The ways that end in _rp first
 	// drop from the earlier list what the later one has.
 	Lists string
+}
+
+// RuleOf reads a filter's keyword arguments, which may be nil.
+func RuleOf(keywords *value.Map) (Rule, error) {
+	rule := Rule{Lists: "replace"}
+	for key, v := range keywords.All() {
+		switch value.Str(key) {
+		case "recursive":
+			rule.Recursive = value.Truth(v)
+		case "list_merge":
+			rule.Lists = value.Str(v)
+		default:
+			return rule, errors.New("takes only 'recursive' and 'list_merge' by name")
+		}
+	}
+	return rule, nil
 }
 
 var listWays = []string{"replace", "keep", "append", "prepend", "append_rp", "prepend_rp"}

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -47,7 +48,7 @@ func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Ma
 		if err != nil {
 			return nil, err
 		}
-		w.after = first(end.objects)
+		w.after = cmp.Or(first(end.objects), w.after)
 		result.Set("duration", end.seconds)
 		if end.timedOut {
 			failure = timedOut(ref)

@@ -30,11 +30,10 @@ func read(ctx context.Context, cluster plugin.Cluster, query plugin.Query) (obje
 		objects = make([]*value.Map, 1)
 		objects[0], err = cluster.Get(ctx, query.Ref)
 	}
-	if err != nil && !plugin.IsNotFound(err) {
-		return nil, err
-	}
-	if err != nil {
+	if plugin.IsNotFound(err) {
 		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
 	return objects, nil
 }

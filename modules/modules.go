@@ -9,6 +9,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
 	"github.com/playbook-operator/playbook-operator/modules/lookups"
 	"github.com/playbook-operator/playbook-operator/modules/operatorsdk"
+	"github.com/playbook-operator/playbook-operator/modules/python"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -23,5 +24,6 @@ func Registry() *plugin.Registry {
 	operatorsdk.Register(registry)
 	community.Register(registry)
 	core.Register(registry)
+	python.Register(registry)
 	return registry
 }

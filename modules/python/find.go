@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
@@ -39,6 +40,13 @@ type found struct {
 type finder struct {
 	places  plugin.Places
 	folders sync.Map // of a folder of plugins, to its []source
+	own     atomic.Pointer[ownPlugins]
+}
+
+// ownPlugins are those that the project clearly defines, when it had so many folders.
+type ownPlugins struct {
+	folders int
+	defined map[found]bool
 }
 
 type source struct {
@@ -51,14 +59,13 @@ var pluginName = regexp.MustCompile(`^[\w-]+(\.\w+)*$`)
 
 func (f *finder) find(k *kind, name string, collections []string, native bool) (found, bool) {
 	p := found{k, name}
+	if native {
+		return p, f.hides(p)
+	}
 	collection, short := splitName(name)
 	switch {
 	case !pluginName.MatchString(name):
 		return p, false
-	case native:
-		// A project's own filter, test or lookup hides Ansible's, as there. Old
-		// operators carry copies of the Kubernetes plugins, whose Go versions serve.
-		return p, collection == "" && k != moduleKind && name != "k8s" && len(f.search(k, f.localFolders(k, nil), name, true)) > 0
 	case collection != "":
 		rest, known := unported[collection]
 		return p, !known || slices.Contains(rest[k], short) || len(f.files(p, nil)) > 0
@@ -80,6 +87,31 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 	return p, false
 }
 
+// hides reports whether the project's own plugin takes the place of a Go one, as
+// it would of Ansible's. Old operators carry copies of the Kubernetes modules and
+// lookup, for which the Go versions serve. Every use of a Go plugin asks this.
+func (f *finder) hides(p found) bool {
+	if p.kind == moduleKind || p.name == "k8s" {
+		return false
+	}
+	folders := len(f.places.Folders())
+	own := f.own.Load()
+	if own == nil || own.folders != folders {
+		own = &ownPlugins{folders: folders, defined: map[found]bool{}}
+		for _, k := range []*kind{filterKind, testKind, lookupKind} {
+			for _, folder := range f.localFolders(k, nil) {
+				for _, s := range f.sources(k, folder) {
+					for _, name := range s.names {
+						own.defined[found{k, name}] = true
+					}
+				}
+			}
+		}
+		f.own.Store(own)
+	}
+	return own.defined[p]
+}
+
 // splitName parts "namespace.collection.plugin". A short name has no collection.
 func splitName(name string) (collection, short string) {
 	if words := strings.SplitN(name, ".", 3); len(words) == 3 {
@@ -92,7 +124,7 @@ func splitName(name string) (collection, short string) {
 func (f *finder) files(p found, nearby []string) []string {
 	collection, short := splitName(p.name)
 	if collection == "" {
-		return f.search(p.kind, f.localFolders(p.kind, nearby), short, false)
+		return f.search(p.kind, f.localFolders(p.kind, nearby), short)
 	}
 	var folders []string
 	for _, root := range f.collectionRoots() {
@@ -100,7 +132,7 @@ func (f *finder) files(p found, nearby []string) []string {
 			folders = append(folders, filepath.Join(root, "ansible_collections", strings.Replace(collection, ".", "/", 1), "plugins", packaged))
 		}
 	}
-	return f.search(p.kind, folders, short, false)
+	return f.search(p.kind, folders, short)
 }
 
 func (f *finder) localFolders(k *kind, nearby []string) []string {
@@ -128,15 +160,15 @@ func (f *finder) collectionRoots() []string {
 	return roots
 }
 
-// search returns the files that define name. Failing that, and unless it must be
-// certain, it returns those that mention it, since their tables may be computed.
-func (f *finder) search(k *kind, folders []string, name string, certain bool) []string {
+// search returns the files that define name, then those that mention it, since
+// their tables may be computed.
+func (f *finder) search(k *kind, folders []string, name string) []string {
 	var defining, mentioning []string
 	for _, folder := range folders {
 		for _, s := range f.sources(k, folder) {
 			if slices.Contains(s.names, name) {
 				defining = append(defining, s.path)
-			} else if _, mentioned := slices.BinarySearch(s.words, name); mentioned && !certain {
+			} else if _, mentioned := slices.BinarySearch(s.words, name); mentioned {
 				mentioning = append(mentioning, s.path)
 			}
 		}

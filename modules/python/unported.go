@@ -9,7 +9,7 @@ var unported = map[string]map[*kind][]string{
 		moduleKind: strings.Fields(`add_host apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5
 			dpkg_selections expect getent git group group_by hostname iptables known_hosts mount_facts package package_facts
 			pip reboot rpm_key service service_facts subversion systemd systemd_service sysvinit user
-			validate_argument_spec wait_for_connection yum yum_repository`),
+			wait_for_connection yum yum_repository`),
 	},
 	"kubernetes.core":      unportedKubernetes,
 	"community.kubernetes": unportedKubernetes,

@@ -34,6 +34,7 @@ type Project struct {
 	loader   *playbook.Loader
 	engine   *engine.Engine
 	registry *plugin.Registry
+	leave    func()
 }
 
 // Load reads the settings of the project in dir. Its other files are read when they are needed.
@@ -77,8 +78,15 @@ func assemble(settings *playbook.Settings, options Options) *Project {
 	}
 	settings.VaultPasswordFiles = slices.Concat(options.VaultPasswordFiles, settings.VaultPasswordFiles)
 	loader := playbook.NewLoader(settings)
-	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, options.Registry), registry: options.Registry}
+	registry, leave := options.Registry.Visit(plugin.Places{
+		Folders: loader.Folders, Collections: settings.CollectionsPath,
+		Modules: settings.LibraryPath, Filters: settings.FilterPath, Tests: settings.TestPath, Lookups: settings.LookupPath,
+	})
+	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, registry), registry: registry, leave: leave}
 }
+
+// Close ends the programs that the project's plugins keep running, such as Python workers.
+func (p *Project) Close() { p.leave() }
 
 // extraVars combines the arguments of -e. A later one wins.
 func (p *Project) extraVars(arguments []string) (*value.Map, error) {

@@ -18,6 +18,7 @@ import (
 type Loader struct {
 	settings *Settings
 	keyring  *keyring
+	folders  folderList
 
 	playbooks   cache[string, *Playbook]
 	taskFiles   cache[string, []*Task]
@@ -29,7 +30,7 @@ type Loader struct {
 
 // NewLoader returns a loader. settings must not change afterwards.
 func NewLoader(settings *Settings) *Loader {
-	return &Loader{settings: settings, keyring: newKeyring(settings)}
+	return &Loader{settings: settings, keyring: newKeyring(settings), folders: folderList{folders: []string{settings.Dir}}}
 }
 
 // Settings returns the loader's settings.
@@ -39,6 +40,7 @@ func (l *Loader) Settings() *Settings { return l.settings }
 func (l *Loader) Playbook(path string) (*Playbook, error) {
 	path = l.settings.Abs(path)
 	return l.playbooks.get(path, func(t *trail) (*Playbook, error) {
+		l.folders.add(filepath.Dir(path))
 		document, source, err := l.parseFile(t, path)
 		if err != nil {
 			return nil, err

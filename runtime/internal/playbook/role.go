@@ -40,6 +40,7 @@ func (l *Loader) Role(name string, search RoleSearch, entry EntryFiles) (*Role, 
 			}
 		}
 		t.stat(dir)
+		l.folders.add(dir)
 		return role, (&roleReader{l, t, role}).read()
 	})
 }

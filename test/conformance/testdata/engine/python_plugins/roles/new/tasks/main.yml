@@ -1,0 +1,1 @@
+- set_fact: {new: "{{ 'x' | from_new }}"}

@@ -1,0 +1,3 @@
+class FilterModule:
+    def filters(self):
+        return {"from_old": lambda value: value + " via old"}

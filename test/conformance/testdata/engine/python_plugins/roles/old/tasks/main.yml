@@ -1,0 +1,1 @@
+- set_fact: {old: "{{ 'x' | from_old }}"}

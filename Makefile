@@ -89,3 +89,7 @@ undeploy: ## Remove what deploy made, and every resource of the five kinds
 .PHONY: dist
 dist: ## Write release archives and their checksums to dist/
 	VERSION=v$(VERSION) COMMIT=$(COMMIT) hack/dist.sh
+
+.PHONY: test-ansible
+test-ansible: ## Test the Python bridge with real Ansible installed (needs micromamba)
+	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python

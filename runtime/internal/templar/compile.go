@@ -26,6 +26,12 @@ type compiled struct {
 	warning error
 }
 
+// final is false when a filter or a test is missing, which a role read later may bring.
+func (c *compiled) final() bool {
+	_, missing := errors.AsType[*plugin.NotFound](c.err)
+	return !missing
+}
+
 type stringKey struct {
 	source string
 	form   jinja.Form
@@ -41,8 +47,9 @@ func (e *Engine) compileText(text value.Value, form jinja.Form) (*compiled, []va
 	if c == nil {
 		options := e.stringOptions(form)
 		options.Holes, options.Library = key.holes, library{e.registry}
-		c = compile(source, options)
-		e.strings.put(key, c, len(source))
+		if c = compile(source, options); c.final() {
+			e.strings.put(key, c, len(source))
+		}
 	}
 	return c, holes
 }

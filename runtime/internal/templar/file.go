@@ -130,7 +130,9 @@ func (s *Scope) loadFile(key fileKey, info fs.FileInfo) (*cachedFile, error) {
 	default:
 		file.compiled = compile(file.text, options)
 	}
-	s.engine.files.put(key, file, len(data))
+	if file.final() {
+		s.engine.files.put(key, file, len(data))
+	}
 	return file, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 )
@@ -23,6 +24,9 @@ func Plays(t *testing.T, dir, kubeconfig string) {
 	for _, c := range cases {
 		t.Run(c.Name(), func(t *testing.T) {
 			t.Parallel()
+			if strings.HasPrefix(c.Name(), "python_") {
+				prerequisite.Program(t, "python3")
+			}
 			play(t, filepath.Join(dir, c.Name()), kubeconfig)
 		})
 	}

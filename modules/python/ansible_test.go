@@ -1,0 +1,59 @@
+//go:build ansible
+
+package python_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/runtime/project"
+)
+
+// These need real Ansible: `make test-ansible` provides it.
+
+const ownModule = `from ansible.module_utils.basic import AnsibleModule
+module = AnsibleModule({"text": {"type": "raw"}, "fail": {"type": "bool"}}, supports_check_mode=True)
+if module.params["fail"]:
+    module.fail_json(msg="as asked", code=7)
+module.exit_json(changed=True, text=module.params["text"], dry=module.check_mode, ansible_facts={"learnt": 1})
+`
+
+const documentedLookup = `from ansible.plugins.lookup import LookupBase
+DOCUMENTATION = """
+name: greet
+options:
+  word: {default: hello, type: str}
+"""
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None, **keywords):
+        self.set_options(var_options=variables, direct=keywords)
+        return [self.get_option("word") + " " + term for term in terms]
+`
+
+const play = `- hosts: localhost
+  gather_facts: false
+  vars: {braces: !unsafe "{{ 6 * 7 }}"}
+  roles: [own]
+  tasks:
+    - {echo: {text: {nested: ["{{ braces }}", 1, "2", "a\nb"]}}, register: echoed}
+    - {echo: {}, check_mode: true, register: dry}
+    - {echo: {fail: true}, register: refused, ignore_errors: true}
+    - {getent: {database: passwd, key: root}}
+    - assert:
+        that:
+          - echoed is changed and echoed.text.nested[:3] == [braces, 1, '2'] and learnt == 1
+          - echoed.text.nested[3].splitlines() == ['a', 'b']
+          - dry.dry and not echoed.dry
+          - refused is failed and refused.msg == 'as asked' and refused.code == 7
+          - getent_passwd.root[1] == '0'
+          - lookup('greet', 'you') == 'hello you' and lookup('greet', 'you', word='bye') == 'bye you'
+          - "'2m' | community.general.to_seconds == 120"
+`
+
+func TestPluginsThatNeedAnsible(t *testing.T) {
+	p := load(t, map[string]string{"play.yml": play, "roles/own/library/echo.py": ownModule, "lookup_plugins/greet.py": documentedLookup})
+	var output strings.Builder
+	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output}); err != nil {
+		t.Errorf("%s\n%v", &output, err)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/modules/builtin"
 	"github.com/playbook-operator/playbook-operator/modules/community"
 	"github.com/playbook-operator/playbook-operator/modules/core"
+	"github.com/playbook-operator/playbook-operator/modules/crypto"
 	"github.com/playbook-operator/playbook-operator/modules/filters"
 	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
 	"github.com/playbook-operator/playbook-operator/modules/lookups"
@@ -20,6 +21,7 @@ func Registry() *plugin.Registry {
 	builtin.Register(registry)
 	filters.Register(registry)
 	lookups.Register(registry)
+	crypto.Register(registry)
 	kubernetes.Register(registry)
 	operatorsdk.Register(registry)
 	community.Register(registry)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
+	"github.com/playbook-operator/playbook-operator/modules/internal/pyrandom"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -21,6 +22,7 @@ var passwordOptions = []plugin.Arg{
 	{Name: "chars", Default: value.Freeze(value.NewList("ascii_letters", "digits", ".,:-_"))},
 	{Name: "encrypt", Type: plugin.String},
 	{Name: "ident", Type: plugin.String},
+	{Name: "seed", Type: plugin.String},
 }
 
 var passwordLookup = &plugin.Lookup{
@@ -96,7 +98,11 @@ var saltLengths = map[string]int{"bcrypt": 22, "sha256_crypt": 16, "sha512_crypt
 // complete generates the parts that the options call for and the record lacks.
 func (r *passwordRecord) complete(host *plugin.Host, options *value.Map) error {
 	if r.password == "" {
-		drawn, err := newChooser(host).draw(passwordAlphabet(options.Dig("chars")), options.Int("length"))
+		source, err := pyrandom.New(options.Dig("seed"), host.Random())
+		if err != nil {
+			return err
+		}
+		drawn, err := draw(source, passwordAlphabet(options.Dig("chars")), options.Int("length"))
 		if err != nil {
 			return err
 		}
@@ -115,7 +121,7 @@ func (r *passwordRecord) complete(host *plugin.Host, options *value.Map) error {
 	if r.salt != "" {
 		return nil
 	}
-	salt, err := newChooser(host).draw(lowercase+uppercase+digits+"./", cmp.Or(saltLengths[scheme], 8))
+	salt, err := draw(pyrandom.System(host.Random()), lowercase+uppercase+digits+"./", cmp.Or(saltLengths[scheme], 8))
 	r.salt = string(salt)
 	return err
 }

@@ -2,13 +2,12 @@ package lookups
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/base64"
 	"errors"
-	"math/big"
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/pyrandom"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -23,21 +22,8 @@ const (
 	whitespace  = " \t\n\r\v\f"
 )
 
-// A chooser returns a number from 0 up to n.
-type chooser func(n int) (int, error)
-
-func newChooser(host *plugin.Host) chooser {
-	return func(n int) (int, error) {
-		chosen, err := rand.Int(host.Random(), big.NewInt(int64(n)))
-		if err != nil {
-			return 0, err
-		}
-		return int(chosen.Int64()), nil
-	}
-}
-
 // draw picks count characters from alphabet.
-func (choose chooser) draw(alphabet string, count int) ([]rune, error) {
+func draw(source *pyrandom.Source, alphabet string, count int) ([]rune, error) {
 	if alphabet == "" {
 		return nil, errors.New("the options leave no characters to choose from")
 	}
@@ -46,11 +32,7 @@ func (choose chooser) draw(alphabet string, count int) ([]rune, error) {
 	}
 	choices, drawn := []rune(alphabet), make([]rune, max(count, 0))
 	for i := range drawn {
-		at, err := choose(len(choices))
-		if err != nil {
-			return nil, err
-		}
-		drawn[i] = choices[at]
+		drawn[i] = choices[source.Below(len(choices))]
 	}
 	return drawn, nil
 }
@@ -62,8 +44,7 @@ var randomChoiceLookup = &plugin.Lookup{
 		if len(terms) == 0 {
 			return nil, nil
 		}
-		at, err := newChooser(scope.Host())(len(terms))
-		return []value.Value{terms[at]}, err
+		return []value.Value{terms[pyrandom.System(scope.Host().Random()).Below(len(terms))]}, nil
 	},
 }
 
@@ -85,27 +66,27 @@ var randomStringLookup = &plugin.Lookup{
 		{Name: "ignore_similar_chars", Type: plugin.Bool, Default: false},
 		{Name: "similar_chars", Type: plugin.String, Default: "il1LoO0"},
 		{Name: "base64", Type: plugin.Bool, Default: false},
+		{Name: "seed", Type: plugin.String},
 	},
 	Run: randomString,
 }
 
 func randomString(scope plugin.Scope, _ []value.Value, options *value.Map) ([]value.Value, error) {
-	choose := newChooser(scope.Host())
-	alphabet, drawn, err := drawMinimums(choose, options)
+	source, err := pyrandom.New(options.Dig("seed"), scope.Host().Random())
 	if err != nil {
 		return nil, err
 	}
-	rest, err := choose.draw(alphabet, options.Int("length")-len(drawn))
+	alphabet, drawn, err := drawMinimums(source, options)
+	if err != nil {
+		return nil, err
+	}
+	rest, err := draw(source, alphabet, options.Int("length")-len(drawn))
 	if err != nil {
 		return nil, err
 	}
 	drawn = append(drawn, rest...)
-	for i := len(drawn) - 1; i > 0 && options.Dig("seed") == nil; i-- {
-		j, err := choose(i + 1)
-		if err != nil {
-			return nil, err
-		}
-		drawn[i], drawn[j] = drawn[j], drawn[i]
+	if !options.Has("seed") {
+		source.Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
 	}
 	text := string(drawn)
 	scope.Host().Secrets.Add(text)
@@ -117,7 +98,7 @@ func randomString(scope plugin.Scope, _ []value.Value, options *value.Map) ([]va
 
 // drawMinimums returns the characters that the options allow, and draws those
 // that the min_ options demand.
-func drawMinimums(choose chooser, options *value.Map) (alphabet string, drawn []rune, err error) {
+func drawMinimums(source *pyrandom.Source, options *value.Map) (alphabet string, drawn []rune, err error) {
 	if options.Bool("override_all") {
 		return options.String("override_all"), nil, nil
 	}
@@ -136,7 +117,7 @@ func drawMinimums(choose chooser, options *value.Map) (alphabet string, drawn []
 	}
 	for _, least := range [][2]string{{"min_numeric", "numbers"}, {"min_lower", "lower"}, {"min_upper", "upper"}, {"min_special", "special"}} {
 		if count := options.Int(least[0]); count > 0 {
-			more, err := choose.draw(classes[least[1]], count)
+			more, err := draw(source, classes[least[1]], count)
 			if err != nil {
 				return "", nil, err
 			}

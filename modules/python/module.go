@@ -30,12 +30,11 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	// The arguments are templated already, so Ansible gets them as unsafe.
-	arguments, err := value.DumpYAML(call.Args, value.YAMLStyle{Flow: value.FlowAlways, KeepOrder: true})
+	arguments, err := value.AppendJSON(nil, value.MapOf("task_arguments", spellUnsafe(call.Args)))
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(scratch, "arguments.yml"), []byte("task_arguments: !unsafe\n "+strings.ReplaceAll(arguments, "\n", "\n ")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(scratch, "arguments.json"), arguments, 0o600); err != nil {
 		return nil, err
 	}
 	ended, err := program.Run(ctx, call.Host(), m.command(call, scratch))
@@ -56,12 +55,33 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	return result, nil
 }
 
+// spellUnsafe marks all text as Ansible's JSON does, so that it is not templated again.
+func spellUnsafe(v value.Value) value.Value {
+	switch v := v.(type) {
+	case string, value.Text:
+		return value.MapOf("__ansible_unsafe", v)
+	case *value.List:
+		items := value.NewList()
+		for _, item := range v.Items() {
+			items.Append(spellUnsafe(item))
+		}
+		return items
+	case *value.Map:
+		entries := value.NewMap(v.Len())
+		for key, item := range v.All() {
+			entries.Set(key, spellUnsafe(item))
+		}
+		return entries
+	}
+	return v
+}
+
 func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command {
 	nearby := call.SearchPath()
 	playbookDir := nearby[len(nearby)-1]
 	argv := []string{
 		"ansible", "localhost", "--module-name", m.module.name, "--args", "{{ task_arguments }}",
-		"--extra-vars", "@" + filepath.Join(scratch, "arguments.yml"),
+		"--extra-vars", "@" + filepath.Join(scratch, "arguments.json"),
 		"--playbook-dir", playbookDir, "--tree", filepath.Join(scratch, "results"),
 	}
 	if call.CheckMode {

@@ -170,7 +170,7 @@ var queries = map[string]func(n network) value.Value{
 	"type":     func(n network) value.Value { return either(n.isFirst() && n.hostBits() > 0, "network", "address") },
 	"address":  func(n network) value.Value { return when(n.isHost() || n.Addr().Is6(), n.Addr().String()) },
 	"host": func(n network) value.Value {
-		return when(n.isHost() && (n.Addr().Is4() || n.hostBits() == 0) || !n.isFirst(), n.String())
+		return when(n.isHost(), n.String())
 	},
 	"net":       func(n network) value.Value { return when(n.isFirst() && n.hostBits() > 0, n.String()) },
 	"broadcast": func(n network) value.Value { return when(n.hostBits() > 1, n.last().String()) },

@@ -13,12 +13,22 @@ import (
 
 var htmlFilters = []plugin.Filter{
 	{
-		Name: "escape", Aliases: []string{"e", "forceescape"}, Doc: "Escapes what is special in HTML.",
-		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
-			return html.EscapeString(value.Str(input)), nil
+		Name: "escape", Aliases: []string{"e"}, Doc: "Escapes what is special in HTML, unless that is done already.", KeepsTaint: true,
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			if value.IsMarkup(input) {
+				return input, nil
+			}
+			return escape(scope, input, args)
 		},
 	},
-	{Name: "safe", Doc: "Converts to text. Nothing is escaped unasked, so it has no other effect.", KeepsTaint: true, Apply: toText},
+	{Name: "forceescape", Doc: "Escapes what is special in HTML, even a second time.", KeepsTaint: true, Apply: escape},
+	{
+		Name: "safe", Doc: "Marks text as needing no escaping.", KeepsTaint: true,
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			text, err := toText(scope, input, args)
+			return value.Markup(text), err
+		},
+	},
 	{Name: "striptags", Doc: "Removes HTML tags and comments, and tidies white space.", Apply: stripTags},
 	{Name: "xmlattr", Doc: "Writes a dict as the attributes of a tag.", Signature: takes(optional("autospace", true)), Apply: xmlAttributes},
 	{
@@ -26,6 +36,10 @@ var htmlFilters = []plugin.Filter{
 		Signature: takes(optional("trim_url_limit", nil), optional("nofollow", false), optional("target", nil), optional("rel", nil), optional("extra_schemes", nil)),
 		Apply:     urlize,
 	},
+}
+
+func escape(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+	return value.Markup(value.Derive(html.EscapeString(value.Str(input)), input)), nil
 }
 
 var (

@@ -43,14 +43,14 @@ var numberFilters = []plugin.Filter{
 		Signature: takes(optional("attribute", nil), optional("start", 0)), Apply: sum,
 	},
 	{Name: "log", Doc: "Gives the logarithm.", Signature: takes(optional("base", math.E)), Apply: floatFunction(logarithm)},
-	{Name: "pow", Doc: "Raises to a power, as a float.", Signature: takes(required("y")), Apply: floatFunction(math.Pow)},
+	{Name: "pow", Doc: "Raises to a power, as a float.", Signature: takes(required("y")), Apply: floatFunction(power)},
 	{
 		Name: "root", Doc: "Gives the square root, or another.", Signature: takes(optional("base", 2)),
 		Apply: floatFunction(func(x, degree float64) float64 {
 			if degree == 0 {
 				return math.NaN()
 			}
-			return math.Pow(x, 1/degree)
+			return power(x, 1/degree)
 		}),
 	},
 }
@@ -273,11 +273,4 @@ func floatFunction(f func(x, y float64) float64) filterFunc {
 		}
 		return result, r.err
 	}
-}
-
-func logarithm(x, base float64) float64 {
-	if base <= 0 {
-		return math.NaN()
-	}
-	return math.Log(x) / math.Log(base)
 }

@@ -126,7 +126,8 @@ func shallowSize(v value.Value) int {
 // mapping returns what map does to each item.
 func mapping(scope plugin.Scope, args plugin.Arguments) (func(value.Value) (value.Value, error), error) {
 	if len(args.Rest) > 0 {
-		name := value.Str(args.Rest[0])
+		var r reader
+		name := r.text(args.Rest[0], "the filter's name")
 		filter, err := scope.Filter(name)
 		return func(item value.Value) (value.Value, error) {
 			result, err := filter.Call(scope, item, args.Rest[1:], args.Keywords)
@@ -134,7 +135,7 @@ func mapping(scope plugin.Scope, args plugin.Arguments) (func(value.Value) (valu
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
 			return result, nil
-		}, cmp.Or(value.Defined(args.Rest[0]), err)
+		}, cmp.Or(r.err, err)
 	}
 	if args.Keywords.Without("default").Len() != 1 || !args.Keywords.Has("attribute") {
 		return nil, errors.New("takes the name of a filter, or attribute and an optional default")
@@ -163,8 +164,8 @@ func (s selection) apply(scope plugin.Scope, input value.Value, args plugin.Argu
 	}
 	passes := r.truth
 	if len(args.Rest) > 0 {
-		test, err := scope.Test(value.Str(args.Rest[0]))
-		r.check(cmp.Or(value.Defined(args.Rest[0]), err))
+		test, err := scope.Test(r.text(args.Rest[0], "the test's name"))
+		r.check(err)
 		passes = func(v value.Value) bool {
 			passed, err := test.Call(scope, v, args.Rest[1:], args.Keywords)
 			r.check(err)

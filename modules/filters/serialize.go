@@ -13,19 +13,14 @@ import (
 )
 
 var serializeFilters = []plugin.Filter{
-	{
-		Name: "to_json", Doc: "Writes JSON, as Python's json.dumps does.", StaysText: true,
-		Signature: takes(slices.Concat([]plugin.Param{optional("indent", nil), optional("sort_keys", false)}, jsonParams, []plugin.Param{optional("separators", nil)})...),
-		Apply:     toJSON,
-	},
-	{
-		Name: "to_nice_json", Doc: "Writes indented JSON with sorted keys.", StaysText: true,
-		Signature: takes(slices.Concat([]plugin.Param{optional("indent", 4), optional("sort_keys", true)}, jsonParams)...),
-		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			args.Values = append(slices.Clip(args.Values), value.NewTuple(",", ": "))
-			return toJSON(scope, input, args)
+	withOptions(plugin.Filter{Name: "to_json", Doc: "Writes JSON, as Python's json.dumps does."}, toJSON,
+		jsonOptions, optional("indent", nil), optional("sort_keys", false), optional("separators", nil)),
+	withOptions(plugin.Filter{Name: "to_nice_json", Doc: "Writes indented JSON with sorted keys."},
+		func(input value.Value, options *value.Map) (value.Value, error) {
+			options.Set("separators", value.NewTuple(",", ": "))
+			return toJSON(input, options)
 		},
-	},
+		jsonOptions, optional("indent", 4), optional("sort_keys", true)),
 	{
 		Name: "tojson", Doc: "Writes JSON with sorted keys that is safe inside HTML.", Signature: takes(optional("indent", nil)),
 		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
@@ -44,19 +39,14 @@ var serializeFilters = []plugin.Filter{
 			return value.ParseJSON(asText(input))
 		},
 	},
-	{
-		Name: "to_yaml", Doc: "Writes YAML with sorted keys, and the innermost lists and dicts on one line.", StaysText: true,
-		Signature: takes(slices.Concat([]plugin.Param{optional("indent", nil)}, yamlParams, []plugin.Param{optional("default_flow_style", nil)})...),
-		Apply:     toYAML,
-	},
-	{
-		Name: "to_nice_yaml", Doc: "Writes YAML with sorted keys, one item to a line.", StaysText: true,
-		Signature: takes(slices.Concat([]plugin.Param{optional("indent", 4)}, yamlParams)...),
-		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			args.Values = append(slices.Clip(args.Values), false)
-			return toYAML(scope, input, args)
+	withOptions(plugin.Filter{Name: "to_yaml", Doc: "Writes YAML with sorted keys, and the innermost lists and dicts on one line."}, toYAML,
+		yamlOptions, unusedPosition, optional("indent", nil), optional("default_flow_style", nil)),
+	withOptions(plugin.Filter{Name: "to_nice_yaml", Doc: "Writes YAML with sorted keys, one item to a line."},
+		func(input value.Value, options *value.Map) (value.Value, error) {
+			options.Set("default_flow_style", false)
+			return toYAML(input, options)
 		},
-	},
+		yamlOptions, optional("indent", 4), unusedPosition),
 	{
 		Name: "from_yaml", Doc: "Reads one YAML document. What is not text passes through.", KeepsTaint: true,
 		Signature: takesUndefined(), Apply: parsing(value.ParseYAML),
@@ -72,17 +62,32 @@ var serializeFilters = []plugin.Filter{
 }
 
 var (
-	jsonParams = []plugin.Param{
+	jsonOptions = []plugin.Param{
 		optional("ensure_ascii", true), optional("allow_nan", true), optional("preprocess_unsafe", false),
 		// These change nothing for the values that a template can hold.
 		optional("skipkeys", false), optional("check_circular", true), optional("vault_to_text", true),
 	}
-	yamlParams = []plugin.Param{
+	yamlOptions = []plugin.Param{
 		optional("width", nil), optional("sort_keys", true), optional("explicit_start", false), optional("explicit_end", false),
-		optional("default_style", nil), optional("line_break", nil), optional("encoding", nil),
+		optional("default_style", nil), optional("line_break", nil), optional("canonical", false), optional("encoding", nil),
 	}
-	htmlSafeJSON = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
+	// Ansible accepts and drops an argument here, so to_yaml(4) does not indent by four.
+	unusedPosition = optional("unused", nil)
+	htmlSafeJSON   = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
 )
+
+// withOptions completes a filter that writes text by many options, which it reads by name.
+func withOptions(f plugin.Filter, write func(value.Value, *value.Map) (value.Value, error), shared []plugin.Param, own ...plugin.Param) plugin.Filter {
+	f.Params, f.StaysText = slices.Concat(own, shared), true
+	f.Apply = func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+		options := value.NewMap(len(f.Params) + 1)
+		for i, param := range f.Params {
+			options.Set(param.Name, args.Values[i])
+		}
+		return write(input, options)
+	}
+	return f
+}
 
 func (r *reader) jsonStyle(indent value.Value, sortKeys bool) value.JSONStyle {
 	style := value.JSONStyle{SortKeys: sortKeys, ItemSeparator: ", ", KeySeparator: ": "}
@@ -100,18 +105,18 @@ func (r *reader) jsonStyle(indent value.Value, sortKeys bool) value.JSONStyle {
 	return style
 }
 
-func toJSON(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+func toJSON(input value.Value, options *value.Map) (value.Value, error) {
 	var r reader
-	style := r.jsonStyle(args.Values[0], value.Truth(args.Values[1]))
-	style.KeepUnicode = !value.Truth(args.Values[2])
-	if given := args.Values[8]; given != nil {
+	style := r.jsonStyle(options.Dig("indent"), options.Bool("sort_keys"))
+	style.KeepUnicode = !options.Bool("ensure_ascii")
+	if given := options.Dig("separators"); given != nil {
 		pair := r.items(given)
 		if len(pair) != 2 {
 			return nil, errors.New("separators must be a pair")
 		}
 		style.ItemSeparator, style.KeySeparator = r.text(pair[0], "a separator"), r.text(pair[1], "a separator")
 	}
-	if allowNaN, wrapUnsafe := value.Truth(args.Values[3]), value.Truth(args.Values[4]); !allowNaN || wrapUnsafe {
+	if allowNaN, wrapUnsafe := options.Bool("allow_nan"), options.Bool("preprocess_unsafe"); !allowNaN || wrapUnsafe {
 		input = r.mapLeaves(input, func(leaf value.Value) value.Value {
 			if f, ok := leaf.(float64); ok && !allowNaN && !isFinite(f) {
 				r.check(errors.New("JSON has no infinity and no nan"))
@@ -148,22 +153,25 @@ func (r *reader) mapLeaves(v value.Value, change func(leaf value.Value) value.Va
 	return change(v)
 }
 
-func toYAML(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+func toYAML(input value.Value, options *value.Map) (value.Value, error) {
+	if options.Bool("canonical") {
+		return nil, errors.New("canonical YAML is not supported")
+	}
 	var r reader
 	style := value.YAMLStyle{
-		Indent: r.yamlSize(args.Values[0], "indent"), Width: r.yamlSize(args.Values[1], "width"), KeepOrder: !value.Truth(args.Values[2]),
-		ExplicitStart: value.Truth(args.Values[3]), ExplicitEnd: value.Truth(args.Values[4]), Flow: value.FlowLeaves,
+		Indent: r.yamlSize(options.Dig("indent"), "indent"), Width: r.yamlSize(options.Dig("width"), "width"), KeepOrder: !options.Bool("sort_keys"),
+		ExplicitStart: options.Bool("explicit_start"), ExplicitEnd: options.Bool("explicit_end"), Flow: value.FlowLeaves,
 	}
-	if quoting := r.textOr(args.Values[5], "default_style", ""); len(quoting) == 1 && strings.Contains(`'"|>`, quoting) {
+	if quoting := r.textOr(options.Dig("default_style"), "default_style", ""); len(quoting) == 1 && strings.Contains(`'"|>`, quoting) {
 		style.ScalarStyle = quoting[0]
 	}
-	if flow := args.Values[8]; value.Truth(flow) {
+	if flow := options.Dig("default_flow_style"); value.Truth(flow) {
 		style.Flow = value.FlowAlways
 	} else if flow != nil {
 		style.Flow = value.FlowNever
 	}
 	text, err := value.DumpYAML(input, style)
-	if newline := r.textOr(args.Values[6], "line_break", ""); newline == "\r" || newline == "\r\n" {
+	if newline := r.textOr(options.Dig("line_break"), "line_break", ""); newline == "\r" || newline == "\r\n" {
 		text = strings.ReplaceAll(text, "\n", newline)
 	}
 	return text, cmp.Or(r.err, err)

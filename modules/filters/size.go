@@ -44,19 +44,19 @@ func fileSize(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.V
 	case size < base:
 		return value.Str(truncated(size)) + " Bytes", nil
 	}
-	power, next := 1, base*base
-	for ; size >= next && power+1 < len(letters); power++ {
+	exponent, next := 1, base*base
+	for ; size >= next && exponent+1 < len(letters); exponent++ {
 		next *= base
 	}
-	return fmt.Sprintf("%.1f %c%s", base*size/next, letters[power], suffix), nil
+	return fmt.Sprintf("%.1f %c%s", base*size/next, letters[exponent], suffix), nil
 }
 
 func humanReadable(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
 	size, unit := r.number(input, theInput), strings.ToUpper(r.textOr(args.Values[1], "unit", ""))
-	power := len(unitLetters) - 1
-	for ; power > 0; power-- {
-		if args.Values[1] == nil && size >= math.Ldexp(1, 10*power) || unit == unitLetters[power:power+1] {
+	exponent := len(unitLetters) - 1
+	for ; exponent > 0; exponent-- {
+		if args.Values[1] == nil && size >= math.Ldexp(1, 10*exponent) || unit == unitLetters[exponent:exponent+1] {
 			break
 		}
 	}
@@ -64,10 +64,10 @@ func humanReadable(_ plugin.Scope, input value.Value, args plugin.Arguments) (va
 	if value.Truth(args.Values[0]) {
 		name = "bits"
 	}
-	if power > 0 {
-		name = unitLetters[power:power+1] + name[:1]
+	if exponent > 0 {
+		name = unitLetters[exponent:exponent+1] + name[:1]
 	}
-	return fmt.Sprintf("%.2f %s", math.Ldexp(size, -10*power), name), r.err
+	return fmt.Sprintf("%.2f %s", math.Ldexp(size, -10*exponent), name), r.err
 }
 
 var sizeSyntax = lazyRegexp(`^\s*(\d*\.?\d*)\s*([A-Za-z]*)`)
@@ -76,9 +76,9 @@ func humanToBytes(_ plugin.Scope, input value.Value, args plugin.Arguments) (val
 	var r reader
 	parts := sizeSyntax().FindStringSubmatch(value.Str(input))
 	unit := cmp.Or(parts[2], r.textOr(args.Values[0], "default_unit", ""), "B")
-	power := strings.Index(unitLetters, strings.ToUpper(unit[:1]))
+	exponent := strings.Index(unitLetters, strings.ToUpper(unit[:1]))
 	size, err := strconv.ParseFloat(parts[1], 64)
-	size = math.Ldexp(size, 10*power)
+	size = math.Ldexp(size, 10*exponent)
 	letter, word := byte('B'), "byte"
 	if value.Truth(args.Values[1]) {
 		letter, word = 'b', "bit"
@@ -86,7 +86,7 @@ func humanToBytes(_ plugin.Scope, input value.Value, args plugin.Arguments) (val
 	switch {
 	case err != nil || !isFinite(size):
 		return nil, errors.New("the input must start with a number")
-	case power < 0 || len(unit) > 1 && unit[1] != letter && !strings.Contains(strings.ToLower(unit), word):
+	case exponent < 0 || len(unit) > 1 && unit[1] != letter && !strings.Contains(strings.ToLower(unit), word):
 		return nil, fmt.Errorf("the unit must be one of the letters %s, which %c may follow", unitLetters, letter)
 	}
 	return truncated(math.RoundToEven(size)), r.err

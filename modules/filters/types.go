@@ -21,7 +21,7 @@ var typeTests = []plugin.Test{
 		_, ok := value.AsFloat(v)
 		return ok
 	}),
-	property("nan", "The input is the float that is not a number.", isNaN, "isnan"),
+	property("escaped", "The input came from escape or safe.", value.IsMarkup),
 	property("string", "The input is text.", isText),
 	property("mapping", "The input is a dict.", isMapping),
 	property("sequence", "The input has a length and items, as text and dicts do too.", func(v value.Value) bool {
@@ -33,6 +33,10 @@ var typeTests = []plugin.Test{
 		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) {
 			return isIterable(input), nil
 		},
+	},
+	{
+		Name: "nan", Aliases: []string{"isnan"}, Doc: "The input is the float that is not a number.",
+		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) { return isNaN(input), nil },
 	},
 	{Name: "lower", Doc: "The input is in lower case.", Apply: textPredicate("islower")},
 	{Name: "upper", Doc: "The input is in upper case.", Apply: textPredicate("isupper")},
@@ -53,9 +57,9 @@ var typeTests = []plugin.Test{
 }
 
 // property declares a test that any value can take, even an undefined one.
-func property(name, doc string, holds func(value.Value) bool, aliases ...string) plugin.Test {
+func property(name, doc string, holds func(value.Value) bool) plugin.Test {
 	return plugin.Test{
-		Name: name, Aliases: aliases, Doc: doc, Signature: takesUndefined(),
+		Name: name, Doc: doc, Signature: takesUndefined(),
 		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) { return holds(input), nil },
 	}
 }

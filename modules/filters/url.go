@@ -56,13 +56,15 @@ func urlEncode(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Val
 	if isMapping(input) {
 		pairs = pairsOf(r.dict(input, theInput))
 	}
-	fields := make([]string, len(pairs))
+	fields, size := make([]string, len(pairs)), 0
 	for i, item := range pairs {
 		pair := r.comparable(r.items(item))
 		if len(pair) != 2 {
 			return nil, cmp.Or(r.err, errors.New("each item must be a pair"))
 		}
 		fields[i] = url.QueryEscape(asText(pair[0])) + "=" + url.QueryEscape(asText(pair[1]))
+		size += len(fields[i])
+		r.fits(size, 0, 0)
 	}
 	return strings.Join(fields, "&"), r.err
 }

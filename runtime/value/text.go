@@ -13,7 +13,7 @@ import (
 // Data comes from a resource. It taints only its own characters, so an author's
 // {{ }} joined to it is still evaluated.
 //
-// A Text also carries the mark of Verbatim, even on a string that the author wrote.
+// A Text also carries the mark of Verbatim or Markup, even on a string that the author wrote.
 type Text struct {
 	s    string
 	data *dataMarks // nil for unsafe text
@@ -23,6 +23,7 @@ type Text struct {
 type dataMarks struct {
 	authored []span
 	verbatim Traits // for verbatim text, the traits that it had before
+	markup   Traits // the same for markup
 }
 
 type span struct{ start, end int }
@@ -39,24 +40,36 @@ func Data(s string) Text { return Text{s: s, data: allData} }
 func (t Text) String() string { return t.s }
 
 // IsUnsafe tells unsafe text from data.
-func (t Text) IsUnsafe() bool { return t.data == nil || t.data.verbatim&HasUnsafe != 0 }
+func (t Text) IsUnsafe() bool { return t.data == nil || (t.data.verbatim|t.data.markup)&HasUnsafe != 0 }
 
 // Verbatim marks a string or a Text as one that stays text when it is all that
 // a template prints, however much it looks like a list or a dict. It is
 // Ansible's NativeJinjaText. The taint is unchanged, and other values are
 // returned as they are.
-func Verbatim(v Value) Value {
+func Verbatim(v Value) Value { return marked(v, dataMarks{verbatim: TraitsOf(v)}) }
+
+// Markup marks a string or a Text as HTML that needs no more escaping. The taint
+// is unchanged, and other values are returned as they are.
+func Markup(v Value) Value { return marked(v, dataMarks{markup: TraitsOf(v) &^ HasVerbatim}) }
+
+func marked(v Value, marks dataMarks) Value {
 	switch t := v.(type) {
 	case string:
-		return Text{s: t, data: &dataMarks{authored: []span{{0, len(t)}}, verbatim: TraitsOf(v)}}
+		marks.authored = []span{{0, len(t)}}
+		return Text{s: t, data: &marks}
 	case Text:
-		marks := &dataMarks{verbatim: t.traits()}
 		if t.data != nil {
 			marks.authored = t.data.authored
 		}
-		return Text{s: t.s, data: marks}
+		return Text{s: t.s, data: &marks}
 	}
 	return v
+}
+
+// IsMarkup reports whether v came from Markup.
+func IsMarkup(v Value) bool {
+	t, ok := v.(Text)
+	return ok && t.data != nil && t.data.markup != 0
 }
 
 // IsVerbatim reports whether v came from Verbatim.
@@ -89,6 +102,9 @@ func (t Text) traits() Traits {
 	}
 	if t.data.verbatim != 0 {
 		return t.data.verbatim | HasVerbatim
+	}
+	if t.data.markup != 0 {
+		return t.data.markup
 	}
 	for _, s := range t.data.authored {
 		if IsTemplate(t.s[s.start:s.end]) {

@@ -70,6 +70,9 @@ func appendRepr(out []byte, v Value, open []Value) []byte {
 			return appendRepr(out, v.entries[i].value, open)
 		})
 	case *Undefined:
+		if v.Lenient {
+			return append(out, "Undefined"...)
+		}
 		return append(out, "AnsibleUndefined"...)
 	case Object:
 		return append(out, v.Repr()...)

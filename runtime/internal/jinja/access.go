@@ -234,7 +234,8 @@ func (s sequence) slice(object value.Value, r integerRange) value.Value {
 	case value.Bytes:
 		return value.Bytes(pick([]byte(o), r))
 	case *integerRange:
-		return &integerRange{o.start + r.start*o.step, o.start + r.stop*o.step, o.step * min(max(r.step, -s.length-1), s.length+1)}
+		step := cmp.Or(o.step*r.step, r.step) // not zero, even on overflow
+		return &integerRange{o.start + r.start*o.step, o.start + r.stop*o.step, step}
 	case *value.List:
 		if !o.IsTuple() {
 			return value.NewList(pick(s.items, r)...)

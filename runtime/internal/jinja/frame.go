@@ -178,38 +178,35 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 // own makes a value that came from outside changeable, if the render may change
 // it. Parts that are changeable already keep their identity.
 func (r *render) own(v value.Value) value.Value {
-	if !r.private {
+	if !r.private || !isContainer(v) {
 		return v
 	}
 	return thaw(v, map[value.Value]bool{})
 }
 
 func thaw(v value.Value, seen map[value.Value]bool) value.Value {
+	if IsFrozen(v) {
+		return value.DeepCopy(v)
+	}
+	if !isContainer(v) || seen[v] {
+		return v
+	}
+	seen[v] = true
 	switch c := v.(type) {
-	case *value.List:
-		if c == nil || c.Frozen() {
-			return value.DeepCopy(c.Clone())
-		}
-		if !seen[v] {
-			seen[v] = true
-			for i, item := range c.Items() {
-				c.Items()[i] = thaw(item, seen)
-			}
-		}
+	case *value.List: // a new list may still share its array with another
+		c.SetItems(mapItems(c, func(item value.Value) value.Value { return thaw(item, seen) }).Items())
 	case *value.Map:
-		if c == nil || c.Frozen() {
-			return value.DeepCopy(c.Clone())
-		}
-		if !seen[v] {
-			seen[v] = true
-			for key, item := range c.All() {
-				if isContainer(item) {
-					c.Set(key, thaw(item, seen))
-				}
-			}
+		for key, item := range c.All() {
+			c.Set(key, thaw(item, seen))
 		}
 	}
 	return v
+}
+
+// IsFrozen reports whether v is a list or a dict that may not be changed.
+func IsFrozen(v value.Value) bool {
+	container, ok := v.(interface{ Frozen() bool })
+	return ok && container.Frozen()
 }
 
 func isContainer(v value.Value) bool {

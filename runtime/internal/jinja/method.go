@@ -113,10 +113,8 @@ func (b *boundMethod) Repr() string {
 // Call implements value.Callable.
 func (b *boundMethod) Call(positional []value.Value, keywords *value.Map) (value.Value, error) {
 	c := &invocation{method: b.method, self: b.self, args: positional, keywords: keywords}
-	if c.bind(); b.method.changes {
-		if container, ok := b.self.(interface{ Frozen() bool }); ok && container.Frozen() {
-			c.failf("this %s is shared, and cannot be changed in place", value.TypeName(b.self))
-		}
+	if c.bind(); b.method.changes && IsFrozen(b.self) {
+		c.failf("this %s is shared, and cannot be changed in place", value.TypeName(b.self))
 	}
 	var result value.Value
 	if c.err == nil {

@@ -89,15 +89,14 @@ func (c *invocation) bytes() []byte {
 }
 
 func toHex(c *invocation) value.Value {
-	var pairs []string
-	for _, octet := range c.bytes() {
-		pairs = append(pairs, hex.EncodeToString([]byte{octet}))
-	}
 	separator := c.text(0, "")
 	if len(separator) > 1 {
 		return c.failf("the separator must be one character")
 	}
-	return strings.Join(pairs, separator)
+	if octets := c.bytes(); c.fits(len(octets), 2+len(separator), 0) {
+		return strings.ReplaceAll(fmt.Sprintf("% x", octets), " ", separator)
+	}
+	return nil
 }
 
 func fromHex(c *invocation) value.Value {

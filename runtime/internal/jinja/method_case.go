@@ -28,7 +28,7 @@ func caseMethods() methodTable {
 		"isspace":      allOf(isSpace),
 		"isascii":      predicate(isASCII),
 		"isprintable":  predicate(func(s string) bool { return every(s, unicode.IsPrint) }),
-		"isidentifier": predicate(func(s string) bool { return s != "" && !isDigit(s[0]) && every(s, isWord) }),
+		"isidentifier": predicate(isIdentifier),
 		"islower":      predicate(func(s string) bool { return casedOnlyAs(s, unicode.IsLower) }),
 		"isupper":      predicate(func(s string) bool { return casedOnlyAs(s, unicode.IsUpper) }),
 		"istitle":      predicate(func(s string) bool { return strings.ContainsFunc(s, isCased) && title(s) == s }),
@@ -52,6 +52,8 @@ func allOf(holds func(rune) bool) *method {
 func every(s string, holds func(rune) bool) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return !holds(r) })
 }
+
+func isIdentifier(s string) bool { return strings.IndexFunc(s, startsWord) == 0 && every(s, isWord) }
 
 func isCased(r rune) bool { return unicode.IsLower(r) || unicode.IsUpper(r) || unicode.IsTitle(r) }
 

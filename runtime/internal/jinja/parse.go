@@ -38,6 +38,8 @@ type region struct {
 
 type parseFailure struct{ err error }
 
+var errLoopAssigned = errors.New("cannot assign to 'loop' in a for loop")
+
 func parse(t *Template, tokens []token, options Options) (err error) {
 	tokens = slices.DeleteFunc(tokens, func(t token) bool { return t.kind == tokenComment })
 	p := &parser{Options: options, template: t, tokens: tokens}
@@ -207,6 +209,9 @@ func (p *parser) read(id string) *name {
 
 // store notes that a name is assigned here.
 func (p *parser) store(id string) *name {
+	if id == "loop" && p.inLoop {
+		p.check(errLoopAssigned)
+	}
 	n := &name{id: id, at: p.tag}
 	p.scope.mentions = append(p.scope.mentions, mention{name: n, assigns: true, conditional: p.conditional})
 	return n

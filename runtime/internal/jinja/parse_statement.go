@@ -247,7 +247,7 @@ func (p *parser) forStatement() statement {
 	left := p.pattern(false)
 	p.expect("in")
 	s := &forStatement{items: p.tuple(p.or)}
-	// Whether the loop is recursive is not known yet, so it always owns a frame.
+	// A recursive loop needs a frame of its own, and every loop is treated alike.
 	s.frame = p.newScope(p.scope, true)
 	if p.accept("if") {
 		s.testScope = p.newScope(s.frame, false)
@@ -258,7 +258,7 @@ func (p *parser) forStatement() statement {
 	s.scope = p.newScope(s.frame, false)
 	s.target = p.parameters(left, s.scope)
 	if s.scope.byName["loop"] != nil {
-		p.failf("cannot assign to 'loop' in a for loop")
+		p.check(errLoopAssigned)
 	}
 	s.loop = s.scope.parameter("loop")
 	var closer string

@@ -54,9 +54,6 @@ func (s *printing) run(f *frame) error {
 		if v, err = f.host.Finalize(v); err != nil {
 			return err
 		}
-		if f.private && f.out.count == 0 {
-			v = value.DeepCopy(v) // it is held unprinted, and must not show later changes
-		}
 		if err := f.out.Add(v); err != nil {
 			return err
 		}

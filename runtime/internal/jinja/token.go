@@ -47,7 +47,7 @@ func (l *lexer) tag(kind tokenKind, start int, acceptEnd func() bool) error {
 		case l.Holes && l.splice():
 		case '0' <= r && r <= '9':
 			l.number()
-		case r == '_' || unicode.IsLetter(r):
+		case startsWord(r):
 			l.pos = len(l.source) - len(strings.TrimLeftFunc(l.rest(), isWord))
 			l.emit(tokenName, l.source[at:l.pos], at)
 		default:
@@ -59,8 +59,10 @@ func (l *lexer) tag(kind tokenKind, start int, acceptEnd func() bool) error {
 	}
 }
 
+func startsWord(r rune) bool { return r == '_' || unicode.IsLetter(r) }
+
 func isWord(r rune) bool {
-	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc)
+	return startsWord(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Mn, unicode.Mc)
 }
 
 func (l *lexer) number() {

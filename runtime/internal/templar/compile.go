@@ -94,7 +94,7 @@ func (c *compiled) applyHeader(header string) error {
 	for setting := range strings.SplitSeq(header, ",") {
 		name, literal, found := strings.Cut(setting, ":")
 		name = strings.TrimSpace(name)
-		if !found {
+		if !found || strings.Contains(setting, jinja.Hole) {
 			return errors.New("write each setting as name:value, with commas between them")
 		}
 		v, ok := jinja.ParseLiteral(strings.TrimSpace(literal), nil)
@@ -103,7 +103,7 @@ func (c *compiled) applyHeader(header string) error {
 		switch {
 		case errors.As(err, &unknown):
 			c.warning = err
-		case !ok || strings.Contains(setting, jinja.Hole):
+		case !ok:
 			return fmt.Errorf("%s must be a Python literal, such as True or '[%%'", name)
 		case err != nil:
 			return err
@@ -131,10 +131,13 @@ func (l library) Filter(name string) (jinja.Filter, error) {
 				}
 			}
 			result, err := filter.Call(host.(*render).scope, input, positional, keywords)
-			if filter.StaysText {
-				result = value.Verbatim(result)
+			switch _, lazy := result.(value.Mapping); {
+			case err != nil || lazy:
+				return result, err
+			case filter.StaysText:
+				return value.Verbatim(result), nil
 			}
-			return result, err
+			return jinja.Unroll(result)
 		},
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -108,13 +109,10 @@ func firstUndefined(options *value.Map, rejection error) error {
 // detached returns v, or a copy if the template could still change it: a lookup
 // may freeze its arguments, or return them.
 func detached(v value.Value) value.Value {
-	if m, ok := v.(*value.Map); ok && m == nil {
+	if jinja.IsFrozen(v) {
 		return v
 	}
-	if container, ok := v.(interface{ Frozen() bool }); ok && !container.Frozen() {
-		return value.DeepCopy(v)
-	}
-	return v
+	return value.DeepCopy(v)
 }
 
 // forgives reports whether the errors option lets a template go on after err.

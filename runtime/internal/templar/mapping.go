@@ -18,6 +18,14 @@ type mapping struct {
 	raw bool
 }
 
+// readBy returns m as part of the reader's evaluation, so that the limits hold
+// for variables that reach one another through it.
+func (m *mapping) readBy(reader *Scope) *mapping {
+	scope := *m.scope
+	scope.evaluation = reader.evaluation
+	return &mapping{scope: &scope, raw: m.raw}
+}
+
 // TypeName implements value.Object.
 func (*mapping) TypeName() string { return "dict" }
 

@@ -208,6 +208,8 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 		return s.templateList(v)
 	case *value.Map:
 		return s.templateMap(v)
+	case *mapping:
+		return v.readBy(s), nil
 	case Lazy:
 		return v.Resolve()
 	}

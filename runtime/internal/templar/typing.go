@@ -1,6 +1,7 @@
 package templar
 
 import (
+	"cmp"
 	"math/big"
 	"strings"
 
@@ -26,7 +27,7 @@ func (s *Scope) loneScalar(name string) (value.Value, bool) {
 
 // Finalize implements jinja.Host.
 func (r *render) Finalize(v value.Value) (value.Value, error) {
-	switch v.(type) {
+	switch printed := v.(type) {
 	case string, value.Text, bool, int:
 		return v, nil
 	case nil:
@@ -34,14 +35,13 @@ func (r *render) Finalize(v value.Value) (value.Value, error) {
 			return nil, nil
 		}
 		return "", nil
+	case value.Bytes:
+		return value.Data(string(printed)), nil
 	case *value.Undefined:
 		return "", value.Defined(v)
 	}
 	v, err := jinja.Unroll(v)
-	if err != nil {
-		return nil, err
-	}
-	return v, value.DeeplyDefined(v)
+	return v, cmp.Or(err, value.CheckDepth(v), value.DeeplyDefined(v))
 }
 
 // Join implements jinja.Host.

@@ -60,14 +60,15 @@ func (s *Session) noteChange(next *change) {
 type churn struct {
 	points, quiet int
 	last          time.Time
-	// request and owner are hashes of what was last sent, and of the owner then.
+	// request and owner are hashes of what was last sent, and of the owner's intent then.
 	request, owner uint64
 	// disturbed says that someone else has changed the object since: rival, if
 	// that is an owner in this process.
 	disturbed bool
 	rival     ownership.ID
-	warned    bool
-	delayed   *time.Timer
+	// excused says that something which the owner only reads has changed since.
+	excused, warned bool
+	delayed         *time.Timer
 }
 
 // recordChanges returns the changes to objects that have now proved restless.
@@ -87,6 +88,7 @@ func (a *account) recordChanges(changes map[objectID]*change, owner uint64) (res
 		case ch == nil:
 			ch = &churn{owner: owner}
 			a.churn[id] = ch
+		case ch.excused && ch.rival == ownership.ID{}:
 		case change.request != ch.request || change.repeated || change.after == nil || !ch.disturbed || ch.rival != ownership.ID{}:
 			ch.points += churnPoints
 		case time.Since(ch.last) > ch.backOff()+truce:
@@ -98,7 +100,7 @@ func (a *account) recordChanges(changes map[objectID]*change, owner uint64) (res
 			ch.warned, change.rival = true, ch.rival
 			restless = append(restless, change)
 		}
-		ch.quiet, ch.last, ch.request, ch.disturbed, ch.rival = 0, time.Now(), change.request, false, ownership.ID{}
+		*ch = churn{points: ch.points, last: time.Now(), request: change.request, owner: owner, warned: ch.warned, delayed: ch.delayed}
 	}
 	return restless
 }

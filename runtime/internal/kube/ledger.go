@@ -42,7 +42,7 @@ func (c *Client) recordRun(owner ownership.ID, interests map[queryID]*interest, 
 	ended, a.interests = append(ended, a.interests...), kept
 	var restless []*change
 	if len(changes) > 0 || len(a.churn) > 0 {
-		restless = a.recordChanges(changes, cache.Inspect(resource).Content())
+		restless = a.recordChanges(changes, intent(cache.Inspect(resource)))
 	}
 	switch {
 	case !ours:
@@ -65,8 +65,18 @@ func (c *Client) recordRun(owner ownership.ID, interests map[queryID]*interest, 
 	}
 }
 
+// intent changes when a user asks something else of a resource, but not when
+// its own run annotates it.
+func intent(resource *cache.Object) uint64 {
+	meta := metaOf(resource)
+	if meta.Generation == 0 {
+		return meta.ContentHash
+	}
+	return meta.LabelsHash + uint64(meta.Generation)
+}
+
 // pace calls fire now, or once the back-off of the owner's churn on an object has passed.
-func (l *ledger) pace(owner ownership.ID, object objectID, writer ownership.ID, fire func()) {
+func (l *ledger) pace(owner ownership.ID, cause Cause, object objectID, writer ownership.ID, fire func()) {
 	l.mu.Lock()
 	var wait time.Duration
 	if a := l.accounts[owner]; a != nil && a.churn[object] != nil {
@@ -75,6 +85,10 @@ func (l *ledger) pace(owner ownership.ID, object objectID, writer ownership.ID, 
 		if wait = time.Until(ch.last.Add(ch.backOff())); wait > 0 {
 			ch.stop()
 			ch.delayed = time.AfterFunc(wait, fire)
+		}
+	} else if a != nil && cause == Read {
+		for _, ch := range a.churn {
+			ch.excused = true
 		}
 	}
 	l.mu.Unlock()

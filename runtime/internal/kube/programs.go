@@ -65,7 +65,7 @@ func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.
 }
 
 func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, ref plugin.Ref, subresource string) (*http.Response, error) {
-	s.store(request.Context(), ref)
+	before := s.cached(request.Context(), ref)
 	body, err := s.amend(request, ref, subresource)
 	if err != nil {
 		return nil, err
@@ -77,13 +77,24 @@ func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, re
 		response, _, err := s.exchange(request, next, ref.Kind)
 		return response, err
 	}
-	end := s.beginWrite(ref, request.Method, subresource)
+	end := s.beginWrite(ref, request.Method)
 	response, answer, err := s.exchange(request, next, ref.Kind)
 	end(answer)
-	if answer != nil {
+	if answer != nil && (answer.Version == 0 || answer.Version != cache.Inspect(before).Version) {
 		s.wrote.Store(true)
+		if before != nil && subresource == "" && isObject(ref, answer) {
+			old, _ := parseObject(before)
+			current, _ := parseObject(answer.JSON)
+			s.noteChange(&change{ref: ref, task: "one that starts " + agentOf(request), request: cache.Hash([]byte(value.Repr(body))), before: old, after: current})
+		}
 	}
 	return response, err
+}
+
+// agentOf returns the name of the program that made a request.
+func agentOf(request *http.Request) string {
+	agent, _, _ := strings.Cut(request.UserAgent(), "/")
+	return agent
 }
 
 // amend applies ownership to a request's body, and returns the body if it is an
@@ -115,8 +126,7 @@ func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource strin
 		} else if err != nil && !plugin.IsNotFound(err) {
 			return nil, err
 		}
-		agent, _, _ := strings.Cut(request.UserAgent(), "/")
-		manager := cmp.Or(request.URL.Query().Get("fieldManager"), agent)
+		manager := cmp.Or(request.URL.Query().Get("fieldManager"), agentOf(request))
 		amended = s.withOwnership(ref, patch.Write{Type: mediaType, Body: body, Manager: manager}, live.object)
 	default:
 		return body, nil

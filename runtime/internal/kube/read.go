@@ -171,11 +171,8 @@ func (s *Session) fetchList(ctx context.Context, query plugin.Query) (found []*c
 	if err != nil {
 		return nil, 0, err
 	}
-	if query.Name != "" {
-		query.Fields = strings.TrimSuffix("metadata.name="+fields.EscapeValue(query.Name)+","+query.Fields, ",")
-	}
 	for page := (cache.Page{}); ; {
-		parameters := nonEmpty("limit", cache.PageSize, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", query.Fields)
+		parameters := nonEmpty("limit", cache.PageSize, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", fieldSelector(query))
 		reply, err := s.client.api.Do(ctx, wire.Request{Path: path, Query: parameters})
 		if err != nil {
 			s.client.forgetIfUnserved(query.Kind, err)
@@ -187,6 +184,14 @@ func (s *Session) fetchList(ctx context.Context, query plugin.Query) (found []*c
 			return found, page.Version, err
 		}
 	}
+}
+
+// fieldSelector returns a query's field selector, with its name.
+func fieldSelector(query plugin.Query) string {
+	if query.Name == "" {
+		return query.Fields
+	}
+	return strings.TrimSuffix("metadata.name="+fields.EscapeValue(query.Name)+","+query.Fields, ",")
 }
 
 // nonEmpty returns those of the alternating names and values that have a value.

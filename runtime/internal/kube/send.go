@@ -33,7 +33,7 @@ func (s *Session) send(ctx context.Context, ref plugin.Ref, request wire.Request
 
 	var answer *cache.Object
 	if !options.DryRun {
-		end := s.beginWrite(ref, request.Method, options.Subresource)
+		end := s.beginWrite(ref, request.Method)
 		defer func() { end(answer) }()
 	}
 	reply, err = s.client.api.Do(ctx, request)
@@ -55,13 +55,16 @@ func warn(options plugin.WriteOptions, warnings []string) {
 	}
 }
 
-// returnsObject reports whether a write to a subresource answers with the object itself.
-func returnsObject(subresource string) bool { return subresource == "" || subresource == "status" }
+// isObject tells the object at ref from the other answers that a write can
+// have, such as a Scale, a Status or its metadata alone.
+func isObject(ref plugin.Ref, answer *cache.Object) bool {
+	return answer.Key == cache.KeyOf(ref) && rawjson.String(answer.JSON, "kind") == ref.Kind.Kind
+}
 
 // beginWrite tells the stores that an object is about to be written. The
 // function that it returns tells them the server's answer: nil after a failure,
 // which leaves the object in doubt.
-func (s *Session) beginWrite(ref plugin.Ref, method, subresource string) (end func(answer *cache.Object)) {
+func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *cache.Object)) {
 	s.used.Store(true)
 	s.swapLastRead(serverRead{})
 	key := cache.KeyOf(ref)
@@ -86,7 +89,7 @@ func (s *Session) beginWrite(ref plugin.Ref, method, subresource string) (end fu
 				write.Deleted(rawjson.String(answer.JSON, "details", "uid"))
 			case method == http.MethodDelete && !answer.Deleting():
 				write.Deleted(answer.UID())
-			case answer.Key != key || !returnsObject(subresource) || isVanishing(answer) || !sameShape(store.Kind, ref.Kind) || !s.mayCache(ref.Kind):
+			case !isObject(ref, answer) || isVanishing(answer) || !sameShape(store.Kind, ref.Kind) || !s.mayCache(ref.Kind):
 				write.Changed(answer.Version)
 			default:
 				write.Stored(answer)

@@ -136,7 +136,7 @@ func (c *Client) childChanged(kind *plugin.Kind, event cache.Event) {
 // owner itself keeps changing that object.
 func (c *Client) trigger(owner ownership.ID, cause Cause, object plugin.Ref, writer ownership.ID) {
 	watched, _ := c.watchedAs(owner.GroupKind)
-	c.ledger.pace(owner, idOf(object), writer, func() {
+	c.ledger.pace(owner, cause, idOf(object), writer, func() {
 		for _, listener := range watched.listeners {
 			listener(Trigger{Namespace: owner.Namespace, Name: owner.Name, Cause: cause, Object: object})
 		}

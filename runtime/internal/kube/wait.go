@@ -2,9 +2,11 @@ package kube
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -16,14 +18,15 @@ const shortestPoll = 100 * time.Millisecond
 // Wait implements plugin.Cluster. It outlasts an API server that is restarting.
 func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Duration, done func(objects []*value.Map) bool) error {
 	changed := make(chan struct{}, 1)
+	wake := func(cache.Event) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
 	var following *cache.Subscription
 	if store := s.store(ctx, query.Ref); store != nil {
-		following, _ = store.Subscribe(query, func(cache.Event) { // the server reports a bad selector
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		})
+		following, _ = store.Subscribe(query, wake) // the server reports a bad selector
 	}
 	if following != nil {
 		defer following.Close()
@@ -39,6 +42,9 @@ func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Durati
 
 	if s.options.Idle != nil {
 		defer s.options.Idle()()
+	}
+	if following == nil || following.Store().Refused() {
+		defer s.watchAlone(ctx, query, wake)()
 	}
 	ticker := time.NewTicker(max(poll, shortestPoll))
 	defer ticker.Stop()
@@ -57,6 +63,23 @@ func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Durati
 		}
 	}
 	return nil
+}
+
+// watchAlone tries a watch of just the query, which RBAC may allow where it
+// refuses the whole kind. It only hastens the polling.
+func (s *Session) watchAlone(ctx context.Context, query plugin.Query, wake func(cache.Event)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	if discovery.Stored(query.Kind) && s.mayCache(query.Kind) {
+		_, _ = cache.Start(ctx, &running, cache.Config{
+			API: s.client.api, Kind: query.Kind, Namespace: query.Namespace, Selector: query.Labels, Fields: fieldSelector(query),
+			Keep: func(*cache.Object) bool { return false }, OnEvent: wake, OnFailure: func(error) { cancel() },
+		})
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (s *Session) matching(ctx context.Context, query plugin.Query, following *cache.Subscription) ([]*value.Map, error) {

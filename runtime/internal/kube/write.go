@@ -102,11 +102,12 @@ func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchTy
 	s.mask(ref.Kind, body)
 	live, err := s.current(ctx, ref)
 	// Without the right to read, a write may still be allowed.
-	if err != nil && !plugin.IsNotFound(err) && plugin.StatusCode(err) != http.StatusForbidden {
+	unreadable := plugin.StatusCode(err) == http.StatusForbidden || plugin.StatusCode(err) == http.StatusMethodNotAllowed
+	if err != nil && !plugin.IsNotFound(err) && !unreadable {
 		return nil, err
 	}
 	write := patch.Write{Kind: ref.Kind, Type: kind, Body: body, Subresource: options.Subresource, Manager: options.FieldManager}
-	if plugin.StatusCode(err) != http.StatusForbidden {
+	if !unreadable {
 		write.Body = s.withOwnership(ref, write, live.object)
 	}
 	if kind == plugin.StrategicMergePatch && patch.IsCustom(ref.Kind, live.object) {
@@ -142,7 +143,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	if err != nil {
 		return nil, err
 	}
-	judged := returnsObject(write.Subresource)
+	judged := write.IsOnObject()
 	if judged && live.object != nil {
 		if warnings, ok := s.client.settled.has(settledKey(write, body, options, live.json)); ok {
 			warn(options, warnings)

@@ -25,20 +25,26 @@ const (
 	// A watch is renewed after between one and two watchTimeouts.
 	watchTimeout = 5 * time.Minute
 
+	// catchUp lets a resumed watch deliver what it missed, or say that it cannot.
+	catchUp = 100 * time.Millisecond
+
 	shortestRetry = 100 * time.Millisecond
 	longestRetry  = 5 * time.Second
 	// longestRefusal keeps an operator that never had the right out of the audit log.
 	longestRefusal = 2 * time.Minute
 )
 
-var errUnordered = errors.New("its resource versions are not numbers, so it cannot be cached")
+var (
+	errUnordered = errors.New("its resource versions are not numbers, so it cannot be cached")
+	errCutShort  = errors.New("the watch ended as soon as it began")
+)
 
 // follow lists and watches until ctx ends.
 func (s *Store) follow(ctx context.Context, path string) {
 	settle := sync.OnceFunc(func() { close(s.settled) })
-	var failingSince time.Time
+	var failingSince, reportedAt time.Time
+	var reported int
 	for mustList := true; ctx.Err() == nil; {
-		began := time.Now()
 		var err error
 		if mustList || s.resumeAt() == 0 {
 			err = s.list(ctx, path)
@@ -46,26 +52,31 @@ func (s *Store) follow(ctx context.Context, path string) {
 		}
 		if err == nil {
 			settle()
-			err = s.watch(ctx, path, func() { failingSince = time.Time{} })
+			watching := time.Now()
+			if err = s.watch(ctx, path); time.Since(watching) > longestRetry && s.Live() {
+				failingSince = time.Time{}
+			} else if err == nil {
+				err = errCutShort
+			}
 		}
-		s.live.Store(false)
+		s.liveFrom.Store(nil)
 		code := plugin.StatusCode(err)
 		s.refused.Store(code == http.StatusForbidden)
 		settle()
 		s.tidy()
 		mustList = mustList || code == http.StatusNotFound || outOfReach(err)
 
-		pause := shortestRetry - time.Since(began)
-		if err != nil && !outOfReach(err) && ctx.Err() == nil {
-			if failingSince.IsZero() {
-				failingSince = time.Now()
-				s.OnFailure(err)
-			}
-			pause = retryAfter(err, time.Since(failingSince))
+		if err == nil || ctx.Err() != nil {
+			continue
 		}
-		if pause > 0 {
-			_ = wire.Pause(ctx, pause) // the loop checks ctx
+		if failingSince.IsZero() {
+			failingSince = time.Now()
 		}
+		if !outOfReach(err) && (code != reported || time.Since(reportedAt) > longestRefusal) {
+			reported, reportedAt = code, time.Now()
+			s.OnFailure(err)
+		}
+		_ = wire.Pause(ctx, retryAfter(err, time.Since(failingSince))) // the loop checks ctx
 	}
 }
 
@@ -102,6 +113,9 @@ func (s *Store) query(pairs ...string) url.Values {
 	if s.Selector != "" {
 		query.Set("labelSelector", s.Selector)
 	}
+	if s.Fields != "" {
+		query.Set("fieldSelector", s.Fields)
+	}
 	return query
 }
 
@@ -130,7 +144,7 @@ func (s *Store) list(ctx context.Context, path string) error {
 		}
 		s.sweep(page.Version)
 		s.synced.Store(true)
-		s.live.Store(true)
+		s.liveFrom.Store(new(time.Now()))
 		return nil
 	}
 }
@@ -223,7 +237,7 @@ func (s *Store) rewind() {
 }
 
 // watch applies events until the server or ctx ends the stream.
-func (s *Store) watch(ctx context.Context, path string, connected func()) error {
+func (s *Store) watch(ctx context.Context, path string) error {
 	lifetime := watchTimeout + rand.N(watchTimeout)
 	ctx, cancel := context.WithTimeout(ctx, lifetime+time.Minute)
 	defer cancel()
@@ -234,8 +248,7 @@ func (s *Store) watch(ctx context.Context, path string, connected func()) error 
 	}
 	defer func() { _ = body.Close() }()
 	s.refused.Store(false)
-	s.live.Store(true)
-	connected()
+	s.liveFrom.CompareAndSwap(nil, new(time.Now().Add(catchUp)))
 	for stream := rawjson.NewStream(body); ; {
 		event, err := stream.Next()
 		if errors.Is(err, io.EOF) {

@@ -26,14 +26,15 @@ import (
 type Config struct {
 	API  *wire.Client
 	Kind *plugin.Kind
-	// Namespace and Selector narrow it, unless they are empty.
-	Namespace, Selector string
+	// Namespace, the label Selector and Fields narrow it, unless they are empty.
+	// A store with Fields is only a source of events.
+	Namespace, Selector, Fields string
 	// Keep says whether to hold the body of an object that no run has read or
 	// written. When it is nil, all are held.
 	Keep func(*Object) bool
 	// OnEvent receives each change, in order. It must not block.
 	OnEvent func(Event)
-	// OnFailure receives the first of each series of failures to list or watch.
+	// OnFailure receives the failures to list or watch, less those that repeat a recent one.
 	OnFailure func(error)
 }
 
@@ -56,9 +57,11 @@ type Store struct {
 	// settled is closed once the first list has ended, well or badly.
 	settled chan struct{}
 	started time.Time
-	// live says that the watch is in touch; filling that a list is under way;
-	// synced that one has ever succeeded; refused that RBAC forbids them.
-	live, filling, synced, refused atomic.Bool
+	// liveFrom is when the watch is to be trusted from, or nil while it is out of touch.
+	liveFrom atomic.Pointer[time.Time]
+	// filling says that a list is under way; synced that one has ever succeeded;
+	// refused that RBAC forbids following the kind.
+	filling, synced, refused atomic.Bool
 
 	mu       sync.RWMutex
 	entries  map[Key]entry
@@ -100,7 +103,10 @@ func Start(ctx context.Context, running *sync.WaitGroup, config Config) (*Store,
 }
 
 // Live reports whether the store is in touch with the server.
-func (s *Store) Live() bool { return s.live.Load() }
+func (s *Store) Live() bool {
+	from := s.liveFrom.Load()
+	return from != nil && time.Since(*from) >= 0
+}
 
 // Synced reports whether the store has listed its kind.
 func (s *Store) Synced() bool { return s.synced.Load() }

@@ -50,6 +50,7 @@ var defaults = map[reflect.Type]map[string]fallback{
 	reflect.TypeFor[corev1.ProjectedVolumeSource]():         readable,
 	reflect.TypeFor[corev1.HostPathVolumeSource]():          {"type": always("")},
 	reflect.TypeFor[corev1.ServiceAccountTokenProjection](): {"expirationSeconds": always(3600)},
+	reflect.TypeFor[corev1.PersistentVolumeClaim]():         {"apiVersion": always("v1"), "kind": always("PersistentVolumeClaim")},
 	reflect.TypeFor[corev1.PersistentVolumeClaimSpec]():     {"volumeMode": always("Filesystem")},
 	reflect.TypeFor[corev1.PersistentVolumeClaimStatus]():   {"phase": always("Pending")},
 	reflect.TypeFor[corev1.Secret]():                        {"type": always("Opaque")},

@@ -48,8 +48,48 @@ func (m *merge) keepsField(f field, want value.Value, parent *value.Map, name st
 		if inner, ok := live.(*value.List); ok && m.strategic && f.merged {
 			return m.keepsList(f, want.Items(), inner.Items())
 		}
+		if !m.strategic {
+			return f.storesAs(withoutNulls(want), parent, name)
+		}
 	}
 	return f.storesAs(want, parent, name)
+}
+
+// withoutNulls does to a list what the server's merge patch does, beyond RFC
+// 7386: it drops the null members of the objects inside.
+func withoutNulls(v value.Value) value.Value {
+	if !hasNullMember(v) {
+		return v
+	}
+	if list, ok := v.(*value.List); ok {
+		pruned := value.NewList()
+		for _, item := range list.Items() {
+			pruned.Append(withoutNulls(item))
+		}
+		return pruned
+	}
+	object, _ := v.(*value.Map)
+	pruned := value.NewMap(object.Len())
+	for key, item := range object.All() {
+		if item != nil {
+			pruned.Set(key, withoutNulls(item))
+		}
+	}
+	return pruned
+}
+
+func hasNullMember(v value.Value) bool {
+	switch v := v.(type) {
+	case *value.List:
+		return slices.ContainsFunc(v.Items(), hasNullMember)
+	case *value.Map:
+		for _, item := range v.All() {
+			if item == nil || hasNullMember(item) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // keepsList needs every item of patch to be in live already, and in the same

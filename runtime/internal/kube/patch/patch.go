@@ -34,6 +34,10 @@ type Write struct {
 	Manager string
 }
 
+// IsOnObject reports whether the write's body and its answer are the object
+// itself, and not a view of it such as a Scale.
+func (w Write) IsOnObject() bool { return w.Subresource == "" || w.Subresource == "status" }
+
 // Keeps reports whether the write would certainly leave live as it is.
 func (w Write) Keeps(live *value.Map) bool {
 	keeps, _ := w.Judge(live)
@@ -43,7 +47,7 @@ func (w Write) Keeps(live *value.Map) bool {
 // Judge is Keeps, and also says whether sending the write twice is the same as
 // sending it once, as far as comparing it with live can tell.
 func (w Write) Judge(live *value.Map) (keeps, idempotent bool) {
-	if w.Subresource != "" && w.Subresource != "status" || value.CheckDepth(w.Body) != nil {
+	if !w.IsOnObject() || value.CheckDepth(w.Body) != nil {
 		return false, false
 	}
 	body, isMap := w.Body.(*value.Map)
@@ -85,8 +89,12 @@ func (w Write) replaceKeeps(want, live *value.Map) bool {
 	return shapeOf(w.Kind).storesAs(want, live)
 }
 
-// heeded returns body less its status, where only the subresource can change that.
+// heeded returns body less what the server ignores: the null creationTimestamp
+// of generated manifests, and a status that only the subresource can change.
 func (w Write) heeded(body *value.Map) *value.Map {
+	if body.Dig("metadata", "creationTimestamp") == nil {
+		body = body.Without("metadata", "creationTimestamp")
+	}
 	if w.Subresource == "" && slices.Contains(w.Kind.Subresources, "status") {
 		return body.Without("status")
 	}

@@ -142,7 +142,9 @@ func (s *shape) addFields(t reflect.Type) {
 			merged:   slices.Contains(strategies, "merge"),
 			replaced: slices.Contains(strategies, "replace"),
 			mergeKey: member.Tag.Get("patchMergeKey"),
-			fallback: defaults[t][name],
 		}
+	}
+	for name, standard := range defaults[t] {
+		s.fields[name].fallback = standard
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,13 +35,19 @@ func (c *Client) unreachable(cause error) error {
 	return &unreachableError{server: c.base.Redacted(), cause: cause}
 }
 
+// malformedPatch has the words of the mistakes that the server reports as its own failure.
+var malformedPatch = []string{"merge key", "typed patch object"}
+
 // classify says whether a failure may pass, and whether the server may have
 // done what was asked in spite of it.
 func classify(err error) (transient, mayHaveActed bool) {
 	switch plugin.StatusCode(err) {
 	case http.StatusTooManyRequests:
 		return true, false
-	case http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusInternalServerError:
+		malformed := slices.ContainsFunc(malformedPatch, func(words string) bool { return strings.Contains(err.Error(), words) })
+		return !malformed, !malformed
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true, true
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {

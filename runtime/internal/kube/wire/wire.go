@@ -60,7 +60,18 @@ func New(config *rest.Config) (*Client, error) {
 }
 
 // Close drops the idle connections.
-func (c *Client) Close() { utilnet.CloseIdleConnectionsFor(c.transport) }
+func (c *Client) Close() { closeIdle(c.transport) }
+
+// closeIdle is utilnet.CloseIdleConnectionsFor without its complaint in the log
+// about a wrapper that it cannot see through.
+func closeIdle(transport http.RoundTripper) {
+	switch transport := transport.(type) {
+	case interface{ CloseIdleConnections() }:
+		transport.CloseIdleConnections()
+	case utilnet.RoundTripperWrapper:
+		closeIdle(transport.WrappedRoundTripper())
+	}
+}
 
 // A Request is one call of the API.
 type Request struct {

@@ -1,0 +1,74 @@
+package kube_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+func TestResolve(t *testing.T) {
+	w := newWorld(t)
+	// Its Service does not exist, so the API server answers 503 for the group.
+	broken := w.create(w.user, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.com},
+		spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: absent}}}`)
+	defer w.remove(w.user, broken)
+	w.create(w.user, definition("twin.example.com", "Widget", "Namespaced"))
+	w.kind("twin.example.com/v1", "Widget")
+
+	s := w.connect(w.plane.Config, kube.Options{}).anonymous()
+	for _, c := range [][3]string{
+		{"v1", "ConfigMap", "v1 configmaps"},
+		{"v1", "configmap", "v1 configmaps"},
+		{"v1", "configmaps", "v1 configmaps"},
+		{"v1", "cm", "v1 configmaps"},
+		{"v1", "Event", "v1 events"},
+		{"v1", "Deployment", "apps/v1 deployments"},
+		{"apps/v1", "deploy", "apps/v1 deployments"},
+		{"v1", "CONFIGMAP"},
+		{"v1", "Widget"}, // in two groups
+		{"v1", ""},
+		{"apps/v1", "ConfigMap"},
+		{"apps/v1/../..", "Deployment"},
+		{"broken.example.com/v1", "Thing"},
+	} {
+		kind, err := s.Resolve(t.Context(), c[0], c[1])
+		if c[2] == "" && !errors.Is(err, plugin.ErrUnknownKind) || c[2] != "" && (err != nil || kind.APIVersion()+" "+kind.Plural != c[2]) {
+			t.Errorf("%q: got %+v, %v", c, kind, err)
+		}
+	}
+
+	kinds, err := s.Kinds(t.Context())
+	w.ok(err)
+	deployments := kinds[slices.IndexFunc(kinds, func(kind *plugin.Kind) bool { return kind.Kind == "Deployment" })]
+	w.equal("Deployment", []any{deployments.Preferred, deployments.Subresources, deployments.Categories}, "[true [scale status] [all]]")
+}
+
+func TestKindsComeAndGo(t *testing.T) {
+	w := newWorld(t)
+	o := w.connect(w.plane.Config, kube.Options{Cache: true})
+	s, group := o.anonymous(), w.namespace+".example.com"
+	resolve := func(name string) error { _, err := s.Resolve(t.Context(), group+"/v1", name); return err }
+
+	const misses = 1000
+	for range misses {
+		w.equal("absent", errors.Is(resolve("Mine"), plugin.ErrUnknownKind), true)
+	}
+	if o.total() > misses/10 {
+		t.Errorf("%d misses made %d requests", misses, o.total())
+	}
+
+	w.create(s, definition(group, "Mine", "Namespaced"))
+	w.ok(resolve("Mine"))
+	theirs := w.create(w.user, definition(group, "Their", "Namespaced"))
+	w.eventually("a kind that someone else installed is found", func() bool { return resolve("Their") == nil })
+
+	ref := plugin.Ref{Kind: w.kind(group+"/v1", "Their"), Namespace: w.namespace, Name: "x"}
+	w.remove(w.user, theirs)
+	w.eventually("a removed kind is forgotten", func() bool {
+		_, err := s.Get(t.Context(), ref)
+		return plugin.IsNotFound(err) && errors.Is(resolve("Their"), plugin.ErrUnknownKind)
+	})
+}

@@ -42,13 +42,11 @@ func escape(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value,
 	return value.Markup(value.Derive(html.EscapeString(value.Str(input)), input)), nil
 }
 
-var (
-	htmlComment = lazyRegexp(`(?s)<!-(?:->|--*?>|-.*?-->)`)
-	htmlTag     = lazyRegexp(`<[^>]*>`)
-)
+// A comment that is never closed stays, with all that follows it.
+var htmlTag = lazyRegexp(`(?s)<!--.*?-->|(<!--.*)|<[^>]*>`)
 
 func stripTags(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
-	text := htmlTag().ReplaceAllString(htmlComment().ReplaceAllString(value.Str(input), ""), "")
+	text := htmlTag().ReplaceAllString(value.Str(input), "$1")
 	return html.UnescapeString(strings.Join(strings.FieldsFunc(text, isSpace), " ")), nil
 }
 

@@ -78,9 +78,10 @@ func parseURI(text string) (uri, error) {
 	g := uriSyntax().FindStringSubmatch(strings.NewReplacer("\t", "", "\r", "", "\n", "").Replace(text))
 	u := uri{strings.ToLower(g[1]), g[2], g[3], g[4], g[5]}
 	if strings.ContainsAny(u.netloc, "[]") {
-		_, inside, _ := strings.Cut(u.netloc, "[")
-		inside, _, closed := strings.Cut(inside, "]")
-		if address, err := netip.ParseAddr(inside); !closed || !strings.HasPrefix(inside, "v") && (err != nil || !address.Is6()) {
+		inside, opened := strings.CutPrefix(u.netloc[strings.LastIndexByte(u.netloc, '@')+1:], "[")
+		inside, after, closed := strings.Cut(inside, "]")
+		enclosed := opened && closed && (after == "" || after[0] == ':')
+		if address, err := netip.ParseAddr(inside); !enclosed || !strings.HasPrefix(inside, "v") && (err != nil || !address.Is6()) {
 			return u, errors.New("the URL's brackets must hold an IPv6 address")
 		}
 	}

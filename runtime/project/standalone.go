@@ -16,23 +16,16 @@ func standaloneHost(kubeconfig string, warnings io.Writer) (host *plugin.Host, r
 	host = &plugin.Host{}
 	host.Logger = display.Warnings(warnings, host.Secrets.Mask)
 	lifetime, release := context.WithCancel(context.Background())
-	connect := sync.OnceValues(func() (plugin.Cluster, error) {
-		config, err := kube.LoadConfig(kubeconfig)
-		if err != nil {
-			return nil, err
-		}
-		client, err := kube.Connect(config, kube.Options{Logger: host.Logger})
-		if err != nil {
-			return nil, err
-		}
+	connect := sync.OnceValue(func() plugin.Cluster {
+		client := kube.Open(kubeconfig, kube.Options{Logger: host.Logger})
 		session := client.Session(kube.SessionOptions{Secrets: &host.Secrets})
 		context.AfterFunc(lifetime, func() {
 			session.Close()
 			client.Close()
 		})
-		return session, nil
+		return session
 	})
-	host.Connect = func(context.Context) (plugin.Cluster, error) { return connect() }
+	host.Connect = func(context.Context) (plugin.Cluster, error) { return connect(), nil }
 	if kubeconfig != "" {
 		host.ProgramEnv = func() ([]string, error) { return []string{"KUBECONFIG=" + kubeconfig}, nil }
 	}

@@ -76,6 +76,23 @@ func Connect(config *rest.Config, options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newClient(config, api, options), nil
+}
+
+// Open is LoadConfig and Connect for a playbook that may name its own cluster.
+// When they fail, so does each request, but Dial still works.
+func Open(kubeconfig string, options Options) *Client {
+	config, err := LoadConfig(kubeconfig)
+	if err == nil {
+		var client *Client
+		if client, err = Connect(config, options); err == nil {
+			return client
+		}
+	}
+	return newClient(&rest.Config{}, wire.Unavailable(err), options)
+}
+
+func newClient(config *rest.Config, api *wire.Client, options Options) *Client {
 	options.Namespaces = slices.Compact(slices.Sorted(slices.Values(options.Namespaces)))
 	if slices.Contains(options.Namespaces, "") {
 		options.Namespaces = nil
@@ -86,7 +103,7 @@ func Connect(config *rest.Config, options Options) (*Client, error) {
 		stores: map[schema.GroupResource][]*cache.Store{}, watched: map[schema.GroupKind]watchedKind{},
 	}
 	c.lifetime, c.end = context.WithCancel(context.Background())
-	return c, nil
+	return c
 }
 
 // Close stops the watches and the proxy. No callback is made after it returns.

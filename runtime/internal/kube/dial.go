@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -64,7 +65,9 @@ func (s *Session) configFor(connection plugin.Connection) (*rest.Config, error) 
 			config.Username, config.Password = connection.Username, connection.Password
 		}
 	}
-	config.Host = cmp.Or(connection.Host, config.Host)
+	if config.Host = cmp.Or(connection.Host, config.Host); config.Host == "" {
+		return nil, errors.New("no cluster is configured: give the task a host or a kubeconfig, or set KUBECONFIG")
+	}
 	if connection.Insecure {
 		config.Insecure, config.CAFile, config.CAData = true, "", nil
 	} else if connection.CAFile != "" {

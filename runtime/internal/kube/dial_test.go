@@ -64,6 +64,19 @@ func TestOperatorsTokenStaysWithItsCluster(t *testing.T) {
 	w.equal("credentials sent", server.Version.String("heard"), "")
 }
 
+func TestDialWithoutADefaultCluster(t *testing.T) {
+	w := newWorld(t)
+	client := kube.Open(filepath.Join(t.TempDir(), "absent"), kube.Options{})
+	defer client.Close()
+	s := client.Session(kube.SessionOptions{})
+	if _, err := s.Resolve(t.Context(), "v1", "ConfigMap"); err == nil || !strings.Contains(err.Error(), "absent does not exist") {
+		t.Errorf("got %v", err)
+	}
+	cluster, err := s.Dial(t.Context(), plugin.Connection{Kubeconfig: w.plane.Kubeconfig})
+	w.ok(err)
+	w.must(cluster.Get(t.Context(), w.ref("Namespace", w.namespace)))
+}
+
 func TestUnreachableCluster(t *testing.T) {
 	stopped := httptest.NewServer(http.NotFoundHandler())
 	stopped.Close()

@@ -112,7 +112,7 @@ func (i *interest) endRead(version uint64) {
 }
 
 func (i *interest) notify(event cache.Event) {
-	if writer := writerOf(event); writer != i.owner {
+	if writer := writerOf(event); writer != i.owner && !isOwnWrite(event, i.owner, i.kind) {
 		i.update(func() { i.news, i.changed, i.writer = max(i.news, event.Object.Version), event.Object.Key, writer })
 	}
 }

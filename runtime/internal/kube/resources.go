@@ -100,11 +100,17 @@ func (c *Client) WatchResources(ctx context.Context, kind *plugin.Kind, selector
 	}, nil
 }
 
+// isOwnWrite reports whether an event on an object of a kind is a resource's own
+// change to itself. Its status is written by a session without an owner.
+func isOwnWrite(event cache.Event, resource ownership.ID, kind *plugin.Kind) bool {
+	return (event.Writer == resource || event.Writer == ownership.ID{}) && ownership.IDOf(refTo(kind, event.Object.Key)) == resource
+}
+
 func (c *Client) resourceChanged(kind *plugin.Kind, event cache.Event, on func(Change)) {
 	key := event.Object.Key
 	id := ownership.IDOf(refTo(kind, key))
 	change := Change{Namespace: key.Namespace, Name: key.Name, Initial: event.Initial, New: metaOf(event.Object)}
-	change.Own = event.Writer == id || event.Writer == ownership.ID{}
+	change.Own = isOwnWrite(event, id, kind)
 	if event.Old != nil {
 		change.Type, change.Old = Modified, metaOf(event.Old)
 	}

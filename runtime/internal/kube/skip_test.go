@@ -154,8 +154,7 @@ func TestSkippingAWriteEqualsSendingIt(t *testing.T) {
 			}
 			skipped[how]++
 			outcome := w.sendRaw(ref, how, body, "role")
-			// The server renews the manager's timestamp for an apply that only normalisation undoes.
-			before, after := withoutTimes(live), withoutTimes(w.get(s, ref))
+			before, after := withoutCounters(live), withoutCounters(w.get(s, ref))
 			if outcome.refusal != "" || !value.Equal(before, after) {
 				t.Fatalf("skipped %s\n%s\non\n%s\nbut the server makes it\n%s %s", how, value.Repr(body), value.Repr(before), value.Repr(after), outcome.refusal)
 			}
@@ -169,11 +168,13 @@ func TestSkippingAWriteEqualsSendingIt(t *testing.T) {
 	t.Log("skipped:", skipped)
 }
 
-func withoutTimes(object *value.Map) *value.Map {
+// withoutCounters drops what the server advances even for a write that its own
+// normalisation undoes, such as 1.0 for 1 in a custom resource.
+func withoutCounters(object *value.Map) *value.Map {
 	entries := value.NewMap(0)
 	for _, item := range object.List("metadata", "managedFields") {
 		entry := item.(*value.Map)
 		entries.Set(entry.String("manager")+" "+entry.String("operation"), entry.Without("time"))
 	}
-	return object.Without("metadata", "resourceVersion").With(entries, "metadata", "managedFields")
+	return object.Without("metadata", "resourceVersion").Without("metadata", "generation").With(entries, "metadata", "managedFields")
 }

@@ -222,6 +222,13 @@ func TestWatchReads(t *testing.T) {
 	}, watchReads)
 	o.expectTriggers("its own write", anyConfigMap)
 
+	o.run(owner, func(s *kube.Session) {
+		s.Observe(t.Context(), plugin.Query{Ref: named})
+		s.Observe(t.Context(), plugin.Query{Ref: owner.Ref})
+	}, watchReads)
+	o.must(o.anonymous().Patch(t.Context(), owner.Ref, plugin.MergePatch, o.yaml("status: {ran: true}"), plugin.WriteOptions{Subresource: "status"}))
+	o.expectTriggers("the writing of its status", anyWidget)
+
 	o.remove(o.user, owner.Ref)
 	o.catchUp(anyWidget)
 	o.remove(o.user, named)

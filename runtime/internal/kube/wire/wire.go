@@ -19,6 +19,7 @@ import (
 
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/metrics"
 
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -39,6 +40,8 @@ type Client struct {
 	base      url.URL
 	transport http.RoundTripper
 	timeout   time.Duration
+	// problem, unless it is nil, is the answer to every request.
+	problem error
 }
 
 // New returns a client, without making a request.
@@ -58,6 +61,9 @@ func New(config *rest.Config) (*Client, error) {
 	}
 	return &Client{base: *base, transport: transport, timeout: cmp.Or(config.Timeout, defaultTimeout)}, nil
 }
+
+// Unavailable returns a client whose every request fails with problem.
+func Unavailable(problem error) *Client { return &Client{problem: problem} }
 
 // Close drops the idle connections.
 func (c *Client) Close() { closeIdle(c.transport) }
@@ -175,7 +181,11 @@ func (c *Client) Open(ctx context.Context, path string, query url.Values) (io.Re
 // acceptJSON also takes anything else, because logs are plain text.
 var acceptJSON = []string{"application/json, */*"}
 
+// send counts the request in rest_client_requests_total, as client-go would.
 func (c *Client) send(ctx context.Context, request Request) (*http.Response, error) {
+	if c.problem != nil {
+		return nil, c.problem
+	}
 	var body io.Reader
 	if request.Body != nil {
 		body = bytes.NewReader(request.Body)
@@ -191,8 +201,10 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	}
 	response, err := c.transport.RoundTrip(outgoing)
 	if err != nil {
+		metrics.RequestResult.Increment(ctx, "<error>", outgoing.Method, c.base.Host)
 		return nil, c.unreachable(err)
 	}
+	metrics.RequestResult.Increment(ctx, strconv.Itoa(response.StatusCode), outgoing.Method, c.base.Host)
 	return response, nil
 }
 

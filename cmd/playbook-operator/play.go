@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/playbook-operator/playbook-operator/runtime/project"
@@ -9,6 +11,7 @@ import (
 func newPlayCommand() *cobra.Command {
 	var load project.Options
 	var play project.PlayOptions
+	var connection string
 	command := &cobra.Command{
 		Use:   "play PLAYBOOK",
 		Short: "Run a playbook once on localhost, as ansible-playbook does",
@@ -24,6 +27,9 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE: func(command *cobra.Command, arguments []string) error {
+			if connection != "local" {
+				return fmt.Errorf("the connection '%s' is not supported: tasks run on localhost only", connection)
+			}
 			loaded, err := loadProject(load)
 			if err != nil {
 				return err
@@ -42,6 +48,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 	flags.BoolVarP(&play.Diff, "diff", "D", false, "show the differences that tasks make")
 	flags.StringArrayVarP(&play.Tags, "tags", "t", nil, "run only the tasks with these tags")
 	flags.StringArrayVar(&play.SkipTags, "skip-tags", nil, "leave out the tasks with these tags")
+	flags.StringVarP(&connection, "connection", "c", "local", "accepted as in ansible-playbook; only local is supported")
 	flags.CountVarP(&play.Verbosity, "verbose", "v", "show results; -vv adds each task's file and line")
 	flags.StringVar(&play.Kubeconfig, "kubeconfig", "", "the kubeconfig for Kubernetes tasks (default $KUBECONFIG, then ~/.kube/config)")
 	return command

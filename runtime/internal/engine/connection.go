@@ -60,8 +60,9 @@ func steers(name string) bool {
 // Reserved reports whether a resource may not define a variable, because it steers
 // the runtime or is the runtime's own.
 func Reserved(name string) bool {
+	// Outside a role, role_name is free: it is what a spec's roleName becomes.
 	_, isMagic := magicVariables[name]
-	return isMagic || steers(name)
+	return isMagic && name != "role_name" || steers(name)
 }
 
 // withoutSteering drops the text of a resource from the variables that steer the runtime or its plugins.

@@ -13,6 +13,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -27,8 +28,6 @@ type Engine struct {
 	settings *playbook.Settings
 	registry *plugin.Registry
 	templar  *templar.Engine
-	// own are the modules that are part of the language.
-	own plugin.Table[*plugin.Module]
 	// config is plugin.Host.Settings.
 	config *value.Map
 }
@@ -36,32 +35,31 @@ type Engine struct {
 // New returns an engine for the loader's project.
 func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
 	settings := loader.Settings()
-	e := &Engine{
+	return &Engine{
 		loader:   loader,
 		settings: settings,
 		registry: registry,
 		templar:  templar.New(registry, templar.Options{Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText}),
 		config:   settings.Named(),
 	}
-	e.own.Add(Modules()...)
-	return e
 }
 
-// Modules lists the modules that the engine supplies itself.
-func Modules() []*plugin.Module { return []*plugin.Module{asyncStatus, validateArgumentSpec} }
+var ownModules = []*plugin.Module{asyncStatus, validateArgumentSpec}
+
+// Modules lists the modules that the engine supplies itself, as part of the language.
+func Modules() []*plugin.Module { return slices.Clone(ownModules) }
 
 // Templar returns the engine's template engine.
 func (e *Engine) Templar() *templar.Engine { return e.templar }
 
 // Module returns the module that an action names. The error is a *plugin.NotFound.
 func (e *Engine) Module(action string, collections []string) (*plugin.Module, error) {
-	module, err := e.registry.Modules.Find(action, collections...)
-	if err != nil {
-		if own, missing := e.own.Find(action); missing == nil {
+	for _, own := range ownModules {
+		if name := strings.TrimPrefix(action, "ansible.legacy."); name == own.Name || name == shortName(own.Name) {
 			return own, nil
 		}
 	}
-	return module, err
+	return e.registry.Modules.Find(action, collections...)
 }
 
 // Options adjust one run.
@@ -109,6 +107,8 @@ type run struct {
 	ctx     context.Context
 	outcome Outcome
 	targets []*target
+	// current is the target of the latest play, or nil.
+	current *target
 	jobs    map[string]*job
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
 	secretsKnown int
@@ -154,10 +154,10 @@ func (r *run) mask(text string) string {
 func (r *run) stop(at playbook.Position, task string, err error) flow {
 	at, message := locate(at, err)
 	r.outcome.Failures = append(r.outcome.Failures, &Failure{Position: r.relative(at), Task: task, Message: r.mask(message), Fatal: true, Err: err})
-	if len(r.targets) == 0 {
+	if r.current == nil {
 		r.outcome.Recap.Failed++
 	} else {
-		r.targets[len(r.targets)-1].recap.Failed++
+		r.current.recap.Failed++
 	}
 	return aborted
 }

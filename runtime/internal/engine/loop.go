@@ -8,14 +8,15 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func (t *taskRun) runLoop(here *place) *result {
 	loop := t.task.Loop
 	items, err := t.loopItems(here)
-	if isUndefined(err) {
-		return t.pass(here, err) // when may guard the loop's variable
+	if isUndefined(err) || find[*plugin.NotFound](err) != nil {
+		return t.pass(here, err) // when may guard what is missing
 	}
 	if err == nil && len(items) == 0 {
 		return &result{data: value.MapOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", value.NewList())}
@@ -36,10 +37,15 @@ func (t *taskRun) runLoop(here *place) *result {
 		if i > 0 && t.Host.Sleep(t.ctx, pause) != nil {
 			return failure(t.ctx.Err())
 		}
-		res := t.runItem(here, control.variables(i), items[i])
-		if res.requeue() != nil {
+		vars := control.variables(i)
+		for name, v := range vars.All() {
+			here.set(name, v)
+		}
+		res := t.pass(here, t.step.err)
+		if res.raised() || res.requeue() != nil {
 			return res
 		}
+		t.finishItem(here, res, vars, items[i])
 		if passes = append(passes, res); t.breaks(here, res) {
 			break
 		}
@@ -47,17 +53,14 @@ func (t *taskRun) runLoop(here *place) *result {
 	return gatherPasses(passes)
 }
 
-func (t *taskRun) runItem(here *place, vars *value.Map, item value.Value) *result {
-	for name, v := range vars.All() {
-		here.set(name, v)
-	}
-	res := t.pass(here, t.step.err)
+// finishItem adds the loop's variables to the result of one pass, and reports it.
+func (t *taskRun) finishItem(here *place, res *result, vars *value.Map, item value.Value) {
 	res.data.Update(vars)
 	if res.include != nil {
 		res.include.loopVars = vars
 	}
 	t.expose(here, res)
-	if res.label = item; t.task.Loop.Label != nil && res.requeue() == nil {
+	if res.label = item; t.task.Loop.Label != nil {
 		here.err = nil
 		if res.label = here.template("loop_control.label", t.task.Loop.Label); here.err != nil {
 			res.failToJudge("msg", here.err)
@@ -65,7 +68,6 @@ func (t *taskRun) runItem(here *place, vars *value.Map, item value.Value) *resul
 		}
 	}
 	t.report(ItemDone, res.status(), res)
-	return res
 }
 
 // breaks evaluates break_when after a pass.

@@ -144,6 +144,7 @@ func (p *playRun) start() error {
 	event := Event{Kind: PlayStart, Name: p.name, Position: p.play.Position}
 	if host != nil {
 		p.target, event.Host = p.targetFor(host), host.Name
+		p.current = p.target
 	} else {
 		p.warn(p.play.Position, "the play is skipped: no host matches %s", strings.Join(patterns, ","))
 	}
@@ -151,7 +152,8 @@ func (p *playRun) start() error {
 	return nil
 }
 
-// loadVarsFiles reads vars_files. As in Ansible, a name that is undefined is passed over.
+// loadVarsFiles reads vars_files. It is called before the host is known and again after.
+// As in Ansible, a file that is missing or whose name is undefined is passed over.
 func (p *playRun) loadVarsFiles() error {
 	p.fileVars, p.varsFilesPending = nil, false
 	for _, names := range p.play.VarsFiles {
@@ -159,7 +161,10 @@ func (p *playRun) loadVarsFiles() error {
 		switch {
 		case isUndefined(err):
 			p.varsFilesPending = true
-		case errors.Is(err, fs.ErrNotExist) && p.target == nil:
+		case errors.Is(err, fs.ErrNotExist):
+			if p.target != nil {
+				p.warn(p.play.Position, "vars_files: %v", err)
+			}
 		case err != nil:
 			return fmt.Errorf("vars_files: %w", err)
 		}

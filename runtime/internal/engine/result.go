@@ -113,6 +113,11 @@ func (r *result) status() Status {
 	return OK
 }
 
+// raised reports whether the task itself could not be evaluated. That ends its loop.
+func (r *result) raised() bool {
+	return r.module == nil && r.items == nil && r.failed() && find[*timeoutError](r.err) == nil
+}
+
 // passes returns the results of the loop's passes, or r alone.
 func (r *result) passes() []*result {
 	if r.items != nil {

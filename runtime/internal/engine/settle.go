@@ -17,7 +17,7 @@ func (t *taskRun) settle(res *result) flow {
 	if status == Failed && t.ctx.Err() != nil {
 		return t.interrupted()
 	}
-	if !res.data.Has("changed") {
+	if !res.data.Has("changed") && !res.raised() {
 		res.data.Set("changed", false)
 	}
 	if status != Skipped && t.step.role != nil {

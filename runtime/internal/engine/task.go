@@ -162,6 +162,7 @@ func (v *invocation) repeat() *result {
 
 // attempt calls the module once.
 func (v *invocation) attempt() *result {
+	v.learnSecrets() // the arguments may have opened a vault
 	ctx, call := v.ctx, v.call
 	call.Scope = v.here.scope()
 	if v.timeout > 0 {

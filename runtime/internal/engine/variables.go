@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -77,13 +78,15 @@ func (p *place) yieldParams(name string, yield func(*value.Map) bool) bool {
 		return true
 	}
 	for s := p.step; s != nil; s = s.parent {
-		if s.params && s.vars.Len() > 0 {
-			if !yield(s.vars) {
-				return false
-			}
-			if s.vars.Has(name) {
-				break
-			}
+		if !s.params {
+			continue
+		}
+		// A role's own parameters beat the variables that it gives to a role that it includes.
+		if s.task.Kind == playbook.IncludeRole && s.role != nil && !yield(s.role.use.Params) || !yield(s.vars) {
+			return false
+		}
+		if s.vars.Has(name) {
+			break
 		}
 	}
 	return p.step.role == nil || yieldAll(p.step.role.params, yield)

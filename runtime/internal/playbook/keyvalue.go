@@ -10,7 +10,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-func anyKey(string) bool { return true }
+// anyKey accepts all but the start of a template, such as that of {{ a == b }}.
+func anyKey(key string) bool { return strings.Count(key, "{{") <= strings.Count(key, "}}") }
 
 // commandKey accepts the only keys that are taken out of a command line.
 func commandKey(key string) bool {
@@ -59,7 +60,7 @@ type word struct{ text, gap string }
 
 func splitWords(text string) ([]word, error) {
 	var words []word
-	for text = strings.TrimLeft(text, " "); text != ""; {
+	for text != "" {
 		end, ok := wordEnd(text)
 		if !ok {
 			return nil, errors.New("the arguments have an unbalanced quote or Jinja tag: close it, or write them as a YAML mapping")

@@ -1,0 +1,2 @@
+- set_fact: {trail: "{{ trail | default([]) + ['included 1'] }}"}
+- set_fact: {trail: "{{ trail | default([]) + ['included 2'] }}"}

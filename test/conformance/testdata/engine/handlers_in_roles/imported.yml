@@ -1,0 +1,2 @@
+- name: imported
+  set_fact: {trail: "{{ trail | default([]) + ['imported'] }}"}

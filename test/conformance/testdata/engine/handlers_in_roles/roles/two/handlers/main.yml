@@ -1,0 +1,3 @@
+- name: late
+  listen: topic
+  set_fact: {trail: "{{ trail | default([]) + ['two ' ~ own] }}"}

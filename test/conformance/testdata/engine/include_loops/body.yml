@@ -1,0 +1,2 @@
+- set_fact: {stop: true}
+- set_fact: {trail: "{{ trail | default([]) + [[item, i, ansible_loop.last, ansible_loop_var, outcome is defined]] }}"}

@@ -1,0 +1,2 @@
+- set_fact: {open: false}
+- set_fact: {trail: "{{ trail | default([]) + ['unreachable'] }}"}

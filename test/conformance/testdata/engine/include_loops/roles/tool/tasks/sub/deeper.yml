@@ -1,0 +1,2 @@
+- include_tasks: twin.yml
+- import_tasks: twin.yml

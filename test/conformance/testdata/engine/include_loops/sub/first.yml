@@ -1,0 +1,2 @@
+- import_tasks: second.yml
+- include_tasks: second.yml

@@ -1,0 +1,1 @@
+{from_all: inventory, level_file: all}

@@ -1,0 +1,1 @@
+{level_file: site, line: file}

@@ -1,0 +1,2 @@
+e: extra
+item: extra

@@ -1,0 +1,3 @@
+- set_fact: {trail: "{{ trail | default([]) + [[a, b, c]] }}"}
+- set_fact: {trail: "{{ trail | default([]) + [[a, b, c]] }}"}
+  vars: {a: task, b: task, c: task}

@@ -1,0 +1,1 @@
+{d: base, base_only: base}

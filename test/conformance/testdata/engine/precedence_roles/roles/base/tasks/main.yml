@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail | default([]) + [[d, v, param, shared, own, ansible_parent_role_names | default('none')]] }}"}

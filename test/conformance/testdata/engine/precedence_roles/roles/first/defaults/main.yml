@@ -1,0 +1,1 @@
+{d: first, shared: first}

@@ -1,0 +1,2 @@
+dependencies:
+  - {role: base, own: param}

@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail | default([]) + [[d, v, param, other, shared, role_name, ansible_parent_role_names, ansible_search_path | map('basename') | list]] }}"}

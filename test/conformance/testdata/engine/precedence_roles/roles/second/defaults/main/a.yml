@@ -1,0 +1,1 @@
+{d: second-a, shared: second}

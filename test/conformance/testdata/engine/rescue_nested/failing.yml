@@ -1,0 +1,2 @@
+- name: Deep {{ 1 + 1 }}
+  fail: msg=deep

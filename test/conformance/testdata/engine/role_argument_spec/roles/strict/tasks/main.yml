@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail | default([]) + [[size, mode | default('no default')]] }}"}

@@ -1,0 +1,2 @@
+- set_fact: {trail: "{{ trail | default([]) + ['shy'] }}"}
+  when: open is defined

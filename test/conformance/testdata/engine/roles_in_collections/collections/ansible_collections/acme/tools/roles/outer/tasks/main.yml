@@ -1,0 +1,1 @@
+- set_fact: {trail: "{{ trail | default([]) + [[role_name, ansible_role_name, ansible_collection_name]] }}"}

@@ -1,0 +1,3 @@
+- set_fact: {trail: "{{ trail | default([]) + ['role plain'] }}"}
+- set_fact: {trail: "{{ trail | default([]) + ['role wanted'] }}"}
+  tags: wanted

@@ -1,0 +1,1 @@
+{"from_json": {"__ansible_unsafe": "{{ y }}"}}

@@ -40,8 +40,6 @@ Environment:
 	flags.StringVar(&rolesPath, "ansible-roles-path", "", "folders to search for roles; sets ANSIBLE_ROLES_PATH")
 	flags.StringVar(&collectionsPath, "ansible-collections-path", "", "folders to search for collections; sets ANSIBLE_COLLECTIONS_PATH")
 	newLogger := addLogFlags(flags)
-	command.MarkFlagsMutuallyExclusive("metrics-bind-address", "metrics-addr")
-	command.MarkFlagsMutuallyExclusive("leader-elect", "enable-leader-election")
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		// Through the environment, they also reach the programs that tasks start.

@@ -1,0 +1,34 @@
+package controller
+
+import (
+	"testing"
+	"testing/fstest"
+)
+
+func TestContainerMemory(t *testing.T) {
+	for name, test := range map[string]struct {
+		files map[string]string
+		want  int64
+	}{
+		"no control groups": {},
+		"version 2":         {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "1000\n"}, 1000},
+		"version 2, none":   {map[string]string{"proc/self/cgroup": "0::/\n", "sys/fs/cgroup/memory.max": "max\n"}, 0},
+		"a parent's is lower": {map[string]string{
+			"proc/self/cgroup": "0::/pod/app\n", "sys/fs/cgroup/pod/app/memory.max": "900\n", "sys/fs/cgroup/pod/memory.max": "800\n",
+		}, 800},
+		"version 1": {map[string]string{
+			"proc/self/cgroup": "5:cpu:/pod\n4:memory:/pod\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "700\n",
+		}, 700},
+		"version 1, none": {map[string]string{
+			"proc/self/cgroup": "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes": "9223372036854771712\n",
+		}, 0},
+	} {
+		root := fstest.MapFS{}
+		for path, text := range test.files {
+			root[path] = &fstest.MapFile{Data: []byte(text)}
+		}
+		if got := containerMemory(root); got != test.want {
+			t.Errorf("%s: got %d, want %d", name, got, test.want)
+		}
+	}
+}

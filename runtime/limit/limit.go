@@ -23,6 +23,7 @@ var (
 	AliasNodes       = define("alias-nodes", 1_000_000, "Values that the aliases of one YAML document expand to")
 	RegexpMillis     = define("regexp-millis", 1_000, "Time for one regular expression match, in milliseconds")
 	ProgramOutput    = define("program-output", 64<<20, "Output of one program, in bytes")
+	Programs         = define("programs", 16, "Programs of all runs that are running at once; more wait their turn")
 	HTTPBody         = define("http-body", 256<<20, "Body of one HTTP response, in bytes")
 	ArchiveBytes     = define("archive-bytes", 1<<30, "Bytes extracted from one archive")
 	ArchiveEntries   = define("archive-entries", 100_000, "Entries extracted from one archive")

@@ -3,8 +3,9 @@ package e2e_test
 import (
 	"encoding/base64"
 	"net/http"
+	"net/http/httptest"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
@@ -33,16 +34,14 @@ func TestSlowRunAfterRestartWritesNothing(t *testing.T) {
 
 func TestConflictIsRetriedAndOthersAreKept(t *testing.T) {
 	a := newApp(t, "", "- k8s_status: {status: {url: here}}\n")
-	var interfere sync.Once
 	proxy := a.Proxy()
 	operator := a.run()
 	arrived, proceed := make(chan struct{}), make(chan struct{})
-	writes := 0
+	var writes atomic.Int32
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-		if r.Method == http.MethodPatch {
-			if writes++; writes == 2 { // the first is the playbook's
-				interfere.Do(func() { close(arrived); <-proceed })
-			}
+		if r.Method == http.MethodPatch && writes.Add(1) == 2 { // the first is the playbook's
+			close(arrived)
+			<-proceed
 		}
 		forward.ServeHTTP(w, r)
 	})
@@ -141,6 +140,40 @@ func TestKindWithoutStatusOrGeneration(t *testing.T) {
 	a.AwaitGone("ConfigMap/words")
 	expect(t, "causes", operator.Causes("words"), "create update delete")
 	expect(t, "failed runs", len(operator.Logged("Run failed"))+len(operator.Logged("Run not completed")), 0)
+}
+
+func TestKindWithoutConditions(t *testing.T) {
+	a := newProject(t, "", doNothing)
+	a.Write("watches.yaml", "- {group: networking.k8s.io, version: v1, kind: Ingress, role: app, reconcilePeriod: 20ms}")
+	proxy := a.Proxy()
+	operator := a.run()
+	a.Create("{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: shop}, spec: {rules: [{host: shop.example.com}]}}")
+	operator.AwaitMany(4, "Run succeeded")
+	expect(t, "writes", len(proxy.TakeWrites()), 1)
+	expect(t, "warnings", strings.Count(operator.Output(), "has no conditions"), 1)
+}
+
+func TestStatusOutlastsPassingErrors(t *testing.T) {
+	a := newApp(t, "", doNothing)
+	proxy := a.Proxy()
+	operator := a.run()
+	var writes atomic.Int32
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		switch {
+		case r.Method != http.MethodPatch:
+			forward.ServeHTTP(w, r)
+		case writes.Add(1) == 1:
+			http.Error(w, "overloaded", http.StatusInternalServerError)
+		default:
+			forward.ServeHTTP(httptest.NewRecorder(), r)
+			proxy.Intercept(nil)
+			panic(http.ErrAbortHandler) // the answer is lost
+		}
+	})
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	operator.Await("Run succeeded")
+	a.expectCauses(operator, "shop", "create")
 }
 
 func TestLongMessageIsCut(t *testing.T) {

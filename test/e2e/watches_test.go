@@ -133,6 +133,24 @@ func TestClusterScopedKind(t *testing.T) {
 	a.AwaitField("ConfigMap/shop", "data.message", "hello")
 }
 
+func TestResourceThatOwnsAnotherWatchedKind(t *testing.T) {
+	a := newApp(t, "", keepChild)
+	a.Define(operatortest.Definition{Kind: "Suite"})
+	a.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: App, role: app}\n- {group: $GROUP, version: v1, kind: Suite, role: suite}")
+	a.Write("roles/suite/tasks/main.yml", `
+- k8s:
+    definition: {apiVersion: $GROUP/v1, kind: App, metadata: {name: part, namespace: $NAMESPACE}, spec: {message: "{{ message }}"}}
+`)
+	operator := a.run()
+	a.Create("{apiVersion: $GROUP/v1, kind: Suite, metadata: {name: whole}, spec: {message: first}}")
+	a.AwaitField("ConfigMap/part", "data.message", "first")
+	a.Patch("Suite/whole", "spec: {message: second}")
+	a.AwaitField("ConfigMap/part", "data.message", "second")
+	a.Delete("App/part")
+	a.awaitConditions("part", afterSuccess)
+	a.expectCauses(operator, "whole", "create update dependent")
+}
+
 func TestWatchNamespace(t *testing.T) {
 	a := newApp(t, "", doNothing)
 	a.Env = append(a.Env, a.Expand("WATCH_NAMESPACE=$NAMESPACE, $NAMESPACE-second"))

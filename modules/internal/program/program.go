@@ -62,6 +62,10 @@ func Errno(errno syscall.Errno) string {
 	return fmt.Sprintf("[Errno %d] %s", int(errno), strings.ToUpper(text[:1])+text[1:])
 }
 
+// running bounds the programs of all runs. A run that waits for one holds no
+// worker, so a thousand resources would otherwise start a thousand at once.
+var running = make(chan struct{}, limit.Programs.Max())
+
 // Run starts the command in a process group of its own, and waits for it. The
 // whole group is killed when ctx ends or the output passes its limit. A program
 // that exits with any code is not an error.
@@ -96,15 +100,20 @@ func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace
+	defer host.Idle()()
+	select {
+	case running <- struct{}{}:
+		defer func() { <-running }()
+	case <-ctx.Done():
+		return Result{}, context.Cause(ctx)
+	}
 	if err := cmd.Start(); err != nil {
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			return Result{}, &StartError{Name: command.Argv[0], Errno: errno}
 		}
 		return Result{}, errors.Join(context.Cause(ctx), err)
 	}
-	resume := host.Idle()
 	err = cmd.Wait()
-	resume()
 	if cause := context.Cause(ctx); cause != nil {
 		_ = cmd.Cancel() // Children may have outlived the program.
 		return Result{}, cause

@@ -73,7 +73,7 @@ func timerIn(delay time.Duration, why cause) timer {
 }
 
 type history struct {
-	// fingerprint is that of the object which the last run saw, and generation its generation.
+	// fingerprint and generation are those of the object that the last run saw.
 	fingerprint string
 	generation  int
 	// failures counts the runs that have failed in a row.

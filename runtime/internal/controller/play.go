@@ -52,7 +52,7 @@ func (r *run) play(book *playbook.Playbook) ending {
 	}
 	session := r.connect()
 	defer session.Close()
-	if generationOf(r.object) != r.resource.history.generation {
+	if r.newGeneration {
 		defer r.announceLater()()
 	}
 	outcome := r.Engine.Run(ctx, book, options)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -22,9 +21,9 @@ import (
 
 const (
 	connectTimeout = 20 * time.Second
-	// A CRD that was applied along with the operator takes a moment to be served.
-	newCRDPatience = 3 * time.Second
-	schemaLifetime = 5 * time.Minute
+	// A CRD or a role that was applied along with the operator takes a moment to work.
+	installationPatience = 3 * time.Second
+	schemaLifetime       = 5 * time.Minute
 )
 
 // prepare checks, before anything starts, that the cluster can do what the
@@ -57,7 +56,7 @@ func (o *operator) resolve(ctx context.Context, job Job) (*plugin.Kind, error) {
 	defer session.Close()
 	var kind *plugin.Kind
 	var err error
-	awaitNewCRD(ctx, func() bool {
+	awaitInstallation(ctx, func() bool {
 		kind, err = session.Resolve(ctx, job.GroupVersion().String(), job.Kind)
 		return !errors.Is(err, plugin.ErrUnknownKind)
 	})
@@ -77,11 +76,11 @@ func (o *operator) resolve(ctx context.Context, job Job) (*plugin.Kind, error) {
 		job, spell.Hint(job.String(), near))
 }
 
-// awaitNewCRD calls found until it returns true, or patience runs out.
-func awaitNewCRD(ctx context.Context, found func() bool) {
+// awaitInstallation calls found until it returns true, or patience runs out.
+func awaitInstallation(ctx context.Context, found func() bool) {
 	var clock plugin.Host
-	for deadline := time.Now().Add(newCRDPatience); !found() && time.Now().Before(deadline); {
-		if clock.Sleep(ctx, newCRDPatience/10) != nil {
+	for deadline := time.Now().Add(installationPatience); !found() && time.Now().Before(deadline); {
+		if clock.Sleep(ctx, installationPatience/10) != nil {
 			return
 		}
 	}
@@ -103,9 +102,12 @@ func (o *operator) checkAccess(ctx context.Context, kind *plugin.Kind) error {
 		} else if kind.Namespaced {
 			cure += ", or set WATCH_NAMESPACE"
 		}
-		var code int
-		err := o.core.RESTClient().Get().AbsPath(where, kind.Plural).Param("limit", "1").Do(ctx).StatusCode(&code).Error()
-		if code == http.StatusForbidden {
+		var err error
+		awaitInstallation(ctx, func() bool {
+			err = o.core.RESTClient().Get().AbsPath(where, kind.Plural).Param("limit", "1").Do(ctx).Error()
+			return !apierrors.IsForbidden(err)
+		})
+		if apierrors.IsForbidden(err) {
 			return fmt.Errorf("%w; %s", err, cure)
 		}
 	}
@@ -126,7 +128,7 @@ func (c *kindController) learnStyle(ctx context.Context) {
 		style = &status.Style{} // as for a Secret, which has no status
 	} else if !c.isBuiltIn() {
 		var err error
-		awaitNewCRD(ctx, func() bool {
+		awaitInstallation(ctx, func() bool {
 			style.Schema, err = crd.Fetch(ctx, c.core.RESTClient(), c.kind)
 			return !errors.Is(err, crd.ErrNotPublished)
 		})

@@ -45,6 +45,8 @@ type run struct {
 	// object is the resource as the run found it, and seen its fingerprint.
 	object *value.Map
 	seen   string
+	// newGeneration says that no run has seen this generation of the spec.
+	newGeneration bool
 	// tracked is nil without trackChanges.
 	tracked *changes.Comparison
 	started time.Time
@@ -125,7 +127,8 @@ func (r *run) needed() bool {
 	if isDeleting(r.object) {
 		r.causes = causeDelete
 	}
-	past.fingerprint, r.next = r.seen, timer{}
+	r.newGeneration = past.generation != generationOf(r.object) && past.fingerprint != r.seen
+	past.fingerprint, past.generation, r.next = r.seen, generationOf(r.object), timer{}
 	return past.permanentFor != r.seen && (r.causes != causeDelete || r.hasFinalizer(r.object))
 }
 

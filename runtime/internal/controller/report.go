@@ -45,7 +45,7 @@ func (r *run) conclude(end ending) error {
 		}
 	}
 	report, past := r.reportOf(end), &r.resource.history
-	past.generation, past.permanentFor = generationOf(r.object), report.PermanentFor
+	past.permanentFor = report.PermanentFor
 
 	var unwritten error
 	if r.causes != causeDelete || report.Phase != status.Ready || len(r.otherFinalizers(r.object)) > 0 {

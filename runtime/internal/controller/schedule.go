@@ -35,8 +35,10 @@ func (c *kindController) Reconcile(_ context.Context, request reconcile.Request)
 	}
 	delay, why := c.nextLook(request)
 	switch {
+	case why == 0 && err != nil:
+		return reconcile.Result{}, reconcile.TerminalError(err)
 	case why == 0:
-		return reconcile.Result{}, err
+		return reconcile.Result{}, nil
 	case err != nil:
 		return reconcile.Result{Priority: why.priority()}, err // timers.When gives the delay
 	}

@@ -82,7 +82,8 @@ func (r *run) writeStatus(report status.Report, changed bool) error {
 		subresource = "status"
 	}
 	report.Time, report.Generation = time.Now(), generationOf(r.object)
-	return r.update(subresource, func(live *value.Map) *value.Map {
+	sent := false
+	err := r.update(subresource, func(live *value.Map) *value.Map {
 		// Without the subresource, each write of status makes a generation, which this run has handled too.
 		counted := subresource == "" && style.Ready && r.fingerprint(live) == r.seen
 		if counted {
@@ -96,8 +97,22 @@ func (r *run) writeStatus(report status.Report, changed bool) error {
 			report.Generation++
 			fields, _ = style.Fields(live.Map("status"), report)
 		}
+		sent = true
 		return value.MapOf("status", fields)
 	})
+	if sent && err == nil && r.isBuiltIn() {
+		r.noticePruning(style)
+	}
+	return err
+}
+
+// noticePruning learns from a write what no schema has told: that the kind has
+// a status but no conditions, as an Ingress does.
+func (r *run) noticePruning(style *status.Style) {
+	live, err := r.read()
+	if err == nil && !live.Map("status").Has("conditions") && r.style.CompareAndSwap(style, &status.Style{}) {
+		r.kindController.log.Warn("The kind's status has no conditions, so it is not written; set manageStatus to false")
+	}
 }
 
 func (r *run) addFinalizer() error {

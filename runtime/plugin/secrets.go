@@ -3,6 +3,7 @@ package plugin
 import (
 	"encoding/base64"
 	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,8 +13,9 @@ import (
 // Secrets collects the values that a run must never show. The zero value is
 // ready, and safe for concurrent use. Adding is cheap; the work is in Mask.
 type Secrets struct {
-	mu      sync.Mutex
-	texts   map[string]struct{}
+	mu sync.Mutex
+	// texts holds each secret's spellings, from the first time that they are needed.
+	texts   map[string][]string
 	objects map[*value.Map]struct{}
 }
 
@@ -31,9 +33,11 @@ func (s *Secrets) Add(secret string) {
 
 func (s *Secrets) add(secret string) {
 	if s.texts == nil {
-		s.texts = map[string]struct{}{}
+		s.texts = map[string][]string{}
 	}
-	s.texts[secret] = struct{}{}
+	if _, known := s.texts[secret]; !known {
+		s.texts[secret] = nil
+	}
 }
 
 // AddObject hides the data and stringData of a Secret, or of a patch for one.
@@ -53,8 +57,12 @@ func (s *Secrets) Mask(text string) string {
 	defer s.mu.Unlock()
 	s.openObjects()
 	var hidden []bool
-	for secret := range s.texts {
-		for _, form := range spellings(secret) {
+	for secret, forms := range s.texts {
+		if forms == nil {
+			forms = spellings(secret)
+			s.texts[secret] = forms
+		}
+		for _, form := range forms {
 			for at := 0; ; at++ {
 				i := strings.Index(text[at:], form)
 				if i < 0 {
@@ -113,5 +121,6 @@ func spellings(secret string) []string {
 	for _, quoted := range []string{string(asJSON), value.Repr(trimmed)} {
 		forms = append(forms, quoted[1:len(quoted)-1])
 	}
-	return forms
+	slices.Sort(forms)
+	return slices.Compact(forms)
 }

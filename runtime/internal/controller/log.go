@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"log/slog"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -45,9 +46,24 @@ func (h *maskingHandler) WithGroup(name string) slog.Handler {
 
 func (h *maskingHandler) mask(attr slog.Attr) slog.Attr {
 	switch v := attr.Value.Resolve(); v.Kind() {
-	case slog.KindString, slog.KindAny, slog.KindGroup:
+	case slog.KindAny:
+		if text, ok := v.Any().(publicText); ok {
+			return slog.String(attr.Key, string(text))
+		}
+		fallthrough
+	case slog.KindString, slog.KindGroup:
 		return slog.String(attr.Key, h.secrets.Mask(v.String()))
 	default:
 		return attr
 	}
+}
+
+type publicText string
+
+// public is a field that no secret can reach, such as a file's name. Masking a
+// word in it would only give away that the word is a secret.
+func public(key, text string) slog.Attr { return slog.Any(key, publicText(text)) }
+
+func durationAttr(key string, d time.Duration) slog.Attr {
+	return public(key, max(d, 0).Round(10*time.Microsecond).String())
 }

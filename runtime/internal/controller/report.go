@@ -108,12 +108,12 @@ func (r *run) retry(err error) error {
 	if r.next.cause != causeRetry || r.resource.history.failures == 0 {
 		r.backOff()
 	}
-	r.log.Error("Run not completed", "error", err, "retryIn", time.Until(r.next.at).Round(time.Millisecond).String())
+	r.log.Error("Run not completed", "error", err, durationAttr("retryIn", time.Until(r.next.at)))
 	return errRunFailed
 }
 
 func (r *run) logStart() {
-	attrs := []slog.Attr{slog.String("cause", r.causes.String()), slog.Int("generation", generationOf(r.object))}
+	attrs := []slog.Attr{public("cause", r.causes.String()), slog.Int("generation", generationOf(r.object))}
 	if trigger, ok := r.triggeredBy(); ok {
 		attrs = append(attrs, slog.String("trigger", trigger.String()))
 	}
@@ -121,12 +121,12 @@ func (r *run) logStart() {
 }
 
 func (r *run) logEnd(end ending, report status.Report) {
-	attrs := append(make([]slog.Attr, 0, 12), slog.String("cause", r.causes.String()), durationAttr(time.Since(r.started)))
+	attrs := append(make([]slog.Attr, 0, 12), public("cause", r.causes.String()), durationAttr("duration", time.Since(r.started)))
 	if recap := end.recap; recap != nil {
 		attrs = append(attrs, slog.Int("ok", recap.OK), slog.Int("changed", recap.Changed), slog.Int("skipped", recap.Skipped), slog.Int("failed", recap.Failed))
 	}
 	if r.next.cause == causeRetry {
-		attrs = append(attrs, slog.String("retryIn", max(time.Until(r.next.at), 0).Round(time.Millisecond).String()))
+		attrs = append(attrs, durationAttr("retryIn", time.Until(r.next.at)))
 	}
 	switch report.Phase {
 	case status.Ready:
@@ -135,15 +135,11 @@ func (r *run) logEnd(end ending, report status.Report) {
 		r.log.LogAttrs(r.ctx, slog.LevelInfo, "Run requeued", attrs...)
 	case status.Failed:
 		if first := end.failures[0]; first.File != "" {
-			attrs = append(attrs, slog.String("file", first.File), slog.Int("line", first.Line), slog.String("task", first.Task))
+			attrs = append(attrs, public("file", first.File), slog.Int("line", first.Line), slog.String("task", first.Task))
 		}
 		attrs = append(attrs, slog.Bool("permanent", end.permanent()), slog.String("error", report.Message))
 		r.log.LogAttrs(r.ctx, slog.LevelError, "Run failed", attrs...)
 	}
-}
-
-func durationAttr(d time.Duration) slog.Attr {
-	return slog.String("duration", d.Round(10*time.Microsecond).String())
 }
 
 // announce makes an Event of a new failure, and of a recovery.

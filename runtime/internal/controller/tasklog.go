@@ -58,13 +58,13 @@ func (t *taskLog) waiting() {
 // describe prints values as Python would, which is a spelling that masking knows.
 func (t *taskLog) describe(event *engine.Event) []slog.Attr {
 	attrs := append(make([]slog.Attr, 0, 8),
-		slog.String("task", event.Name), slog.String("action", event.Action),
-		slog.String("file", event.Position.File), slog.Int("line", event.Position.Line))
+		slog.String("task", event.Name), public("action", event.Action),
+		public("file", event.Position.File), slog.Int("line", event.Position.Line))
 	switch event.Kind {
 	case engine.TaskDone:
-		attrs = append(attrs, slog.String("status", event.Status.String()), durationAttr(event.Duration))
+		attrs = append(attrs, public("status", event.Status.String()), durationAttr("duration", event.Duration))
 	case engine.ItemDone:
-		attrs = append(attrs, slog.String("status", event.Status.String()), slog.String("item", value.Str(event.Label)))
+		attrs = append(attrs, public("status", event.Status.String()), slog.String("item", value.Str(event.Label)))
 	case engine.Retry:
 		attrs = append(attrs, slog.Int("retriesLeft", event.RetriesLeft))
 	}

@@ -485,11 +485,16 @@ spec:
               - args:
                 - --leader-elect
                 - --leader-election-id=playbook-operator
+                - --leader-election-namespace=$(POD_NAMESPACE)
                 - --health-probe-bind-address=:6789
                 - --metrics-bind-address=:8443
                 - --metrics-secure
                 - --metrics-require-rbac
                 env:
+                - name: POD_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.namespace
                 - name: WATCH_NAMESPACE
                   valueFrom:
                     fieldRef:

@@ -36,11 +36,15 @@ spec:
           args:
             - --leader-elect
             - --leader-election-id=playbook-operator
+            - --leader-election-namespace=$(POD_NAMESPACE)
             - --health-probe-bind-address=:6789
             - --metrics-bind-address=:8443
             - --metrics-secure
             - --metrics-require-rbac
           env:
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef: {fieldPath: metadata.namespace}
             # Empty means all namespaces. In the bundle, OLM fills it in.
             - name: WATCH_NAMESPACE
               value: ""

@@ -1,0 +1,42 @@
+package examples_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+func TestMyapiname(t *testing.T) {
+	c := newCluster(t)
+	resource := c.add("Myapiname/java", "{repository_url: 'https://example.com/a.git', admin_user_id: admin, password: first}")
+	owner := c.AwaitCondition(resource, "Successful")
+	pod := c.Get("Pod/java-ibmjava")
+	c.expect(pod, "metadata.labels", "{app: ibmjava}")
+	c.expect(pod, "metadata.ownerReferences.0.uid", quote(at(owner, "metadata.uid")))
+	c.expect(pod, "spec.containers.0.args", "['https://example.com/a.git', admin, first]")
+	if operatortest.Condition(owner, "Ready") != nil {
+		t.Error("a watch without readyStatus has a Ready condition")
+	}
+	c.expectQuietRestart(resource)
+
+	// As its CRD says, an edit takes effect once the Pod has been deleted.
+	c.Patch(resource, "spec: {password: second}")
+	c.AwaitCondition(resource, "Failure")
+	c.Delete("Pod/java-ibmjava")
+	c.AwaitCondition(resource, "Successful")
+	c.expect(c.Get("Pod/java-ibmjava"), "spec.containers.0.args", "['https://example.com/a.git', admin, second]")
+
+	c.Delete("Pod/java-ibmjava")
+	c.Await("Pod/java-ibmjava", func(*value.Map) bool { return true })
+}
+
+func TestMyapinameKeepsEachValueWhole(t *testing.T) {
+	c := newCluster(t)
+	for i, text := range awkward {
+		spec := fmt.Sprintf("{repository_url: %[1]s, admin_user_id: %[1]s, password: %[1]s}", quote(text))
+		c.AwaitCondition(c.add(fmt.Sprint("Myapiname/", i), spec), "Successful")
+		c.expect(c.Get(fmt.Sprintf("Pod/%d-ibmjava", i)), "spec.containers.0.args", fmt.Sprintf("[%[1]s, %[1]s, %[1]s]", quote(text)))
+	}
+}

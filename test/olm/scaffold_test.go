@@ -1,0 +1,70 @@
+package olm_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+)
+
+// shell runs commands in the sandbox's project, as its author would: with
+// playbook-operator and kubectl on the PATH, and an administrator's rights.
+func shell(t *testing.T, sandbox *operatortest.Sandbox, script string) string {
+	t.Helper()
+	command := exec.Command("sh", "-ec", sandbox.Expand(script))
+	command.Dir = sandbox.Dir
+	path := []string{filepath.Dir(operatortest.Binary(t)), sandbox.Plane.Assets, os.Getenv("PATH")}
+	command.Env = append(os.Environ(), "MAKEFLAGS=", "KUBECONFIG="+sandbox.Plane.Kubeconfig, "KUBECACHEDIR="+t.TempDir(),
+		"PATH="+strings.Join(path, string(filepath.ListSeparator)))
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return string(output)
+}
+
+func TestFromAnEmptyFolder(t *testing.T) {
+	sandbox := operatortest.NewSandbox(t)
+	output := shell(t, sandbox, `
+		playbook-operator init --plugins=ansible --domain=example.com
+		playbook-operator create api --group $NAMESPACE --version v1 --kind Myapiname --generate-playbook
+		playbook-operator create api --group $NAMESPACE --version v1alpha1 --kind Policy --generate-role
+		playbook-operator create api --group $NAMESPACE --version v2 --kind No --generate-role --generate-playbook --cluster-scoped
+		make bundle IMG=example.com/mine:v1`)
+	if strings.Contains(output, "Warning") {
+		t.Errorf("a new project has warnings:\n%s", output)
+	}
+
+	in := install(t, sandbox)
+	if image := in.pod.Spec.Containers[0].Image; image != "example.com/mine:v1" {
+		t.Errorf("the pod's image is %s", image)
+	}
+	operator := in.start()
+	in.createExamples()
+	for _, name := range []string{"myapiname-sample-myapiname", "policy-sample-policy", "default/no-sample-no"} {
+		in.AwaitField("ConfigMap/"+name, "data.message", "Hello from a playbook")
+	}
+	in.cleanUp(operator)
+}
+
+func TestDeployingWithoutOLM(t *testing.T) {
+	sandbox := operatortest.NewSandbox(t)
+	shell(t, sandbox, `
+		playbook-operator init --domain=example.com --project-name=plain --group $NAMESPACE --version v1 --kind Plain
+		make install
+		kubectl apply -k config/samples
+		make deploy IMG=example.com/plain:v1`)
+	const deployment, crd = "deployment/plain-controller-manager --namespace plain-system", "crd/plains.$GROUP"
+	if image := shell(t, sandbox, "kubectl get "+deployment+" -o jsonpath={..image}"); image != "example.com/plain:v1" {
+		t.Errorf("the Deployment's image is %s", image)
+	}
+	// Without a namespace controller, waiting for the Namespace to go would never end.
+	sandbox.Write("kubectl.sh", `exec kubectl "$@" --wait=false`)
+	shell(t, sandbox, "make undeploy KUBECTL='sh kubectl.sh'")
+	operatortest.Eventually(t, "undeploy has removed everything", func() bool {
+		return shell(t, sandbox, "kubectl get --ignore-not-found "+crd+" "+deployment) == ""
+	})
+}

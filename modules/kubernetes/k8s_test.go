@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -21,6 +22,12 @@ func TestDefinitionSources(t *testing.T) {
 
 func TestProjectsAreRequested(t *testing.T) {
 	play(t, "projects.yml", map[string]any{}, nil)
+}
+
+func TestConnectionArguments(t *testing.T) {
+	plane := controlplane.ForTest(t)
+	vars := map[string]any{"kubeconfig": plane.Kubeconfig, "server": plane.Config.Host}
+	play(t, "connections.yml", vars, nil)
 }
 
 // laggingWatch has seen nothing yet.

@@ -238,17 +238,3 @@ func findKubeconfig(scope plugin.Scope, list string) (paths string, data []byte,
 	}
 	return strings.Join(names, string(filepath.ListSeparator)), nil, nil
 }
-
-// Resolve finds a kind, and says what to check when the cluster has none such.
-func Resolve(ctx context.Context, cluster plugin.Cluster, apiVersion, kind string) (*plugin.Kind, error) {
-	if kind == "" {
-		return nil, errors.New("no kind is given: set the kind argument, or give a definition that has one")
-	}
-	found, err := cluster.Resolve(ctx, apiVersion, kind)
-	if errors.Is(err, plugin.ErrUnknownKind) {
-		return nil, &Failure{Cause: err, Message: fmt.Sprintf(
-			"Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: check the apiVersion, or install the kind's CRD",
-			apiVersion, kind)}
-	}
-	return found, err
-}

@@ -5,6 +5,7 @@
     count: 2
     pod: {spec: {containers: [{name: app, image: x}]}, metadata: {labels: {app: web}}}
     selector: {matchLabels: {app: web}}
+    misspelled: {kind: ConfigMap, metadata: {generateName: checked-, namespace: "{{ ns }}"}, binary_data: {}}
     traps:
       - {apiVersion: apps/v1, kind: Deployment, spec: {replicas: "{{ count | int }}"}}
       - {apiVersion: apps/v1, kind: Deployment, spec: {paused: "yes"}}
@@ -69,15 +70,15 @@
       loop: "{{ (created.result.results + applied.result.results + patched.result.results) | map(attribute='error.msg') | zip(cures * 3) }}"
 
     - name: validate is the API server's field validation
-      k8s:
-        definition: {kind: ConfigMap, metadata: {generateName: checked-, namespace: "{{ ns }}"}, binary_data: {}}
-        validate: "{{ item }}"
-      loop: [{fail_on_error: true}, {fail_on_error: false}, {fail_on_error: true, strict: false}]
-      register: validated
+      k8s: {definition: "{{ misspelled }}", validate: {fail_on_error: true}}
+      register: strict
       ignore_errors: true
+    - k8s: {definition: "{{ misspelled }}", validate: {fail_on_error: false}}
+      register: warned
+    - k8s: {definition: "{{ misspelled }}", validate: {fail_on_error: true, strict: false}}
+      register: lax
     - assert:
         that:
-          - validated.results | map(attribute='failed') | list == [true, false, false]
-          - "'binary_data looks like binaryData' in validated.results[0].msg"
-          - "'binary_data looks like binaryData' in validated.results[1].warnings[0]"
-          - "'warnings' not in validated.results[2]"
+          - strict is failed and 'binary_data looks like binaryData' in strict.msg
+          - warned is changed and 'binary_data looks like binaryData' in warned.warnings[0]
+          - lax is changed and 'warnings' not in lax

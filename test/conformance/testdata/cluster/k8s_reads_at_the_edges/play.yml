@@ -16,11 +16,12 @@
         - {field_selectors: [data.only=x]}
         - {name: absent, wait: true, wait_timeout: 1, wait_sleep: 1}
         - {wait: true}
+        - {api_version: ""}
       register: reads
     - set_fact: {r: "{{ reads.results | map(attribute='resources') }}"}
     - assert:
         that:
-          - r | map('length') | list == [0, 1, 0, 0, 0, 1]
+          - r | map('length') | list == [0, 1, 0, 0, 0, 1, 1]
           - "'data' not in r[1][0] and r[1][0].metadata.finalizers == ['example.com/b']"
           - "lookup('k8s', resource_definition={'kind': 'ConfigMap', 'metadata': {'name': 'a'}}, namespace=ns).data.only == 'x'"
           - lookup('k8s', cluster_info='api_groups')[0] == ''

@@ -93,3 +93,13 @@ dist: ## Write release archives and their checksums to dist/
 .PHONY: test-ansible
 test-ansible: ## Test the Python bridge with real Ansible installed (needs micromamba)
 	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python
+
+.PHONY: docs
+docs: ## Rewrite the docs' lists of plugins and limits from their declarations
+	go run ./hack/reference
+
+CASES ?= test/conformance/testdata/templating/*.jsonl test/conformance/testdata/engine/*/
+.PHONY: record
+record: ## Record real Ansible's answers for CASES; cluster cases use KUBECONFIG (needs micromamba)
+	hack/with-ansible.sh python hack/record/record.py $(CASES)
+	hack/with-ansible.sh python hack/record/values.py runtime/value/testdata

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"strings"
 	"testing"
 
@@ -34,7 +33,6 @@ func TestItsOwnModuleAndFilterRunInTheOperator(t *testing.T) {
 	defer operator.Close()
 	options := project.DefaultRunOptions()
 	options.Kubeconfig, options.MetricsBindAddress, options.HealthProbeBindAddress = plane.Kubeconfig, "0", "0"
-	options.Logger = slog.New(slog.NewTextHandler(t.Output(), nil))
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- operator.Run(ctx, options) }()

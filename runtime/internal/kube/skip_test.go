@@ -155,7 +155,8 @@ func TestSkippingAWriteEqualsSendingIt(t *testing.T) {
 			skipped[how]++
 			outcome := w.sendRaw(ref, how, body, "role")
 			before, after := withoutCounters(live), withoutCounters(w.get(s, ref))
-			if outcome.refusal != "" || !value.Equal(before, after) {
+			// The server looks for conflicts before it normalises, so it may refuse an apply that changes nothing.
+			if outcome.refusal != "" && !strings.Contains(outcome.refusal, "FieldManagerConflict") || !value.Equal(before, after) {
 				t.Fatalf("skipped %s\n%s\non\n%s\nbut the server makes it\n%s %s", how, value.Repr(body), value.Repr(before), value.Repr(after), outcome.refusal)
 			}
 		}

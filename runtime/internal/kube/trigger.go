@@ -135,6 +135,9 @@ func (c *Client) childChanged(kind *plugin.Kind, event cache.Event) {
 // trigger runs an owner because writer changed an object: at once, unless the
 // owner itself keeps changing that object.
 func (c *Client) trigger(owner ownership.ID, cause Cause, object plugin.Ref, writer ownership.ID) {
+	if _, ours := c.resource(owner); !ours {
+		return
+	}
 	watched, _ := c.watchedAs(owner.GroupKind)
 	c.ledger.pace(owner, cause, idOf(object), writer, func() {
 		for _, listener := range watched.listeners {

@@ -68,19 +68,32 @@ func (s *shape) managesMap(fields, want, live *value.Map) bool {
 	for key, item := range want.All() {
 		name, _ := value.AsString(key)
 		f, inner := s.field(name), fields.Map("f:"+name)
+		nested, _ := item.(*value.Map)
+		items, _ := item.(*value.List)
 		var same bool
-		switch item := item.(type) {
-		case *value.Map:
-			same = members(inner) > 0 && f.shape.managesMap(inner, item, live.Map(name))
-		case *value.List:
-			same = members(inner) > 0 && f.shape.items().managesItems(inner, item.Items(), live.List(name))
+		switch {
+		case inner == nil:
+		case members(inner) > 0 && items != nil:
+			same = f.shape.items().managesItems(inner, items.Items(), live.List(name))
+		case members(inner) > 0:
+			same = f.shape.managesMap(inner, nested, live.Map(name))
+		case nested.Len() > 0 && !slices.Contains(atomicMaps, name), items.Len() > 0 && f.merged:
+			// It was applied empty, and now has parts to take charge of.
+		default:
+			same = f.storesAs(item, live, name)
 		}
-		// A node without children stands for the whole of its value.
-		if !same && (inner == nil || members(inner) > 0 || !f.storesAs(item, live, name)) {
+		if !same {
 			return false
 		}
 	}
 	return true
+}
+
+// atomicMaps are the common fields that are managed whole although they have
+// members. The Go types do not say so, and FieldsV1 shows them as if empty.
+var atomicMaps = []string{
+	"selector", "nodeSelector", "podSelector", "namespaceSelector", "objectSelector", "roleRef",
+	"fieldRef", "resourceFieldRef", "secretKeyRef", "configMapKeyRef", "requiredDuringSchedulingIgnoredDuringExecution",
 }
 
 // managesItems is managesMap for a list whose items are managed one by one:

@@ -16,19 +16,19 @@ type merge struct {
 	intricate bool
 }
 
-// keeps reports whether merging patch into live would leave it as it is.
+// keeps reports whether merging patch into live would leave it as it is. It
+// goes on after a difference, to find what is intricate.
 func (m *merge) keeps(s *shape, patch, live *value.Map) bool {
+	same := true
 	for key, want := range patch.All() {
 		name, ok := value.AsString(key)
 		if m.strategic && strings.HasPrefix(name, "$") {
 			m.intricate = true
 			return false
 		}
-		if !ok || !m.keepsField(s.field(name), want, live, name) {
-			return false
-		}
+		same = ok && m.keepsField(s.field(name), want, live, name) && same
 	}
-	return true
+	return same
 }
 
 func (m *merge) keepsField(f field, want value.Value, parent *value.Map, name string) bool {
@@ -103,20 +103,20 @@ func (m *merge) keepsList(f field, patch, live []value.Value) bool {
 			return false
 		}
 	}
-	previous := -1
+	same, previous := true, -1
 	for _, item := range patch {
 		want, _ := item.(*value.Map)
 		at := indexOf(keys, f.keyOf(item))
 		if at <= previous {
-			m.intricate = at >= 0 || want.Has("$patch")
+			m.intricate = m.intricate || at >= 0 || want.Has("$patch")
 			return false
 		}
 		previous = at
 		if inner, ok := live[at].(*value.Map); ok && !m.keeps(f.shape.items(), want, inner) {
-			return false
+			same = false
 		}
 	}
-	return true
+	return same
 }
 
 func (f field) keyOf(item value.Value) value.Value {

@@ -68,7 +68,8 @@ func (w Write) Judge(live *value.Map) (keeps, idempotent bool) {
 	if walk.intricate {
 		return w.resultKeeps(live), false
 	}
-	return keeps, true
+	// The server drops the nulls in a list only once the list is there.
+	return keeps, walk.strategic || !hasNullMember(body)
 }
 
 func (w Write) resultKeeps(live *value.Map) bool {

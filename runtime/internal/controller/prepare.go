@@ -78,9 +78,8 @@ func (o *operator) resolve(ctx context.Context, job Job) (*plugin.Kind, error) {
 
 // awaitInstallation calls found until it returns true, or patience runs out.
 func awaitInstallation(ctx context.Context, found func() bool) {
-	var clock plugin.Host
 	for deadline := time.Now().Add(installationPatience); !found() && time.Now().Before(deadline); {
-		if clock.Sleep(ctx, installationPatience/10) != nil {
+		if sleep(ctx, installationPatience/10) != nil {
 			return
 		}
 	}
@@ -147,8 +146,7 @@ func (c *kindController) learnStyle(ctx context.Context) {
 
 // followSchema notices an upgrade of the CRD.
 func (c *kindController) followSchema(ctx context.Context) {
-	var clock plugin.Host
-	for !c.isBuiltIn() && clock.Sleep(ctx, schemaLifetime) == nil {
+	for !c.isBuiltIn() && sleep(ctx, schemaLifetime) == nil {
 		c.learnStyle(ctx)
 	}
 }

@@ -6,6 +6,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // The back-off is controller-runtime's own.
@@ -116,3 +118,6 @@ func (t timers) When(request reconcile.Request) time.Duration {
 func (timers) Forget(reconcile.Request) {}
 
 func (timers) NumRequeues(reconcile.Request) int { return 0 }
+
+// sleep waits for d, and returns an error if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) error { return new(plugin.Host).Sleep(ctx, d) }

@@ -32,7 +32,6 @@ func (r *run) read() (*value.Map, error) {
 func (r *run) update(subresource string, edit func(live *value.Map) (patch *value.Map)) error {
 	ctx, cancel := context.WithTimeout(r.ctx, requestTimeout)
 	defer cancel()
-	var clock plugin.Host
 	for pause := time.Millisecond; ; pause = min(2*pause, longestPause) {
 		live, err := r.read()
 		if err != nil {
@@ -46,7 +45,7 @@ func (r *run) update(subresource string, edit func(live *value.Map) (patch *valu
 		if plugin.IsNotFound(err) {
 			return errGone
 		}
-		if !isPassing(err) || clock.Sleep(ctx, pause) != nil {
+		if !isPassing(err) || sleep(ctx, pause) != nil {
 			return err
 		}
 	}

@@ -144,7 +144,7 @@ func (p *place) moduleDefaults(module *plugin.Module) *value.Map {
 				if i := slices.IndexFunc(module.Groups, func(name string) bool { return shortName(name) == shortName(group) }); i >= 0 {
 					groups.Set(module.Groups[i], defaults)
 				}
-			} else if named, _ := p.play.Module(value.Str(key), p.step.collections()); named == module {
+			} else if named, err := p.play.Module(value.Str(key), p.step.collections()); err == nil && named.Name == module.Name {
 				own = defaults
 			}
 		}

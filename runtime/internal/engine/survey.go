@@ -16,8 +16,8 @@ import (
 )
 
 // Survey reads all that p can reach without running it. Each warning is a
-// *playbook.Error for something that will fail if a run gets to it. err is for a
-// file that cannot be parsed.
+// *playbook.Error for something that will fail, or need more than this program, if
+// a run gets to it. err is for a file that cannot be parsed.
 func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
 	s := &survey{Engine: e, seen: map[string]bool{}}
 	for _, path := range e.loader.MissingInventory() {
@@ -124,6 +124,9 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 	module, err := s.Module(task.Action, site.Collections)
 	if s.note(task.ActionAt, err); err != nil {
 		return
+	}
+	if module.Needs != "" {
+		s.note(task.ActionAt, fmt.Errorf("the module '%s' has no Go version: it needs %s", task.Action, module.Needs))
 	}
 	for key, v := range task.Args.All() {
 		name := value.Str(key)

@@ -48,7 +48,7 @@ func decryptedFile(call *plugin.Call, path string) (plain string, cleanUp func()
 	if err != nil {
 		return "", nil, err
 	}
-	return scratchFile(call.Host(), os.TempDir(), bytes.NewReader(data))
+	return scratchFile(call.Host(), call.Host().TempDir(), bytes.NewReader(data))
 }
 
 // scratchFile keeps content in a private file of folder until cleanUp is called.

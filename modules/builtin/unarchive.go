@@ -90,7 +90,7 @@ func archivePath(ctx context.Context, call *plugin.Call) (path string, cleanUp f
 		return "", nil, err
 	}
 	defer response.Close()
-	return scratchFile(call.Host(), os.TempDir(), response.Body)
+	return scratchFile(call.Host(), call.Host().TempDir(), response.Body)
 }
 
 // readOptions reads those options of tar and unzip that playbooks use.

@@ -1,11 +1,13 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"sync"
 	"time"
 
@@ -28,6 +30,8 @@ type Host struct {
 	// OnIdle is told when the run starts to wait, and returns what to call when
 	// it goes on. Other runs may use its worker meanwhile.
 	OnIdle func() (resume func())
+	// Scratch replaces the machine's folder for temporary files.
+	Scratch string
 	// NoWait makes every sleep and wait end at once.
 	NoWait bool
 	// Clock and Entropy replace the time and crypto/rand.
@@ -94,6 +98,9 @@ func (h *Host) Random() io.Reader {
 	}
 	return h.Entropy
 }
+
+// TempDir returns the run's folder for temporary files.
+func (h *Host) TempDir() string { return cmp.Or(h.Scratch, os.TempDir()) }
 
 // Log returns the run's logger.
 func (h *Host) Log() *slog.Logger {

@@ -20,7 +20,7 @@ const defaultWatchesFile = "./watches.yaml"
 // watches reads a watches file, by default the project's own.
 func (p *Project) watches(path string) (*watches.File, error) {
 	return watches.Load(cmp.Or(path, defaultWatchesFile), watches.Options{
-		Dir: p.dir, RolesPath: p.settings.RolesPath, CollectionsPath: p.settings.CollectionsPath,
+		Dir: p.dir, RolesPath: p.settings.RolesPath, CollectionsPath: p.settings.CollectionsPath, Relocate: p.settings.Abs,
 	})
 }
 

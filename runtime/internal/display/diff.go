@@ -16,11 +16,20 @@ func (p *Printer) diffs(v value.Value, wanted bool) {
 	}
 	for _, entry := range playbook.AsList(v) {
 		m, _ := entry.(*value.Map)
-		unified := string(diff.Diff(header(m, "before"), p.side(m, "before"), header(m, "after"), p.side(m, "after")))
-		_, unified, _ = strings.Cut(unified, "\n") // the line that names the command
-		for line := range strings.Lines(unified + m.String("prepared")) {
-			p.line(map[byte]color{'-': red, '+': green, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n"))
-		}
+		p.Diff(header(m, "before"), p.side(m, "before"), header(m, "after"), p.side(m, "after"))
+		p.diffLines(m.String("prepared"))
+	}
+}
+
+// Diff writes a unified diff of two named texts, or nothing if they are the same.
+func (p *Printer) Diff(beforeName string, before []byte, afterName string, after []byte) {
+	_, unified, _ := strings.Cut(string(diff.Diff(beforeName, before, afterName, after)), "\n") // the line that names the command
+	p.diffLines(unified)
+}
+
+func (p *Printer) diffLines(text string) {
+	for line := range strings.Lines(text) {
+		p.line(map[byte]color{'-': red, '+': green, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n"))
 	}
 }
 

@@ -73,6 +73,9 @@ type Options struct {
 	Check, Diff    bool
 	Verbosity      int
 	Observer       Observer
+	// Excuse, if set, is asked about a task whose module succeeds and whose until
+	// cannot be met. With true, the task ends as if it had been.
+	Excuse func() bool
 }
 
 // Run runs a playbook to its end, its first failure that is not rescued, or the end of ctx.

@@ -19,25 +19,38 @@ import (
 // *playbook.Error for something that will fail, or need more than this program, if
 // a run gets to it. err is for a file that cannot be parsed.
 func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
-	s := &survey{Engine: e, seen: map[string]bool{}}
+	seen := map[string]bool{}
 	for _, path := range e.loader.MissingInventory() {
-		s.note(Position{File: e.settings.Abs(path)}, errors.New("there is no such inventory, so only localhost is available"))
+		warnings = append(warnings, e.relative(Position{File: e.settings.Abs(path)}).Errorf("there is no such inventory, so only localhost is available"))
 	}
-	e.loader.Walk(p, playbook.Visitor{
+	e.loader.Walk(p, e.Surveyor(func(fault *playbook.Error) {
+		fault.Position = e.relative(fault.Position)
+		if fault.Malformed {
+			err = cmp.Or[error](err, fault)
+		} else if text := fault.Error(); !seen[text] {
+			seen[text] = true
+			warnings = append(warnings, fault)
+		}
+	}))
+	return warnings, err
+}
+
+// Surveyor returns the visitor with which Survey walks. It may report a fault more than once.
+func (e *Engine) Surveyor(report func(*playbook.Error)) playbook.Visitor {
+	s := &survey{Engine: e, report: report, seen: map[string]bool{}}
+	return playbook.Visitor{
 		Play:       s.play,
 		Role:       s.role,
 		Use:        func(site playbook.Site, use *playbook.RoleUse) { s.definition(site, &use.Definition, &use.Keywords) },
 		Task:       s.task,
 		Unreadable: s.note,
-	})
-	return s.warnings, s.err
+	}
 }
 
 type survey struct {
 	*Engine
-	warnings []error
-	err      error
-	// seen holds the warnings given and the template files read.
+	report func(*playbook.Error)
+	// seen holds the folders of templates that have been read.
 	seen map[string]bool
 }
 
@@ -45,16 +58,8 @@ func (s *survey) note(at Position, err error) {
 	if err == nil {
 		return
 	}
-	located, ok := errors.AsType[*playbook.Error](placed(at, err))
-	if !ok {
-		return
-	}
-	warning := &playbook.Error{Position: s.relative(located.Position), Err: located.Err, Malformed: located.Malformed}
-	if warning.Malformed {
-		s.err = cmp.Or[error](s.err, warning)
-	} else if text := warning.Error(); !s.seen[text] {
-		s.seen[text] = true
-		s.warnings = append(s.warnings, warning)
+	if located, ok := errors.AsType[*playbook.Error](placed(at, err)); ok {
+		s.report(new(*located))
 	}
 }
 
@@ -70,17 +75,24 @@ func (s *survey) play(site playbook.Site) {
 	for _, raw := range slices.Concat(play.VarsFiles...) {
 		name, ok := playbook.Literal(raw)
 		if path, missing := s.loader.FindFile([]string{site.Playbook.Dir}, "vars", name); ok && missing == nil {
-			vars, err := s.loader.Vars(path)
+			_, err := s.loader.Vars(path)
 			s.note(play.Position, err)
-			s.templates(site, nil, vars, Position{File: path})
+			s.varsFile(site, path)
 		}
 	}
 }
 
 func (s *survey) role(site playbook.Site) {
-	s.templates(site, nil, site.Role.Defaults, Position{File: filepath.Join(site.Role.Dir, "defaults")})
-	s.templates(site, nil, site.Role.Vars, Position{File: filepath.Join(site.Role.Dir, "vars")})
+	for _, path := range site.Role.VarsFiles {
+		s.varsFile(site, path)
+	}
 	s.templateFolder(site, filepath.Join(site.Role.Dir, "templates"))
+}
+
+func (s *survey) varsFile(site playbook.Site, path string) {
+	if vars, source, err := s.loader.Document(path); err == nil { // whoever needs the file reports the error
+		s.templates(site, source, vars, Position{File: path})
+	}
 }
 
 // definition checks what plays, uses of roles and tasks have in common.
@@ -167,27 +179,7 @@ func (s *survey) conditions(site playbook.Site, conditions []playbook.Condition)
 
 // templates checks each template inside v, which stands at a position. source may be nil.
 func (s *survey) templates(site playbook.Site, source *playbook.Source, v value.Value, at Position) {
-	if value.TraitsOf(v)&value.HasTemplate == 0 {
-		return
-	}
-	within := func(find func() Position) Position {
-		if source == nil || find().Line == 0 {
-			return at
-		}
-		return find()
-	}
-	switch v := v.(type) {
-	case string:
-		s.template(site, v, templar.Argument, at)
-	case *value.List:
-		for i, item := range v.Items() {
-			s.templates(site, source, item, within(func() Position { return source.Item(v, i) }))
-		}
-	case *value.Map:
-		for key, item := range v.All() {
-			s.templates(site, source, item, within(func() Position { return source.Value(v, value.Str(key)) }))
-		}
-	}
+	source.EachText(v, at, func(text string, at Position) { s.template(site, text, templar.Argument, at) })
 }
 
 func (s *survey) template(site playbook.Site, text string, form templar.Form, at Position) {

@@ -140,7 +140,10 @@ func (v *invocation) repeat() *result {
 			return res
 		}
 		unmet, err := v.check(res, "until", v.task.Until)
+		hopeless := isUndefined(err) || unmet != nil && attempt == v.attempts
 		switch {
+		case hopeless && !res.failed() && v.Excuse != nil && v.Excuse():
+			return res
 		case err != nil:
 			return failure(err)
 		case unmet == nil && (len(v.task.Until) > 0 || !res.failed()):

@@ -77,19 +77,11 @@ func (s *Session) markNew(ref plugin.Ref, object *value.Map) *value.Map {
 	return s.options.Owner.Mark(ref, object)
 }
 
-// withOwnership returns the body for a write that could create an object, or
-// drop its marks. live is nil when there is no object.
 func (s *Session) withOwnership(ref plugin.Ref, write patch.Write, live *value.Map) value.Value {
-	body, ok := write.Body.(*value.Map)
-	switch {
-	case !ok || !s.injects() || write.Subresource != "" || write.Type != patch.Replace && write.Type != plugin.ApplyPatch:
+	if !s.injects() {
 		return write.Body
-	case live == nil:
-		return s.markNew(ref, body)
-	case write.Type == patch.Replace:
-		return s.options.Owner.Keep(live, body)
 	}
-	return s.options.Owner.KeepApplied(live, body, patch.AppliedFields(live, write.Manager, ""))
+	return s.options.Owner.Cover(ref, write, live)
 }
 
 // Replace implements plugin.Cluster.

@@ -97,6 +97,11 @@ func (l *Loader) readVars(t *trail, path string) (*value.Map, error) {
 	return vars, err
 }
 
+// Document reads a YAML file anew, with the positions that Vars does not keep.
+func (l *Loader) Document(path string) (value.Value, *Source, error) {
+	return l.parseFile(&trail{}, path)
+}
+
 // File reads any file, and decrypts it if it is a vault.
 func (l *Loader) File(path string) ([]byte, error) {
 	path = l.settings.Abs(path)

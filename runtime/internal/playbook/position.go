@@ -66,6 +66,32 @@ func (s *Source) Item(l *value.List, i int) Position {
 	return s.locate(func(p *value.Positions) value.Position { return p.Item(l, i) })
 }
 
+// EachText calls visit for each string inside v that holds a template, with its
+// position. v stands at a position itself. s may be nil.
+func (s *Source) EachText(v value.Value, at Position, visit func(text string, at Position)) {
+	if value.TraitsOf(v)&value.HasTemplate == 0 {
+		return
+	}
+	within := func(find func() Position) Position {
+		if s == nil || find().Line == 0 {
+			return at
+		}
+		return find()
+	}
+	switch v := v.(type) {
+	case string:
+		visit(v, at)
+	case *value.List:
+		for i, item := range v.Items() {
+			s.EachText(item, within(func() Position { return s.Item(v, i) }), visit)
+		}
+	case *value.Map:
+		for key, item := range v.All() {
+			s.EachText(item, within(func() Position { return s.Value(v, value.Str(key)) }), visit)
+		}
+	}
+}
+
 func (s *Source) locate(find func(*value.Positions) value.Position) Position {
 	if s.positions == nil {
 		return Position{File: s.File}

@@ -95,7 +95,14 @@ func (r *roleReader) vars(part, from string) (*value.Map, error) {
 	if path == "" {
 		return nil, err
 	}
-	return r.readVarsTree(r.trail, path, 0)
+	read := len(r.trail.stamps)
+	vars, err := r.readVarsTree(r.trail, path, 0)
+	for _, stamp := range r.trail.stamps[read:] {
+		if stamp.info != nil && !stamp.info.IsDir() {
+			r.role.VarsFiles = append(r.role.VarsFiles, stamp.path)
+		}
+	}
+	return vars, err
 }
 
 func (r *roleReader) tasks(part, from string) ([]*Task, error) {

@@ -25,17 +25,21 @@ func (l *Loader) findRole(name string, search RoleSearch) (string, error) {
 		return "", errors.New("the role's name is empty")
 	}
 	if filepath.IsAbs(name) {
-		return firstOf(what, isDir, filepath.Clean(name))
+		return firstOf(what, isDir, l.settings.Abs(name))
 	}
 	candidates := l.inCollections(name, "roles", search.PlaybookDir, search.Collections)
+	for _, dir := range l.roleDirs(search) {
+		candidates = append(candidates, l.settings.resolve(dir, name))
+	}
+	return firstOf(what, isDir, candidates...)
+}
+
+func (l *Loader) roleDirs(search RoleSearch) []string {
 	dirs := append([]string{filepath.Join(search.PlaybookDir, "roles")}, l.settings.RolesPath...)
 	if search.From != "" {
 		dirs = append(dirs, filepath.Dir(search.From))
 	}
-	for _, dir := range append(dirs, search.PlaybookDir, l.settings.Dir, filepath.Join(l.settings.Dir, "roles")) {
-		candidates = append(candidates, l.settings.resolve(dir, name))
-	}
-	return firstOf(what, isDir, candidates...)
+	return append(dirs, search.PlaybookDir, l.settings.Dir, filepath.Join(l.settings.Dir, "roles"))
 }
 
 // CollectionDirs lists the folders in which a collection, "namespace.name", may be installed.
@@ -92,6 +96,14 @@ type TaskSearch struct {
 
 // FindTasks returns the path of a file of tasks. If there is none, the error wraps fs.ErrNotExist.
 func (l *Loader) FindTasks(name string, search TaskSearch) (string, error) {
+	paths := search.dirs()
+	for i, dir := range paths {
+		paths[i] = l.settings.resolve(dir, name)
+	}
+	return firstOf("'"+name+"'", isFile, paths...)
+}
+
+func (search TaskSearch) dirs() []string {
 	var inRole []string
 	if search.RoleDir != "" {
 		if search.Handler {
@@ -106,11 +118,7 @@ func (l *Loader) FindTasks(name string, search TaskSearch) (string, error) {
 	if search.RoleDir != "" {
 		dirs = append(dirs, filepath.Join(search.PlaybookDir, "tasks"))
 	}
-	dirs = append(dirs, search.PlaybookDir)
-	for i, dir := range dirs {
-		dirs[i] = l.settings.resolve(dir, name)
-	}
-	return firstOf("'"+name+"'", isFile, dirs...)
+	return append(dirs, search.PlaybookDir)
 }
 
 // FindFile looks for name in subfolder of each of dirs, and in the folder itself.

@@ -35,6 +35,10 @@ type Settings struct {
 	Verbosity                                            int
 	ForceColor, NoColor, DisplaySkipped, DisplayOK, Diff bool
 
+	// OutsideImage says that the project is not where its image will have it. A
+	// missing path in the image's home then means that path in Dir.
+	OutsideImage bool
+
 	home string
 }
 
@@ -131,11 +135,27 @@ func (s *Settings) Abs(path string) string { return s.resolve(s.Dir, path) }
 func (s *Settings) resolve(dir, path string) string {
 	switch {
 	case filepath.IsAbs(path):
-		return filepath.Clean(path)
+		return s.relocate(filepath.Clean(path))
 	case path == "~" || strings.HasPrefix(path, "~/"):
 		return filepath.Join(s.home, path[1:])
 	}
 	return filepath.Join(dir, path)
+}
+
+// imageHome is where an operator's image keeps the project. It is also $HOME there.
+const imageHome = "/opt/ansible"
+
+func (s *Settings) relocate(path string) string {
+	if !s.OutsideImage || exists(path) {
+		return path
+	}
+	if inside, ok := strings.CutPrefix(path, imageHome+"/"); ok {
+		return filepath.Join(s.Dir, inside)
+	}
+	if inside, ok := strings.CutPrefix(path, s.home+"/"); ok && s.home != "" && exists(filepath.Join(s.Dir, inside)) {
+		return filepath.Join(s.Dir, inside)
+	}
+	return path
 }
 
 func (s *Settings) findConfig(chosen string) string {

@@ -92,9 +92,11 @@ type Role struct {
 	Dir              string
 	Entry            EntryFiles
 	Defaults, Vars   *value.Map
-	Tasks, Handlers  []*Task
-	Dependencies     []*RoleUse
-	AllowDuplicates  bool
+	// VarsFiles are the files that Defaults and Vars were read from.
+	VarsFiles       []string
+	Tasks, Handlers []*Task
+	Dependencies    []*RoleUse
+	AllowDuplicates bool
 	// Collections are searched for the short names in the role's tasks.
 	Collections []string
 	// ArgumentSpec is the entry point's specification, or nil. ArgumentSpecAt is where it stands.

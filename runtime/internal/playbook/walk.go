@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -30,12 +31,20 @@ type Visitor struct {
 	Task func(site Site, task *Task)
 	// Unreadable is told why the file or role named at a position could not be followed.
 	Unreadable func(at Position, err error)
+	// Names returns the names that the author's name of a playbook, a role or a file
+	// of tasks may come to, relative to one of dirs. With it, a file is visited again
+	// for each inclusion, since that may bring other variables.
+	Names func(site Site, at Position, name value.Value, dirs []string) []string
 }
 
-// Walk visits all that p can reach through names without templates, each file once for each role.
+// mostVisits bounds the visits to one file of a walk that has Names.
+const mostVisits = 100
+
+// Walk visits all that p can reach through names without templates, each file
+// once for each role. Visitor.Names takes it further.
 func (l *Loader) Walk(p *Playbook, visitor Visitor) {
-	w := &walker{Loader: l, Visitor: visitor, seen: map[any]bool{}}
-	w.playbook(p)
+	w := &walker{Loader: l, Visitor: visitor, seen: map[any]int{}}
+	w.visit(p.Path, func() { w.playbook(p) })
 }
 
 // Literal returns the text of v, if it is text that holds no template.
@@ -47,13 +56,28 @@ func Literal(v value.Value) (string, bool) {
 type walker struct {
 	Visitor
 	Loader *Loader
-	seen   map[any]bool
+	seen   map[any]int
 }
 
-func (w *walker) firstTime(key any) bool {
-	seen := w.seen[key]
-	w.seen[key] = true
-	return !seen
+// visit calls walk, unless what key names is being walked or has been often enough.
+func (w *walker) visit(key any, walk func()) {
+	visits := w.seen[key]
+	if visits >= mostVisits || visits > 0 && w.Names == nil {
+		return
+	}
+	w.seen[key] = mostVisits
+	walk()
+	w.seen[key] = visits + 1
+}
+
+func (w *walker) names(site Site, at Position, named value.Value, dirs []string) []string {
+	if name, ok := Literal(named); ok {
+		return []string{name}
+	}
+	if w.Names == nil || named == nil {
+		return nil
+	}
+	return w.Names(site, at, named, dirs)
 }
 
 // readable reports whether err is nil, and passes it on if not.
@@ -65,17 +89,14 @@ func (w *walker) readable(at Position, err error) bool {
 }
 
 func (w *walker) playbook(p *Playbook) {
-	if !w.firstTime(p.Path) {
-		return
-	}
 	for _, play := range p.Plays {
 		site := Site{Playbook: p, Play: play, Collections: play.Collections}
 		if w.Play != nil {
 			w.Play(site)
 		}
-		if name, ok := Literal(play.Import); ok && play.Problem == nil {
-			if imported, err := w.Loader.ImportedPlaybook(name, p.Dir); w.readable(play.Position, err) {
-				w.playbook(imported)
+		for _, name := range w.names(site, play.Position, play.Import, []string{p.Dir}) {
+			if imported, err := w.Loader.ImportedPlaybook(name, p.Dir); play.Problem == nil && w.readable(play.Position, err) {
+				w.visit(imported.Path, func() { w.playbook(imported) })
 			}
 		}
 		w.tasks(site, play.PreTasks)
@@ -92,19 +113,43 @@ func (w *walker) uses(site Site, uses []*RoleUse) {
 		if w.Use != nil {
 			w.Use(site, use)
 		}
-		w.role(site, use.Position, use.Name, EntryFiles{})
+		w.role(site, use.Position, use.Name, nil)
 	}
 }
 
-func (w *walker) role(site Site, at Position, named value.Value, entry EntryFiles) {
-	name, ok := Literal(named)
-	if !ok {
-		return
+// role follows a role's name. args are those of include_role, or nil.
+func (w *walker) role(site Site, at Position, named value.Value, args *value.Map) {
+	search := RoleSearch{PlaybookDir: site.Playbook.Dir, From: site.roleDir(), Collections: site.Collections}
+	for _, name := range w.names(site, at, named, w.Loader.roleDirs(search)) {
+		for _, entry := range w.entries(site, at, name, search, args) {
+			if role, err := w.Loader.Role(name, search, entry); w.readable(at, err) {
+				w.visit(roleKey{dir: role.Dir, entry: entry}, func() { w.inRole(site, role) })
+			}
+		}
 	}
-	role, err := w.Loader.Role(name, RoleSearch{PlaybookDir: site.Playbook.Dir, From: site.roleDir(), Collections: site.Collections}, entry)
-	if !w.readable(at, err) || !w.firstTime(roleKey{dir: role.Dir, entry: entry}) {
-		return
+}
+
+// entries returns the choices of entry files that args allow. Only tasks_from may be computed.
+func (w *walker) entries(site Site, at Position, role string, search RoleSearch, args *value.Map) []EntryFiles {
+	literal := value.NewMap(args.Len())
+	for key, v := range args.All() {
+		if _, ok := Literal(v); ok {
+			literal.Set(key, v)
+		}
 	}
+	entry := EntryFilesOf(literal)
+	dir, err := w.Loader.findRole(role, search)
+	if err != nil || entry.Tasks == args.String("tasks_from") {
+		return []EntryFiles{entry}
+	}
+	var entries []EntryFiles
+	for _, entry.Tasks = range w.names(site, at, args.Dig("tasks_from"), []string{filepath.Join(dir, "tasks")}) {
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (w *walker) inRole(site Site, role *Role) {
 	site.Role, site.Collections = role, role.Collections
 	if w.Role != nil {
 		w.Role(site)
@@ -136,9 +181,9 @@ func (w *walker) tasks(outer Site, tasks []*Task) {
 		switch {
 		case task.Kind == Block:
 			w.tasks(site, slices.Concat(task.Block, task.Rescue, task.Always))
-		case value.TraitsOf(task.Args)&value.HasTemplate != 0 || task.Problem != nil:
+		case task.Problem != nil:
 		case task.Kind == IncludeRole || task.Kind == ImportRole:
-			w.role(site, task.Position, task.Args.Dig("name"), EntryFilesOf(task.Args))
+			w.role(site, task.Position, task.Args.Dig("name"), task.Args)
 		default:
 			w.taskFile(site, task)
 		}
@@ -150,12 +195,16 @@ func (w *walker) taskFile(site Site, task *Task) {
 	for _, parent := range site.Parents {
 		search.Dirs = append(search.Dirs, parent.Dir())
 	}
-	path, err := w.Loader.FindTasks(value.Str(task.Args.Dig("file")), search)
-	if !w.readable(task.Position, err) || !w.firstTime([2]string{search.RoleDir, path}) {
-		return
-	}
-	if tasks, err := w.Loader.Tasks(path); w.readable(task.Position, err) {
-		w.tasks(site, tasks)
+	for _, name := range w.names(site, task.Position, task.Args.Dig("file"), search.dirs()) {
+		path, err := w.Loader.FindTasks(name, search)
+		if !w.readable(task.Position, err) {
+			continue
+		}
+		w.visit([2]string{search.RoleDir, path}, func() {
+			if tasks, err := w.Loader.Tasks(path); w.readable(task.Position, err) {
+				w.tasks(site, tasks)
+			}
+		})
 	}
 }
 

@@ -47,6 +47,28 @@ var namedByArgument = map[string]struct {
 // Inspect parses a template without running it or looking for its plugins. The
 // error for bad syntax is a *jinja.Error.
 func (e *Engine) Inspect(source string, form Form) (*Usage, error) {
+	template, err := e.parseOnly(source, form)
+	if err != nil {
+		return nil, err
+	}
+	usage := &Usage{}
+	for _, use := range template.Uses() {
+		usage.add(use)
+	}
+	return usage, nil
+}
+
+// Outline is Inspect for how a template's result comes about.
+func (e *Engine) Outline(source string, form Form) (*jinja.Outline, []jinja.Request, error) {
+	template, err := e.parseOnly(source, form)
+	if err != nil {
+		return nil, nil, err
+	}
+	whole, requests := template.Outline()
+	return whole, requests, nil
+}
+
+func (e *Engine) parseOnly(source string, form Form) (*jinja.Template, error) {
 	options := e.stringOptions(jinja.Document)
 	switch {
 	case form == File:
@@ -55,14 +77,7 @@ func (e *Engine) Inspect(source string, form Form) (*Usage, error) {
 		options = e.stringOptions(jinja.Condition)
 	}
 	c := compile(source, options)
-	if c.err != nil {
-		return nil, c.err
-	}
-	usage := &Usage{}
-	for _, use := range c.template.Uses() {
-		usage.add(use)
-	}
-	return usage, nil
+	return c.template, c.err
 }
 
 func (u *Usage) add(use Use) {

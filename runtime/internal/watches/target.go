@@ -43,7 +43,7 @@ func (o Options) target(keys *mapping) Target {
 // rolePlaces lists the folders that a role's name may mean, the preferred first.
 func (o Options) rolePlaces(name string) []string {
 	if filepath.IsAbs(name) {
-		return []string{filepath.Clean(name)}
+		return []string{o.absolute(name)}
 	}
 	var places []string
 	add := func(parts ...string) {

@@ -76,6 +76,8 @@ type Options struct {
 	Dir string
 	// RolesPath and CollectionsPath are searched for roles.
 	RolesPath, CollectionsPath []string
+	// Relocate, if set, says where an absolute path is to be found.
+	Relocate func(path string) string
 	// LookupEnv gives the values of $VAR and ${VAR}. It defaults to os.LookupEnv.
 	LookupEnv func(name string) (string, bool)
 }
@@ -165,6 +167,8 @@ func (o Options) expand(text string) string {
 func (o Options) absolute(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(o.Dir, path)
+	} else if o.Relocate != nil {
+		path = o.Relocate(path)
 	}
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole

@@ -115,12 +115,13 @@ func (d *Directory) get(ctx context.Context, request wire.Request, answer any) e
 	return nil
 }
 
-// Defined returns the names of the kinds that a CustomResourceDefinition serves.
+// Defined returns the kinds that a CustomResourceDefinition serves.
 func Defined(definition []byte) []*plugin.Kind {
 	spec := rawjson.Dig(definition, "spec")
 	named := plugin.Kind{
 		Group: rawjson.String(spec, "group"), Kind: rawjson.String(spec, "names", "kind"),
 		Plural: rawjson.String(spec, "names", "plural"), Singular: rawjson.String(spec, "names", "singular"),
+		Namespaced: rawjson.String(spec, "scope") != "Cluster",
 	}
 	for name := range rawjson.Items(rawjson.Dig(spec, "names", "shortNames")) {
 		named.ShortNames = append(named.ShortNames, rawjson.String(name))
@@ -130,6 +131,11 @@ func Defined(definition []byte) []*plugin.Kind {
 		if rawjson.String(version, "served") == "true" {
 			kind := named
 			kind.Version = rawjson.String(version, "name")
+			for _, subresource := range []string{"scale", "status"} {
+				if rawjson.Dig(version, "subresources", subresource) != nil {
+					kind.Subresources = append(kind.Subresources, subresource)
+				}
+			}
 			kinds = append(kinds, &kind)
 		}
 	}

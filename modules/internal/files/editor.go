@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -119,12 +121,9 @@ func (e *Editor) Save(ctx context.Context, path string, content Content, want At
 		perm := fs.FileMode(0o666)
 		if want.Mode != nil {
 			perm = 0o600
-			if want.Mode, err = modeAfterWrite(path, want.Mode); err != nil {
-				return err
-			}
 		}
 		err = Write(path, Interruptible(ctx, r), perm, func(scratch string) error {
-			if err := e.Apply(scratch, want); err != nil {
+			if err := e.prepare(scratch, path, want); err != nil {
 				return err
 			}
 			if err := e.validate(ctx, scratch); err != nil {
@@ -139,15 +138,22 @@ func (e *Editor) Save(ctx context.Context, path string, content Content, want At
 	})
 }
 
-// modeAfterWrite settles a symbolic mode against the file that is there, or
-// else against a new one.
-func modeAfterWrite(path string, argument value.Value) (value.Value, error) {
+// prepare gives the attributes to the file that will replace path. The mode is
+// judged against the file that is there, or else against a new one.
+func (e *Editor) prepare(scratch, path string, want Attributes) error {
+	if err := e.Apply(scratch, want.WithMode(nil)); err != nil || want.Mode == nil {
+		return err
+	}
 	current := 0o666 &^ Umask
-	if status, err := Stat(path, true); err == nil {
+	if status, err := Stat(path, false); err == nil && status.Is(unix.S_IFREG) {
 		current = status.Mode
 	}
-	mode, err := Mode(argument, current)
-	return int(mode), err
+	mode, err := Mode(want.Mode, current)
+	if err != nil {
+		return err
+	}
+	e.Differs("mode", Octal(current), Octal(mode))
+	return os.NewSyscallError("chmod "+path, unix.Chmod(scratch, mode))
 }
 
 // cannotReplace recognises a file that is mounted, or whose folder is read-only.

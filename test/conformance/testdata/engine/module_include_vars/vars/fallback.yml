@@ -1,0 +1,1 @@
+fell_back: true

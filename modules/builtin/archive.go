@@ -3,6 +3,7 @@ package builtin
 import (
 	"archive/tar"
 	"archive/zip"
+	"cmp"
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
@@ -27,37 +28,31 @@ type archiveEntry struct {
 	content io.Reader
 }
 
-// An archiveFormat is recognised by how its files start.
-type archiveFormat struct {
-	magic string
-	// handler is Ansible's name for it.
-	handler string
-	// program unpacks a compression that Go's library lacks.
-	program string
-}
+// An archiveFormat is zip, tar, or the compression around a tar.
+type archiveFormat string
 
-var archiveFormats = []archiveFormat{
-	{magic: "PK\x03\x04", handler: "ZipArchive"},
-	{magic: "PK\x05\x06", handler: "ZipArchive"},
-	{magic: "\x1f\x8b", handler: "TgzArchive"},
-	{magic: "BZh", handler: "TarBzipArchive"},
-	{magic: "\xfd7zXZ\x00", handler: "TarXzArchive", program: "xz"},
-	{magic: "\x28\xb5\x2f\xfd", handler: "TarZstdArchive", program: "zstd"},
+var archiveMagic = map[string]archiveFormat{
+	"PK\x03\x04": "zip", "PK\x05\x06": "zip", "\x1f\x8b": "gzip", "BZh": "bzip2", "\xfd7zXZ\x00": "xz", "\x28\xb5\x2f\xfd": "zstd",
 }
 
 func formatOf(path string) archiveFormat {
 	head := string(files.At(path).Head(8))
-	for _, format := range archiveFormats {
-		if strings.HasPrefix(head, format.magic) {
+	for magic, format := range archiveMagic {
+		if strings.HasPrefix(head, magic) {
 			return format
 		}
 	}
-	return archiveFormat{handler: "TarArchive"}
+	return "tar"
+}
+
+// handler is what Ansible's result calls the format.
+func (f archiveFormat) handler() string {
+	return cmp.Or(map[archiveFormat]string{"zip": "ZipArchive", "gzip": "TgzArchive"}[f], "TarArchive")
 }
 
 // walk calls visit with each entry of the archive at path.
 func (f archiveFormat) walk(ctx context.Context, call *plugin.Call, path string, visit func(archiveEntry) error) error {
-	if f.handler == "ZipArchive" {
+	if f == "zip" {
 		return walkZip(path, visit)
 	}
 	file, err := files.At(path)()
@@ -66,15 +61,15 @@ func (f archiveFormat) walk(ctx context.Context, call *plugin.Call, path string,
 	}
 	defer func() { _ = file.Close() }()
 	var stream io.Reader = file
-	switch {
-	case f.handler == "TgzArchive":
+	switch f {
+	case "gzip":
 		if stream, err = gzip.NewReader(file); err != nil {
 			return err
 		}
-	case f.handler == "TarBzipArchive":
+	case "bzip2":
 		stream = bzip2.NewReader(file)
-	case f.program != "":
-		output, stop := decompress(ctx, call, f.program, file)
+	case "xz", "zstd": // Go's library has neither.
+		output, stop := decompress(ctx, call, string(f), file)
 		defer stop()
 		stream = output
 	}

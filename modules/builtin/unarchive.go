@@ -65,7 +65,7 @@ func unarchive(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if err == nil {
 		err = x.finish()
 	}
-	result := x.Result("handler", format.handler, "dest", args.Dig("dest"), "src", src)
+	result := x.Result("handler", format.handler(), "dest", args.Dig("dest"), "src", src)
 	if err != nil {
 		return result, fmt.Errorf("failed to unpack %s to %s: %w", args.String("src"), dest, err)
 	}

@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os/user"
 	"strconv"
@@ -78,7 +79,7 @@ func Describe(result *value.Map, path string) *value.Map {
 		"uid", int(status.Uid), "gid", int(status.Gid),
 		"owner", cmp.Or(status.Owner(), strconv.Itoa(int(status.Uid))),
 		"group", cmp.Or(status.Group(), strconv.Itoa(int(status.Gid))),
-		"mode", Octal(status.Mode), "state", State(path), "size", int(status.Size),
+		"mode", fmt.Sprintf("0%03o", status.Mode&Permissions), "state", State(path), "size", int(status.Size),
 	))
 	return result
 }

@@ -47,7 +47,7 @@
         that:
           - made.state == 'directory' and made.mode == '0710' and made.path == tmp ~ '/a/b' and made.diff.before.state == 'absent'
           - touched.results | map(attribute='changed') | list == [true, false] and touched.results[0].dest == tmp ~ '/a/f'
-          - modes.results | map(attribute='mode') | list == ['0770', '0600', '0640', '0640', '6644']
+          - modes.results | map(attribute='mode') | list == ['0770', '0600', '0640', '0640', '06644']
           - modes.results | map(attribute='changed') | list == [true, true, true, false, true]
           - (recursed.results + hard.results) | map(attribute='changed') | list == [true, false] * 2
           - linked.results | map(attribute='changed') | list == [true, false, true] and linked.results[2].src == 'a/f'

@@ -31,7 +31,7 @@
     - assert:
         that:
           - unpacked.results | map(attribute='changed') | list == [true, false, true, true] and restored is changed
-          - unpacked.results | map(attribute='handler') | unique == ['TgzArchive', 'TarBzipArchive', 'ZipArchive']
+          - unpacked.results | map(attribute='handler') | unique == ['TgzArchive', 'TarArchive', 'ZipArchive']
           - unpacked.results[0].files == ['tree/', 'tree/a.txt', 'tree/link', 'tree/sub/', 'tree/sub/run.sh']
           - query('file', tmp ~ '/tgz/tree/a.txt', tmp ~ '/bz2/tree/link', tmp ~ '/zip/tree/link') == ['first'] * 3
           - modes['zip/tree/sub/run.sh'] == modes['tgz/tree/sub/run.sh'] == '0755' and modes['some/tree/a.txt'] == '0600'

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/snakecase"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -44,7 +45,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	whole := convert(object, text, unchanged).(*value.Map)
 	fields := whole.Map("spec")
 	if watch.SnakeCaseParameters {
-		fields = convert(fields, text, SnakeCase).(*value.Map)
+		fields = convert(fields, text, snakecase.Of).(*value.Map)
 	}
 
 	set := Set{Extra: value.NewMap(run.Given.Len() + fields.Len() + watch.Vars.Len() + 4)}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/snakecase"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -24,7 +25,7 @@ func TestSnakeCaseMatchesTheIncumbent(t *testing.T) {
 	}
 	recorded[""], recorded[" "] = "", "" // these crash it
 	for key, want := range recorded {
-		if got := variables.SnakeCase(key); got != want {
+		if got := snakecase.Of(key); got != want {
 			t.Errorf("%q becomes %q, want %q", key, got, want)
 		}
 	}

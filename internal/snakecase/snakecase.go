@@ -1,4 +1,5 @@
-package variables
+// Package snakecase names the variable that a field of a spec becomes.
+package snakecase
 
 import (
 	"regexp"
@@ -12,9 +13,9 @@ var acronyms = []string{"HTTP", "URL", "IP"}
 
 var lettersAndDigits = regexp.MustCompile(`([a-zA-Z])(\d+)([a-zA-Z]\d+)`)
 
-// SnakeCase renames a spec's key as ansible-operator does. Playbooks are written
+// Of renames a spec's key as ansible-operator does. Playbooks are written
 // against its oddities, so they are kept: Size is _size, and aB is ab.
-func SnakeCase(key string) string {
+func Of(key string) string {
 	if strings.ContainsAny(key, "0123456789") {
 		key = lettersAndDigits.ReplaceAllString(key, "$1 $2 $3")
 	}

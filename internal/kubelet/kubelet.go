@@ -1,0 +1,71 @@
+// Package kubelet speaks a kubelet's side of exec, so that something can stand in
+// for containers behind a real API server.
+package kubelet
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+
+	"k8s.io/streaming/pkg/httpstream"
+	"k8s.io/streaming/pkg/httpstream/spdy"
+)
+
+// The patterns of the paths that the API server asks for.
+const (
+	ExecPath = "/exec/{namespace}/{pod}/{container}"
+	LogsPath = "/containerLogs/{namespace}/{pod}/{container}"
+)
+
+// A Command is what a client wants run. Streams that it did not ask for are nil.
+type Command struct {
+	Arguments      []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// ServeExec answers a request for ExecPath by calling run, whose error goes to
+// the client: an *exec.ExitError as an exit code. Its own error is the protocol's.
+func ServeExec(w http.ResponseWriter, r *http.Request, run func(Command) error) error {
+	if _, err := httpstream.Handshake(r, w, []string{"v4.channel.k8s.io"}); err != nil {
+		return err
+	}
+	opened := make(chan httpstream.Stream, 4)
+	connection := spdy.NewResponseUpgrader().UpgradeResponse(w, r, func(stream httpstream.Stream, replied <-chan struct{}) error {
+		go func() {
+			<-replied
+			opened <- stream
+		}()
+		return nil
+	})
+	if connection == nil {
+		return errors.New("the connection was not upgraded")
+	}
+	defer func() { _ = connection.Close() }()
+
+	query := r.URL.Query()
+	streams := map[string]httpstream.Stream{}
+	for range 1 + len(query["input"]) + len(query["output"]) + len(query["error"]) {
+		select {
+		case stream := <-opened:
+			streams[stream.Headers().Get("streamType")] = stream
+		case <-connection.CloseChan():
+			return errors.New("the connection closed before its streams were open")
+		}
+	}
+	command := Command{Arguments: query["command"], Stdin: streams["stdin"], Stdout: streams["stdout"], Stderr: streams["stderr"]}
+	_, err := io.WriteString(streams["error"], execStatus(run(command)))
+	return err
+}
+
+func execStatus(err error) string {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return fmt.Sprintf(`{"status":"Failure","reason":"NonZeroExitCode","details":{"causes":[{"reason":"ExitCode","message":"%d"}]}}`, exit.ExitCode())
+	}
+	if err != nil {
+		return fmt.Sprintf(`{"status":"Failure","message":%q}`, err)
+	}
+	return `{"status":"Success"}`
+}

@@ -23,6 +23,24 @@ func TestLongRunSaysThatItIsRunning(t *testing.T) {
 	a.awaitConditions("shop", "Failure=False// | Successful=False/Successful/Last reconciliation succeeded | "+whileRunning)
 }
 
+// Under ansible-operator, the status says "while running" before the first task.
+func TestPlaybookFindsAStatusOnItsFirstRun(t *testing.T) {
+	for name, resource := range map[string]string{
+		"variable": "lookup('vars', ('_' ~ '$GROUP' ~ '_app') | regex_replace('[.-]', '_'))",
+		"by name":  "lookup('k8s', api_version='$GROUP/v1', kind='App', namespace='$NAMESPACE', resource_name='shop')",
+		"listed":   "query('k8s', api_version='$GROUP/v1', kind='App') | first",
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, "", `- debug: {msg: "{{ (`+resource+`).status.conditions | map(attribute='message') | join }}"}`)
+			operator := a.run()
+			a.add("shop", "")
+			a.awaitConditions("shop", afterSuccess)
+			operator.Await("Task ended", "message", "Running reconciliation")
+			a.expectCauses(operator, "shop", "create")
+		})
+	}
+}
+
 func TestSlowRunAfterRestartWritesNothing(t *testing.T) {
 	a := newApp(t, "", "- pause: {seconds: 2}\n")
 	operator := a.run()

@@ -7,10 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/changes"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -18,9 +16,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-// A run that ends sooner than this never says that it is running.
-const announceAfter = time.Second
 
 var errTimeout = errors.New("the watch's timeout has passed")
 
@@ -39,7 +34,7 @@ func (r *run) play(book *playbook.Playbook) ending {
 	if verbosity, given := r.verbosity(); given {
 		options.Verbosity, tasks.results = verbosity, verbosity > 0
 	}
-	vars := variables.For(r.job.Watch, r.object.Without("metadata", "annotations", changes.Annotation),
+	vars := variables.For(r.job.Watch, r.whileRunning().Without("metadata", "annotations", changes.Annotation),
 		variables.Run{Event: r.event(), Finalizing: r.causes == causeDelete, Given: r.Play.ExtraVars})
 	options.ExtraVars, options.WeakVars = vars.Extra, vars.Weak
 	if len(vars.Refused) > 0 {
@@ -50,10 +45,11 @@ func (r *run) play(book *playbook.Playbook) ending {
 		tasks.waiting()
 		return r.seat.idle(ctx)
 	}
-	session := r.connect()
+	announce := sync.OnceFunc(r.sayRunning)
+	session := r.connect(announce)
 	defer session.Close()
 	if r.newGeneration {
-		defer r.announceLater()()
+		defer later(announce)()
 	}
 	outcome := r.Engine.Run(ctx, book, options)
 
@@ -65,7 +61,7 @@ func (r *run) play(book *playbook.Playbook) ending {
 }
 
 // connect gives the host its cluster.
-func (r *run) connect() *kube.Session {
+func (r *run) connect(announce func()) *kube.Session {
 	ref := r.ref(r.request)
 	session := r.client.Session(kube.SessionOptions{
 		Secrets:            &r.host.Secrets,
@@ -77,26 +73,13 @@ func (r *run) connect() *kube.Session {
 		WatchReads:         r.job.WatchReads,
 		Blacklist:          r.job.Blacklist,
 	})
-	r.host.Connect = func(context.Context) (plugin.Cluster, error) { return session, nil }
+	var cluster plugin.Cluster = session
+	if r.style.Load().AwaitsFirstReport(r.object.Map("status")) {
+		cluster = announcingCluster{session, ref.Kind, announce}
+	}
+	r.host.Connect = func(context.Context) (plugin.Cluster, error) { return cluster, nil }
 	r.host.Resource, r.host.ProgramEnv, r.host.Logger = &ref, session.ProgramEnv, r.log
 	return session
-}
-
-// announceLater writes the status of a run in progress, unless stop is called first.
-func (r *run) announceLater() (stop func()) {
-	var writing sync.WaitGroup
-	writing.Add(1)
-	timer := time.AfterFunc(announceAfter, func() {
-		defer writing.Done()
-		if err := r.writeStatus(status.Report{Phase: status.Running}, false); err != nil && r.ctx.Err() == nil && !errors.Is(err, errGone) {
-			r.log.Warn("The status could not say that the run is in progress", "error", err)
-		}
-	})
-	return func() {
-		if !timer.Stop() {
-			writing.Wait()
-		}
-	}
 }
 
 // blameTimeout rewords the failure of the task that the timeout interrupted.

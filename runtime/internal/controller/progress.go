@@ -1,0 +1,69 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// ansible-operator writes "while running" before each run, so playbooks count on
+// their resource having a status. A short run spares that write, unless its
+// playbook could tell.
+
+// A run that ends sooner than this has no need to say that it is running.
+const announceAfter = time.Second
+
+// whileRunning returns the resource with the status of a run in progress.
+func (r *run) whileRunning() *value.Map {
+	style := r.style.Load()
+	if !style.Conditions {
+		return r.object
+	}
+	object := r.object
+	fields, _ := style.Fields(object.Map("status"), status.Report{Phase: status.Running, Generation: generationOf(object), Time: r.started})
+	if conditions, kept := fields.Get("conditions"); kept {
+		object = object.With(conditions, "status", "conditions")
+	}
+	return object
+}
+
+// sayRunning writes the status of a run in progress.
+func (r *run) sayRunning() {
+	if err := r.writeStatus(status.Report{Phase: status.Running}, false); err != nil && r.ctx.Err() == nil && !errors.Is(err, errGone) {
+		r.log.Warn("The status could not say that the run is in progress", "error", err)
+	}
+}
+
+// later calls announce once the run has lasted a while, unless stop is called first.
+func later(announce func()) (stop func()) {
+	var writing sync.WaitGroup
+	writing.Add(1)
+	timer := time.AfterFunc(announceAfter, func() {
+		defer writing.Done()
+		announce()
+	})
+	return func() {
+		if !timer.Stop() {
+			writing.Wait()
+		}
+	}
+}
+
+// An announcingCluster gives a new resource its status before the playbook reads it.
+type announcingCluster struct {
+	plugin.Cluster
+	kind     *plugin.Kind
+	announce func()
+}
+
+func (c announcingCluster) Observe(ctx context.Context, query plugin.Query) {
+	if query.Kind.Kind == c.kind.Kind && query.Kind.Group == c.kind.Group {
+		c.announce()
+	}
+	c.Cluster.Observe(ctx, query)
+}

@@ -39,7 +39,7 @@ The same input always gives the same bytes.`,
 	flags.StringVar(&options.Image, "image", "", "the operator's image")
 	flags.StringVar(&options.Version, "version", "", "the operator's semantic version")
 	flags.StringVar(&options.Package, "package", "", "the OLM package (default: the project's name)")
-	flags.StringSliceVar(&options.Channels, "channels", []string{olm.DefaultChannel}, "the channels that hold this version")
+	flags.StringSliceVar(&options.Channels, "channels", nil, "the channels that hold this version (default: the last bundle's, or "+olm.DefaultChannel+")")
 	flags.StringVar(&options.DefaultChannel, "default-channel", "", "the package's default channel")
 	cobra.CheckErr(command.MarkFlagRequired("image"))
 	cobra.CheckErr(command.MarkFlagRequired("version"))

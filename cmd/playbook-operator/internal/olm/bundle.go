@@ -31,9 +31,9 @@ type Options struct {
 	Version string
 	// Package defaults to the project's name.
 	Package string
-	// Channels default to DefaultChannel.
+	// Channels default to the last bundle's, or else to DefaultChannel.
 	Channels []string
-	// DefaultChannel is the package's, and may be left unsaid.
+	// DefaultChannel is the package's. It too is the last bundle's when both are left unsaid.
 	DefaultChannel string
 }
 
@@ -56,6 +56,8 @@ type builder struct {
 	dir      string
 	version  semver.Version
 	warnings []string
+	// last holds the annotations of the bundle that is being replaced.
+	last map[string]string
 }
 
 func (b *builder) warn(format string, arguments ...any) {
@@ -101,8 +103,12 @@ func (b *builder) completeOptions() (err error) {
 	if _, err := reference.ParseNormalizedNamed(b.Image); err != nil {
 		return fmt.Errorf("image %q is not a name such as registry.example.com/operator:v1: %w", b.Image, err)
 	}
+	if b.last, err = readAnnotations(b.dir); err != nil {
+		return err
+	}
 	if len(b.Channels) == 0 {
-		b.Channels = []string{DefaultChannel}
+		b.Channels = strings.Split(strings.ReplaceAll(cmp.Or(b.last[channelsKey], DefaultChannel), " ", ""), ",")
+		b.DefaultChannel = cmp.Or(b.DefaultChannel, b.last[defaultChannelKey])
 	}
 	for _, channel := range append([]string{cmp.Or(b.DefaultChannel, DefaultChannel)}, b.Channels...) {
 		if !regexp.MustCompile(`^[A-Za-z0-9][-_.A-Za-z0-9]*$`).MatchString(channel) {

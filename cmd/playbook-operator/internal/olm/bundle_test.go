@@ -160,6 +160,21 @@ func TestDescriptors(t *testing.T) {
 	})
 }
 
+func TestResourcesAreWhatTheOperatorMayCreate(t *testing.T) {
+	dir := sdkProject(t)
+	resources := func() []v1alpha1.APIResourceReference {
+		_, csv := write(t, dir, release)
+		return csv.Spec.CustomResourceDefinitions.Owned[0].Resources
+	}
+	edit(t, dir, "config/default/rbac.yaml", "verbs: [watch]}", `verbs: [watch]},
+  {apiGroups: [""], resources: [secrets, events, deployments], verbs: [create]}, {apiGroups: [batch], resources: ["*"], verbs: ["*"]}`)
+	expect(t, "from the rules", resources(), []v1alpha1.APIResourceReference{
+		{Kind: "CronJob", Version: "v1"}, {Kind: "Job", Version: "v1"}, {Kind: "Secret", Version: "v1"},
+	})
+	edit(t, dir, base, "      kind: Store\n", "      kind: Store\n      resources: [{kind: Pod, version: v1}]\n")
+	expect(t, "the author's", resources(), []v1alpha1.APIResourceReference{{Kind: "Pod", Version: "v1"}})
+}
+
 func TestTheSameBytesEachTime(t *testing.T) {
 	dir := sdkProject(t)
 	first, _ := write(t, dir, release)
@@ -221,6 +236,9 @@ func TestASecondBundle(t *testing.T) {
 			t.Errorf("no line %q in:\n%s", line, dockerfile)
 		}
 	}
+
+	unsaid, _ := write(t, dir, release)
+	expect(t, "a bundle that names no channel", unsaid.Files, bundle.Files)
 }
 
 func TestFindings(t *testing.T) {

@@ -38,7 +38,9 @@ func (b *builder) completeCSV(c *config) error {
 		}
 	}
 	b.describeCRDs(c)
-	return errors.Join(b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c))
+	err := errors.Join(b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c))
+	addResources(csv)
+	return err
 }
 
 // addExamples seeds the console's Create page with the samples. Without any,

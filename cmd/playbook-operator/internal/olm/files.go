@@ -26,6 +26,9 @@ const (
 
 	bundlePrefix = "operators.operatorframework.io.bundle."
 	testPrefix   = "operators.operatorframework.io.test."
+
+	channelsKey       = bundlePrefix + "channels.v1"
+	defaultChannelKey = bundlePrefix + "channel.default.v1"
 )
 
 //go:embed bundle.Dockerfile.tmpl
@@ -43,10 +46,7 @@ func (b *builder) files(c *config) (map[string][]byte, error) {
 		return nil, err
 	}
 	delete(csv, "status")
-	annotations, err := b.annotations(c)
-	if err != nil {
-		return nil, err
-	}
+	annotations := b.annotations(c)
 	documents := map[string]any{
 		bundleManifests + b.Package + ".clusterserviceversion.yaml": csv,
 		annotationsPath: annotationsFile{annotations},
@@ -83,41 +83,45 @@ func fileName(object *unstructured.Unstructured) string {
 	return strings.NewReplacer("/", "_", ":", "_").Replace(name)
 }
 
-// annotations returns ours, and those that the author added to the last bundle,
-// such as com.redhat.openshift.versions.
-func (b *builder) annotations(c *config) (map[string]string, error) {
-	var last annotationsFile
-	content, err := os.ReadFile(filepath.Join(b.dir, annotationsPath))
+// readAnnotations returns those of the project's bundle, if it has one.
+func readAnnotations(dir string) (map[string]string, error) {
+	content, err := os.ReadFile(filepath.Join(dir, annotationsPath))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if err := yaml.Unmarshal(content, &last); err != nil {
+	var file annotationsFile
+	if err := yaml.Unmarshal(content, &file); err != nil {
 		return nil, fmt.Errorf("%s: %w", annotationsPath, err)
 	}
+	return file.Annotations, nil
+}
 
+// annotations returns ours, and those that the author added to the last bundle,
+// such as com.redhat.openshift.versions.
+func (b *builder) annotations(c *config) map[string]string {
 	annotations := map[string]string{
 		bundlePrefix + "mediatype.v1": "registry+v1",
 		bundlePrefix + "manifests.v1": "manifests/",
 		bundlePrefix + "metadata.v1":  "metadata/",
 		bundlePrefix + "package.v1":   b.Package,
-		bundlePrefix + "channels.v1":  strings.Join(b.Channels, ","),
+		channelsKey:                   strings.Join(b.Channels, ","),
 	}
 	if b.DefaultChannel != "" {
-		annotations[bundlePrefix+"channel.default.v1"] = b.DefaultChannel
+		annotations[defaultChannelKey] = b.DefaultChannel
 	}
 	if c.scorecard != nil {
 		annotations[testPrefix+"mediatype.v1"] = "scorecard+v1"
 		annotations[testPrefix+"config.v1"] = "tests/scorecard/"
 	}
-	if was, now := last.Annotations[bundlePrefix+"channels.v1"], annotations[bundlePrefix+"channels.v1"]; was != "" && was != now {
+	if was, now := b.last[channelsKey], annotations[channelsKey]; was != "" && was != now {
 		b.warn("the bundle moves from channel %s to %s: to stay, pass --channels %[1]s", was, now)
 	}
-	for name, annotation := range last.Annotations {
+	for name, annotation := range b.last {
 		if !strings.HasPrefix(name, "operators.operatorframework.io.") {
 			annotations[name] = annotation
 		}
 	}
-	return annotations, nil
+	return annotations
 }
 
 func dockerfile(annotations map[string]string, scorecard bool) ([]byte, error) {

@@ -1,9 +1,9 @@
 ---
-# An ansible-operator watch, as tutorials write it.
 - group: sample.example.com
   version: v1
   kind: Myapiname
   playbook: playbooks/myapiname.yml
+  readyStatus: true  # adds the Ready condition and the phase, which the OpenShift console shows
 
 - group: sample.example.com
   version: v1

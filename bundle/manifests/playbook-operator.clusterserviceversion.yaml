@@ -127,6 +127,16 @@ spec:
         path: conditions
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.conditions
+      - description: The generation that this status describes.
+        displayName: Observed generation
+        path: observedGeneration
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:hidden
+      - description: Running, Ready or Failed.
+        displayName: Phase
+        path: phase
+        x-descriptors:
+        - urn:alm:descriptor:io.kubernetes.phase
       version: v1
     - description: A busybox Pod that prints a field and sleeps. An edit replaces
         the Pod.

@@ -18,8 +18,8 @@ spec:
     - jsonPath: .spec.admin_user_id
       name: User
       type: string
-    - jsonPath: .status.conditions[?(@.type=="Successful")].status
-      name: Successful
+    - jsonPath: .status.phase
+      name: Phase
       type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
@@ -65,6 +65,13 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 type: array
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: Running, Ready or Failed.
+                type: string
             type: object
         required:
         - spec

@@ -86,7 +86,7 @@ func reconcileSamples(ctx context.Context, plane *controlplane.Plane) error {
 		"create configmap motd --from-literal=text=hello", // for the Copyrator sample to copy
 		"label configmap motd sample.example.com/copy=true",
 		"apply --kustomize " + filepath.Join("config", "samples"),
-		"wait " + resources + " --all --for=condition=Successful --timeout=2m",
+		"wait " + resources + " --all --for=condition=Ready --timeout=2m",
 	} {
 		if _, err := plane.Kubectl(ctx, strings.Fields(command)...); err != nil {
 			return err

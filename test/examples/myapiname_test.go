@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -16,9 +15,7 @@ func TestMyapiname(t *testing.T) {
 	c.expect(pod, "metadata.labels", "{app: ibmjava}")
 	c.expect(pod, "metadata.ownerReferences.0.uid", quote(at(owner, "metadata.uid")))
 	c.expect(pod, "spec.containers.0.args", "['https://example.com/a.git', admin, first]")
-	if operatortest.Condition(owner, "Ready") != nil {
-		t.Error("a watch without readyStatus has a Ready condition")
-	}
+	c.expect(owner, "status.phase", "Ready")
 	c.expectQuietRestart(resource)
 
 	// As its CRD says, an edit takes effect once the Pod has been deleted.

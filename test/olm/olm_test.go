@@ -3,7 +3,6 @@
 package olm_test
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -24,7 +23,6 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func TestMain(m *testing.M) { controlplane.Main(m) }
@@ -178,11 +176,7 @@ func (in *installation) createExamples() (names []string) {
 		names = append(names, example.GetKind()+"/"+example.GetName())
 	}
 	for _, name := range names {
-		in.Await(name, func(object *value.Map) bool {
-			// A watch without readyStatus has only ansible-operator's conditions.
-			ready := cmp.Or(operatortest.Condition(object, "Ready"), operatortest.Condition(object, "Successful"))
-			return ready.String("status") == "True"
-		})
+		in.AwaitCondition(name, "Ready")
 	}
 	return names
 }

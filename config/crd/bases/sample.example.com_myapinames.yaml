@@ -20,7 +20,7 @@ spec:
       additionalPrinterColumns:
         - {name: Repository, type: string, jsonPath: .spec.repository_url}
         - {name: User, type: string, jsonPath: .spec.admin_user_id}
-        - {name: Successful, type: string, jsonPath: '.status.conditions[?(@.type=="Successful")].status'}
+        - {name: Phase, type: string, jsonPath: .status.phase}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -53,6 +53,13 @@ spec:
             status:
               type: object
               properties:
+                phase:
+                  description: Running, Ready or Failed.
+                  type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                  format: int64
                 conditions:
                   description: How the last run of the playbook went.
                   type: array

@@ -1,9 +1,12 @@
 package e2e_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -98,4 +101,90 @@ func TestTimeout(t *testing.T) {
 	})
 	a.open("gate")
 	a.awaitConditions("shop", afterSuccess)
+}
+
+func TestEventNamesEachCause(t *testing.T) {
+	a := newApp(t, "watchReads: true, finalizer: {name: $GROUP/cleanup, role: app}",
+		say(`{{ ansible_operator_event.cause }} {{ ansible_operator_event.object.kind | default('-') }} {{ ansible_operator_event.diff is defined }}`)+
+			"- k8s_info: {kind: Secret, name: token, namespace: $NAMESPACE}\n"+keepChild+failIfBroken)
+	operator := a.run()
+	expectRun := func(cause, object string) {
+		t.Helper()
+		operator.Await("Task ended", "name", "shop", "message", cause+" "+object+" False")
+	}
+	a.add("shop", "")
+	expectRun("create", "-")
+	operator.Await("Run succeeded")
+	a.Delete("ConfigMap/shop")
+	expectRun("dependent", "ConfigMap")
+	operator.Await("Run succeeded", "cause", "dependent")
+	a.open("token")
+	expectRun("read", "Secret")
+	a.Patch("App/shop", "spec: {broken: x}")
+	expectRun("update", "-")
+	expectRun("retry", "-")
+	a.Patch("App/shop", "spec: {broken: null}")
+	a.awaitConditions("shop", afterSuccess)
+	operator.Stop()
+
+	operator = a.run("--reconcile-period=200ms")
+	expectRun("resume", "-")
+	expectRun("periodic", "-")
+	a.Delete("App/shop")
+	expectRun("delete", "-")
+}
+
+func TestPatternsAreOptIn(t *testing.T) {
+	a := newApp(t, "", "- k8s_info: {kind: Secret, name: token, namespace: $NAMESPACE}\n")
+	operator := a.run()
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	a.open("token")
+	a.Patch("App/shop", "metadata: {labels: {tier: web}}")
+	a.expectCauses(operator, "shop", "create")
+	shop := a.Get("App/shop")
+	expect(t, "annotations", shop.Map("metadata", "annotations").Len(), 0)
+	expect(t, "status fields", shop.Map("status").Len(), 1)
+}
+
+func TestFailedRunSeesItsDiffAfterARestart(t *testing.T) {
+	a := newApp(t, "trackChanges: true", sayChanges+failIfBroken)
+	operator := a.run()
+	a.add("shop", "image: a")
+	record := func() string {
+		return a.Get("App/shop").String("metadata", "annotations", "playbook-operator/last-handled")
+	}
+	uid := a.awaitConditions("shop", afterSuccess).String("metadata", "uid")
+	stored := `{"version":1,"uid":"` + uid + `","labels":{},"spec":{"image":"a"}}`
+	expect(t, "the record", record(), stored)
+	a.Patch("App/shop", "spec: {image: b, broken: x}")
+	a.awaitConditions("shop", afterFailure("x"))
+	operator.Stop()
+
+	a.Start().Await("Task ended", "message", "update: add spec.broken >x change spec.image a>b")
+	expect(t, "the record after failures", record(), stored)
+}
+
+// The playbook is the one in docs/patterns.md.
+func TestKopfHandlers(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join(controlplane.Root(), "docs", "patterns.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, tasks, _ := strings.Cut(string(page), "# roles/app/tasks/main.yml\n")
+	tasks, _, _ = strings.Cut(tasks, "```")
+	a := newApp(t, "trackChanges: true", tasks)
+	operator := a.run()
+	a.add("shop", "size: 1, image: a")
+	operator.Await("Run succeeded", "cause", "create")
+	a.Patch("App/shop", "spec: {size: 2}")
+	operator.Await("Run succeeded", "cause", "update")
+	a.Patch("App/shop", "spec: {image: b}")
+	operator.AwaitMany(2, "Run succeeded", "cause", "update")
+	a.Patch("App/shop", "spec: {size: 1}")
+	a.awaitConditions("shop", afterFailure("size cannot shrink from 2 to 1"))
+	operator.Await("Run failed", "permanent", "true")
+	expect(t, "greetings", strings.Count(operator.Output(), "Welcome"), 1)
+	expect(t, "runs of the field handler", strings.Count(operator.Output(), "Migrating"), 1)
+	expectIn(t, "the log", operator.Output(), "Migrating from a to b")
 }

@@ -38,6 +38,8 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newPlayCommand(),
 		newEvalCommand(),
+		newRenderCommand(),
+		newDiffCommand(),
 		newInitCommand(),
 		newCreateCommand(),
 		newBundleCommand(),

@@ -34,6 +34,9 @@ func (t *task) clusterInfo(ctx context.Context) (*value.Map, error) {
 		if !apis.Has(apiVersion) {
 			apis.Set(apiVersion, value.NewMap(0))
 		}
+		if kind.Kind == "" {
+			continue // `render` knows of the API version, but of no kind in it
+		}
 		apis.Map(apiVersion).Set(kind.Kind, value.MapOf(
 			"categories", value.Strings(kind.Categories),
 			"name", kind.Plural,

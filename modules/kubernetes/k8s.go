@@ -108,6 +108,10 @@ func (t *task) targets(ctx context.Context) ([]*value.Map, error) {
 // manage brings one object to the task's state. A result that comes with an
 // error says how far it got.
 func (t *task) manage(ctx context.Context, definition *value.Map) (*value.Map, error) {
+	// The cluster of `render` learns a kind, and its scope, from the first object of it.
+	if learner, ok := t.cluster.(interface{ Expect(definition *value.Map) }); ok {
+		learner.Expect(definition)
+	}
 	kind, err := kubeapi.Resolve(ctx, t.cluster, definition.String("apiVersion"), definition.String("kind"))
 	if err != nil {
 		return nil, err

@@ -67,6 +67,10 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	return []value.Value{hashed}, err
 }
 
+// An unwrittenPassword is the path of a file that the run may not write. Its
+// record lasts for the run, in Host.Memory.
+type unwrittenPassword string
+
 // keptPassword reads the file at path, and writes to it what it lacks.
 func keptPassword(scope plugin.Scope, path string, options *value.Map) (passwordRecord, error) {
 	path = files.Abs(scope, program.ExpandUser(path))
@@ -79,11 +83,18 @@ func keptPassword(scope plugin.Scope, path string, options *value.Map) (password
 	}
 	record.password, record.salt, _ = strings.Cut(strings.TrimRight(string(data), whitespace), " salt=")
 	record.salt, record.ident, _ = strings.Cut(record.salt, " ident=")
+	if unwritten, ok := scope.Host().Memory.Load(unwrittenPassword(path)); ok {
+		record = unwritten.(passwordRecord)
+	}
 	kept := record
 	if err := record.complete(scope.Host(), options); err != nil || record == kept {
 		return record, err
 	}
-	if err := scope.Host().Permit(plugin.WriteFile, path); err != nil {
+	err = scope.Host().Permit(plugin.WriteFile, path)
+	if _, withheld := errors.AsType[*plugin.Withheld](err); withheld {
+		scope.Host().Memory.Store(unwrittenPassword(path), record)
+		return record, nil
+	} else if err != nil {
 		return record, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

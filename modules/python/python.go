@@ -34,7 +34,7 @@ func (b *bridge) Filter(name string, collections []string, native bool) *plugin.
 	return &plugin.Filter{
 		Name: found.name, Needs: "Python", Signature: anyArguments, Volatile: true,
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			return b.call(scope, found, append([]value.Value{input}, args.Rest...), args.Keywords)
+			return b.apply(scope, found, input, args)
 		},
 	}
 }
@@ -48,7 +48,7 @@ func (b *bridge) Test(name string, collections []string, native bool) *plugin.Te
 	return &plugin.Test{
 		Name: found.name, Needs: "Python", Signature: anyArguments,
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
-			result, err := b.call(scope, found, append([]value.Value{input}, args.Rest...), args.Keywords)
+			result, err := b.apply(scope, found, input, args)
 			return value.Truth(result), err
 		},
 	}
@@ -85,6 +85,14 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 		Name: found.name, Needs: "Python with ansible-core", OpenArgs: true, CheckMode: true,
 		Effects: []plugin.Effect{plugin.StartProgram}, Run: moduleRunner{&b.finder, found}.run,
 	}
+}
+
+// apply runs a filter or a test.
+func (b *bridge) apply(scope plugin.Scope, p found, input value.Value, args plugin.Arguments) (value.Value, error) {
+	if err := scope.Host().Permit(plugin.CallPython, fmt.Sprintf("the %s '%s'", p.kind.name, p.name)); err != nil {
+		return nil, err
+	}
+	return b.call(scope, p, append([]value.Value{input}, args.Rest...), args.Keywords)
 }
 
 // call runs a filter, test or lookup in a worker. Its result is as tainted as

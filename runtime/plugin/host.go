@@ -56,6 +56,8 @@ const (
 	StartProgram Effect = "start a program"
 	UseNetwork   Effect = "use the network"
 	WriteFile    Effect = "write a file"
+	// CallPython is for the project's own filters and tests. The target names one.
+	CallPython Effect = "start Python"
 )
 
 // Withheld is the error for an effect that the run must not have. A task that

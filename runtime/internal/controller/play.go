@@ -51,6 +51,9 @@ func (r *run) play(book *playbook.Playbook) ending {
 	if r.newGeneration {
 		defer later(announce)()
 	}
+	if r.adjust != nil {
+		r.adjust(&options, session)
+	}
 	outcome := r.Engine.Run(ctx, book, options)
 
 	end := ending{recap: &outcome.Recap, failures: outcome.Failures, requeue: outcome.Requeue, wrote: session.Wrote()}
@@ -65,6 +68,7 @@ func (r *run) connect(announce func()) *kube.Session {
 	ref := r.ref(r.request)
 	session := r.client.Session(kube.SessionOptions{
 		Secrets:            &r.host.Secrets,
+		Entropy:            r.host.Entropy,
 		Idle:               r.host.OnIdle,
 		Owner:              &kube.Owner{Ref: ref, UID: r.resource.uid},
 		InjectOwner:        r.InjectOwnerRef,

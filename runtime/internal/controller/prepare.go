@@ -119,13 +119,18 @@ func (c *kindController) hasStatusSubresource() bool {
 
 func (c *kindController) isBuiltIn() bool { return scheme.Scheme.Recognizes(c.job.GroupVersionKind) }
 
+// plainStyle is the style before any schema is known.
+func (c *kindController) plainStyle() *status.Style {
+	if c.isBuiltIn() && !c.hasStatusSubresource() {
+		return &status.Style{} // as for a Secret, which has no status
+	}
+	return &status.Style{Conditions: c.job.ManageStatus, Ready: c.job.ReadyStatus}
+}
+
 // learnStyle reads the kind's schema, and decides what is written to its status.
 func (c *kindController) learnStyle(ctx context.Context) {
-	style := &status.Style{Conditions: c.job.ManageStatus, Ready: c.job.ReadyStatus}
-	known := c.style.Load()
-	if c.isBuiltIn() && !c.hasStatusSubresource() {
-		style = &status.Style{} // as for a Secret, which has no status
-	} else if !c.isBuiltIn() {
+	style, known := c.plainStyle(), c.style.Load()
+	if !c.isBuiltIn() {
 		var err error
 		awaitInstallation(ctx, func() bool {
 			style.Schema, err = crd.Fetch(ctx, c.core.RESTClient(), c.kind)

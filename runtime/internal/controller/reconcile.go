@@ -39,6 +39,8 @@ type run struct {
 	log        *slog.Logger
 	// own is the session for the controller's reads and writes of the resource.
 	own *kube.Session
+	// adjust is Rehearsal.Adjust, or nil.
+	adjust func(*engine.Options, *kube.Session)
 
 	causes  cause
 	trigger plugin.Ref

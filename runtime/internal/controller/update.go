@@ -80,7 +80,7 @@ func (r *run) writeStatus(report status.Report, changed bool) error {
 	if r.hasStatusSubresource() {
 		subresource = "status"
 	}
-	report.Time, report.Generation = time.Now(), generationOf(r.object)
+	report.Time, report.Generation = r.host.Now(), generationOf(r.object)
 	sent := false
 	err := r.update(subresource, func(live *value.Map) *value.Map {
 		// Without the subresource, each write of status makes a generation, which this run has handled too.

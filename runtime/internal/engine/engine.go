@@ -113,6 +113,8 @@ type run struct {
 	// current is the target of the latest play, or nil.
 	current *target
 	jobs    map[string]*job
+	// doubts holds the variables that may not be what the author meant, by name.
+	doubts map[string]doubt
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
 	secretsKnown int
 }

@@ -110,6 +110,8 @@ type Event struct {
 	Handler    bool
 	// Looped says that the task has a loop.
 	Looped bool
+	// NoLog says, at TaskStart in a run that has a Gate, that the task's values may not be shown.
+	NoLog  bool
 	Status Status
 	// Result and Label are censored under no_log, but not masked: pass what is
 	// printed of them through Host.Secrets.Mask.

@@ -22,6 +22,10 @@ type result struct {
 	err error
 	// reason is why a keyword failed the task. It holds no value.
 	reason string
+	// cure says how to mend a failure that is one of the classic traps. It holds no value.
+	cure string
+	// excused says that Options.Excuse let the task end.
+	excused bool
 	// items are the results of a loop's passes.
 	items []*result
 	label value.Value
@@ -157,6 +161,13 @@ func (r *result) message() string {
 			return r.data.String("msg") + ": " + item.message()
 		}
 	}
+	if r.cure != "" {
+		return r.complaint() + ". " + r.cure
+	}
+	return r.complaint()
+}
+
+func (r *result) complaint() string {
 	switch msg := r.data.Dig("msg"); {
 	case r.noLog:
 		return r.cause() + " (no_log hides the details)"

@@ -34,6 +34,7 @@ func (t *taskRun) settle(res *result) flow {
 	if t.task.Register != "" {
 		t.target.setFacts.Set(t.task.Register, value.Freeze(res.data))
 	}
+	t.noteUnknown(res)
 	switch {
 	case status == Failed:
 		return t.settleFailure(res)
@@ -84,6 +85,7 @@ func (t *taskRun) apply(pass *result, status Status) error {
 		target.includedVars = t.loader.Combine(target.includedVars, facts)
 		return nil
 	case plugin.SetFacts:
+		t.noteFacts(facts)
 		if target.setFacts.Update(facts); !pass.cacheFacts {
 			return nil
 		}
@@ -168,7 +170,12 @@ func (t *taskRun) event(kind EventKind) Event {
 func (t *taskRun) announce() {
 	if t.Observer != nil {
 		t.started = time.Now()
-		t.emit(t.event(TaskStart))
+		event := t.event(TaskStart)
+		if t.Host.Gate != nil { // nobody else asks, and it costs a template
+			here := t.place(t.step)
+			event.NoLog = here.inheritedFlag("no_log", noLog, t.settings.NoLog) || here.err != nil
+		}
+		t.emit(event)
 	}
 }
 

@@ -38,7 +38,7 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 		if cause := recover(); cause != nil {
 			res = failure(&panicError{cause})
 		}
-		t.conclude(here, res)
+		res = t.conclude(here, t.explain(here, res))
 	}()
 	here.err = nil
 	skipped, err := here.decide()
@@ -143,6 +143,7 @@ func (v *invocation) repeat() *result {
 		hopeless := isUndefined(err) || unmet != nil && attempt == v.attempts
 		switch {
 		case hopeless && !res.failed() && v.Excuse != nil && v.Excuse():
+			res.excused = true
 			return res
 		case err != nil:
 			return failure(err)

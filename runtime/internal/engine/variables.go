@@ -17,6 +17,9 @@ func (p *place) Raw(name string) (value.Value, bool) {
 	if v, ok := p.magic(name); ok {
 		return v, true
 	}
+	if p.play.doubts != nil {
+		p.noteRead(name)
+	}
 	s := search{name: name, merge: p.play.settings.MergeHashes}
 	if s.within(p.aboveFacts(name)) {
 		return s.result()

@@ -9,6 +9,7 @@
 //	patch       whether a write would change anything
 //	ownership   owner references, and the annotations that stand in for them
 //	proxy       the door through which programs reach the cluster
+//	standin     an API server in memory, or a dry run on a real one
 //	rawjson     reading parts of JSON without decoding it
 package kube
 
@@ -90,6 +91,12 @@ func Open(kubeconfig string, options Options) *Client {
 		}
 	}
 	return newClient(&rest.Config{}, wire.Unavailable(err), options)
+}
+
+// StandIn returns a client without a cache, whose requests go to answer.
+// config is what playbooks are told of the connection.
+func StandIn(config *rest.Config, answer wire.Answer) *Client {
+	return newClient(tuned(config), wire.StandIn(answer), Options{})
 }
 
 func newClient(config *rest.Config, api *wire.Client, options Options) *Client {

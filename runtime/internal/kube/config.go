@@ -37,6 +37,23 @@ func LoadConfig(kubeconfig string) (*rest.Config, error) {
 	return selectContext(loaded, "")
 }
 
+// LoadContext is LoadConfig for a person at a terminal, who may name a context.
+// It also returns the context's namespace, or "".
+func LoadContext(kubeconfig, name string) (config *rest.Config, namespace string, err error) {
+	loaded, err := readKubeconfig(cmp.Or(kubeconfig, kubeconfigFromEnvironment()))
+	if err != nil && name == "" {
+		config, err = LoadConfig(kubeconfig)
+		return config, "", err
+	} else if err != nil {
+		return nil, "", err
+	}
+	if chosen := loaded.Contexts[cmp.Or(name, loaded.CurrentContext)]; chosen != nil {
+		namespace = chosen.Namespace
+	}
+	config, err = selectContext(loaded, name)
+	return config, namespace, err
+}
+
 func kubeconfigFromEnvironment() string {
 	return cmp.Or(os.Getenv("K8S_AUTH_KUBECONFIG"), os.Getenv("KUBECONFIG"))
 }

@@ -23,7 +23,7 @@ import (
 
 // Dial implements plugin.Cluster. Another cluster has no cache and no ownership.
 func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.Cluster, error) {
-	if s.isOwnCluster(connection) {
+	if s.IsOwnCluster(connection) {
 		return s, nil
 	}
 	if s.options.Secrets != nil {
@@ -41,9 +41,9 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 	return other.Session(SessionOptions{Secrets: s.options.Secrets, Idle: s.options.Idle}), nil
 }
 
-// isOwnCluster also sees through the arguments that, under ansible-operator,
-// still lead to its proxy and so keep ownership.
-func (s *Session) isOwnCluster(connection plugin.Connection) bool {
+// IsOwnCluster reports whether Dial would return this session. It sees through the
+// arguments that, under ansible-operator, still lead to its proxy and so keep ownership.
+func (s *Session) IsOwnCluster(connection plugin.Connection) bool {
 	if s.options.Owner != nil {
 		connection.Insecure = false
 		if connection.Kubeconfig == kubeconfigFromEnvironment() {

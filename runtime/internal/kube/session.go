@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,8 @@ type Owner = ownership.Owner
 type SessionOptions struct {
 	// Secrets is told of every Secret that is read or written.
 	Secrets *plugin.Secrets
+	// Entropy replaces crypto/rand in the names that generateName asks for.
+	Entropy io.Reader
 	// Idle brackets each wait, as plugin.Host.Idle does.
 	Idle  func() (resume func())
 	Owner *Owner

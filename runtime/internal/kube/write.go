@@ -1,12 +1,13 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
@@ -18,6 +19,7 @@ import (
 
 // These follow the server's own way of making a name from generateName.
 const (
+	nameAlphabet      = "bcdfghjklmnpqrstvwxz2456789"
 	longestNamePrefix = 58
 	nameSuffixLength  = 5
 	nameAttempts      = 8
@@ -40,12 +42,21 @@ func (s *Session) Create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	}
 	// The name is chosen here, so that a lost reply cannot lead to two objects.
 	for attempt := 1; ; attempt++ {
-		ref.Name = prefix[:min(len(prefix), longestNamePrefix)] + rand.String(nameSuffixLength)
+		ref.Name = prefix[:min(len(prefix), longestNamePrefix)] + s.nameSuffix()
 		created, err := s.create(ctx, ref, object.With(ref.Name, "metadata", "name"), options)
 		if plugin.StatusCode(err) != http.StatusConflict || attempt == nameAttempts {
 			return created, err
 		}
 	}
+}
+
+func (s *Session) nameSuffix() string {
+	suffix := make([]byte, nameSuffixLength)
+	_, _ = io.ReadFull(cmp.Or(s.options.Entropy, rand.Reader), suffix) // a name that is taken is noticed
+	for i, b := range suffix {
+		suffix[i] = nameAlphabet[int(b)%len(nameAlphabet)]
+	}
+	return string(suffix)
 }
 
 func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {

@@ -42,7 +42,12 @@ type Client struct {
 	timeout   time.Duration
 	// problem, unless it is nil, is the answer to every request.
 	problem error
+	// standIn, unless it is nil, answers Do in the server's place.
+	standIn Answer
 }
+
+// An Answer does what a request asks, as Client.Do does.
+type Answer func(context.Context, Request) (Reply, error)
 
 // New returns a client, without making a request.
 func New(config *rest.Config) (*Client, error) {
@@ -64,6 +69,11 @@ func New(config *rest.Config) (*Client, error) {
 
 // Unavailable returns a client whose every request fails with problem.
 func Unavailable(problem error) *Client { return &Client{problem: problem} }
+
+// StandIn returns a client whose requests go to answer. It cannot watch.
+func StandIn(answer Answer) *Client {
+	return &Client{standIn: answer, problem: errors.New("this cluster cannot be watched")}
+}
 
 // Close drops the idle connections.
 func (c *Client) Close() { closeIdle(c.transport) }
@@ -112,6 +122,9 @@ func (c *Client) URL(path string, query url.Values) *url.URL {
 
 // Do sends a request and reads the whole answer. A refusal is a *plugin.APIError.
 func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
+	if c.standIn != nil {
+		return c.standIn(ctx, request)
+	}
 	var reply Reply
 	for attempt := 1; ; attempt++ {
 		header, err := c.attempt(ctx, request, &reply)

@@ -1,0 +1,204 @@
+package standin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A served kind is one that the server takes requests for. One without a name
+// only makes its API version known.
+type served struct {
+	*plugin.Kind
+	// schema is a CRD's, or nil.
+	schema *value.Map
+	// guessed says that the scope is a guess, which the first write corrects.
+	guessed bool
+	// live says that the live cluster serves it.
+	live bool
+}
+
+// serve adds kinds, each in the place of any of its name. A group's first version is its preferred one.
+func (s *Server) serve(kinds ...*served) {
+	for _, kind := range kinds {
+		s.kinds = slices.DeleteFunc(s.kinds, func(old *served) bool {
+			return old.APIVersion() == kind.APIVersion() && old.Kind.Kind == kind.Kind.Kind
+		})
+		first := slices.IndexFunc(s.kinds, func(old *served) bool { return old.Group == kind.Group })
+		kind.Preferred = first < 0 || s.kinds[first].Version == kind.Version
+		s.kinds = append(s.kinds, kind)
+	}
+}
+
+func (s *Server) ownKinds() []*plugin.Kind {
+	kinds := make([]*plugin.Kind, len(s.kinds))
+	for i, kind := range s.kinds {
+		kinds[i] = kind.Kind
+	}
+	return kinds
+}
+
+func (s *Server) find(ctx context.Context, apiVersion, name string) (*served, error) {
+	kinds := s.ownKinds()
+	kind, err := discovery.Match(kinds, apiVersion, name)
+	switch {
+	case err == nil:
+		return s.kinds[slices.Index(kinds, kind)], nil
+	case s.Live != nil:
+		kind, err = s.directory.Resolve(ctx, apiVersion, name)
+		return &served{Kind: kind, live: true}, err
+	}
+	return nil, err
+}
+
+// Resolve is plugin.Cluster's.
+func (s *Server) Resolve(ctx context.Context, apiVersion, name string) (*plugin.Kind, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kind, err := s.find(ctx, apiVersion, name)
+	group, _ := splitAPIVersion(apiVersion)
+	switch {
+	case err == nil:
+		return kind.Kind, nil
+	case s.Live != nil || !s.mayAssume(apiVersion, name):
+	case slices.Contains(s.open, group):
+		return s.assume(apiVersion, name, true, true).Kind, nil
+	default:
+		s.Note("was told that the cluster has no %s (%s); for one that does, add --api-groups %s", name, apiVersion, apiVersion)
+	}
+	return nil, err
+}
+
+// Kinds is plugin.Cluster's.
+func (s *Server) Kinds(ctx context.Context) (kinds []*plugin.Kind, err error) {
+	if s.Live != nil {
+		kinds, err = s.directory.Kinds(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return append(kinds, s.ownKinds()...), err
+}
+
+// Expect says that an object is about to be written. A cluster in memory takes
+// its kind to be installed, unless it could only be one of Kubernetes' own.
+func (s *Server) Expect(object *value.Map) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	apiVersion, name := object.String("apiVersion"), object.String("kind")
+	if group, _ := splitAPIVersion(apiVersion); s.expect(object) && !slices.Contains(s.open, group) {
+		s.Note("took %s (%s) to be installed; to have it checked, give its CRD with --existing", name, apiVersion)
+	}
+}
+
+// expect reports whether the object's kind is new.
+func (s *Server) expect(object *value.Map) bool {
+	apiVersion, name := object.String("apiVersion"), object.String("kind")
+	if s.Live != nil || !s.mayAssume(apiVersion, name) {
+		return false
+	}
+	known, err := s.find(context.Background(), apiVersion, name)
+	if err != nil || known.guessed {
+		s.assume(apiVersion, name, object.Bool("metadata", "namespace"), false)
+	}
+	return err != nil
+}
+
+// mayAssume is false for Kubernetes' own groups, where an unknown kind is a
+// mistake or has been removed, and for a plural, which does not tell the kind.
+func (s *Server) mayAssume(apiVersion, name string) bool {
+	group, _ := splitAPIVersion(apiVersion)
+	return strings.Contains(group, ".") && !strings.Contains(kubernetesKinds, "\n"+group+"/") && name != "" && unicode.IsUpper(rune(name[0]))
+}
+
+func (s *Server) assume(apiVersion, name string, namespaced, guessed bool) *served {
+	kind := &served{Kind: newKind(apiVersion, name, namespaced), guessed: guessed}
+	kind.Subresources = []string{"status"}
+	s.serve(kind)
+	return kind
+}
+
+// define serves the kinds of a CustomResourceDefinition.
+func (s *Server) define(definition *value.Map) {
+	s.undefine(definition)
+	text, _ := encode(definition) // it came from JSON
+	for _, kind := range discovery.Defined(text) {
+		kind.Verbs, kind.Singular = storedVerbs(), cmp.Or(kind.Singular, strings.ToLower(kind.Kind))
+		defined := &served{Kind: kind}
+		for _, item := range definition.List("spec", "versions") {
+			if version, _ := item.(*value.Map); version.String("name") == kind.Version {
+				defined.schema = version.Map("schema", "openAPIV3Schema")
+			}
+		}
+		if s.Live != nil {
+			_, err := s.directory.Resolve(context.Background(), kind.APIVersion(), kind.Kind)
+			defined.live = err == nil
+		}
+		s.serve(defined)
+	}
+}
+
+func (s *Server) undefine(definition *value.Map) {
+	s.kinds = slices.DeleteFunc(s.kinds, func(kind *served) bool {
+		return kind.Plural+"."+kind.Group == definition.String("metadata", "name")
+	})
+}
+
+// Schema returns the OpenAPI schema of a kind whose CRD the server holds, or nil.
+func (s *Server) Schema(kind *plugin.Kind) *value.Map {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.Index(s.ownKinds(), kind); i >= 0 {
+		return s.kinds[i].schema
+	}
+	return nil
+}
+
+// AddGroup makes a cluster in memory serve more. what is "openshift", GROUP,
+// GROUP/VERSION or GROUP/VERSION/KIND.
+func (s *Server) AddGroup(what string) error {
+	if strings.EqualFold(what, "openshift") {
+		for line := range strings.Lines(openShiftKinds) {
+			if words := strings.Fields(line); len(words) == 1 {
+				if err := s.AddGroup(words[0]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	parts := regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*)(?:/(v[a-z0-9]+)(?:/([A-Z]\w*))?)?$`).FindStringSubmatch(what)
+	if parts == nil || !strings.Contains(parts[1], ".") && parts[3] == "" && !strings.Contains(kubernetesKinds, "\n"+parts[1]+"/") {
+		return fmt.Errorf("%q is no API group; give openshift, or a name such as cert-manager.io, cert-manager.io/v1 or cert-manager.io/v1/Issuer", what)
+	}
+	s.addGroup(parts[1], parts[2], parts[3])
+	settings, err := value.ParseYAML(openShiftObjects)
+	for _, item := range settings.(*value.List).Items() {
+		if object := item.(*value.Map); object.String("apiVersion") == parts[1]+"/"+cmp.Or(parts[2], "v1") {
+			err = errors.Join(err, s.Seed(object, ""))
+		}
+	}
+	return err
+}
+
+func (s *Server) addGroup(group, version, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	known := slices.DeleteFunc(parseKinds(openShiftKinds), func(kind *served) bool {
+		return kind.Group != group || version != "" && kind.Version != version
+	})
+	s.serve(known...)
+	s.open = append(s.open, group)
+	apiVersion := group + "/" + cmp.Or(version, "v1")
+	if _, err := s.find(context.Background(), apiVersion, name); err != nil && (name != "" || len(known) == 0) {
+		s.assume(apiVersion, name, true, true)
+	}
+}

@@ -1,0 +1,194 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Subject is an object that its author applies or deletes.
+type Subject struct {
+	Manifest
+	// Namespace is where the object goes if it names none.
+	Namespace string
+	// Job is nil for an object that is not watched.
+	Job *controller.Job
+}
+
+// Apply puts each object in the cluster, as kubectl would, and runs those that are watched.
+func (p *Preview) Apply(ctx context.Context, subjects []Subject) error {
+	for _, subject := range subjects {
+		plan, err := p.put(ctx, subject)
+		if err == nil && subject.Job != nil {
+			err = p.run(ctx, plan)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Delete deletes resources, and runs their finalizers.
+func (p *Preview) Delete(ctx context.Context, resources []Subject) error {
+	for _, resource := range resources {
+		if resource.Job.Finalizer == nil {
+			return fmt.Errorf("%s: the watch has no finalizer, so nothing runs on deletion; add one, or leave out --delete", resource.Job.Position)
+		}
+		if err := p.prelude(ctx, resource); err != nil {
+			return err
+		}
+	}
+	p.Server.Checkpoint()
+	for _, resource := range resources {
+		plan, err := p.plan(ctx, resource)
+		if err != nil {
+			return err
+		}
+		held := p.hasFinalizer(ctx, plan)
+		if err := p.Server.BeginDeletion(ctx, plan.Resource); err != nil {
+			return fmt.Errorf("%s: %w", resource.Place, err)
+		}
+		if !held {
+			p.note("%s lacks the finalizer %s, so nothing runs when it is deleted", plan.Resource, plan.Job.Finalizer.Name)
+		} else if err := p.run(ctx, plan); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prelude brings a cluster in memory to where it is before a deletion. A resource
+// that lacks its finalizer has never been run, so that is done, in silence.
+func (p *Preview) prelude(ctx context.Context, resource Subject) error {
+	if p.Live != nil {
+		return nil
+	}
+	plan, err := p.put(ctx, resource)
+	if err != nil || p.hasFinalizer(ctx, plan) {
+		return err
+	}
+	notes, progress := p.Notes, p.Progress
+	p.Notes, p.Progress = io.Discard, nil
+	err = p.run(ctx, plan)
+	p.Notes, p.Progress, p.noted, p.passedOver = notes, progress, map[string]bool{}, 0
+	if err != nil && ctx.Err() == nil {
+		p.note("the run before the deletion failed, so the cluster lacks what it had yet to make: %v", err)
+	}
+	return context.Cause(ctx)
+}
+
+func (p *Preview) hasFinalizer(ctx context.Context, plan controller.Rehearsal) bool {
+	session := p.client.Session(kube.SessionOptions{})
+	defer session.Close()
+	object, _ := session.Get(ctx, plan.Resource) // the next use of the resource reports the error
+	return slices.Contains(object.Strings("metadata", "finalizers"), plan.Job.Finalizer.Name)
+}
+
+// plan finds a subject's place in the cluster.
+func (p *Preview) plan(ctx context.Context, subject Subject) (plan controller.Rehearsal, err error) {
+	object := subject.Object
+	namespace := cmp.Or(object.String("metadata", "namespace"), subject.Namespace)
+	p.Server.Expect(object.With(namespace, "metadata", "namespace"))
+	kind, err := p.Server.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
+	if err != nil {
+		return plan, fmt.Errorf("%s: %w", subject.Place, err)
+	}
+	plan.Options, plan.Client, plan.Resource = p.Options.Options, p.client, plugin.Ref{Kind: kind, Name: object.String("metadata", "name")}
+	if kind.Namespaced {
+		plan.Resource.Namespace = namespace
+	}
+	if subject.Job != nil {
+		plan.Job = *subject.Job
+		if selector, err := labels.Parse(plan.Job.Selector); err == nil && !selector.Matches(standin.Labels(object)) {
+			return plan, fmt.Errorf("%s: the operator would ignore %s; give it labels that match its watch's selector, %s", subject.Place, plan.Resource, selector)
+		}
+	}
+	return plan, nil
+}
+
+// put creates an object, or gives the one that exists the subject's content,
+// labels and annotations.
+func (p *Preview) put(ctx context.Context, subject Subject) (controller.Rehearsal, error) {
+	plan, err := p.plan(ctx, subject)
+	if err != nil {
+		return plan, err
+	}
+	ref, object, secrets := plan.Resource, subject.Object.Without("metadata", "resourceVersion"), &plugin.Secrets{}
+	p.keep(secrets)
+	defer p.unrecorded()()
+	session := p.client.Session(kube.SessionOptions{Secrets: secrets})
+	defer session.Close()
+	options := plugin.WriteOptions{Warn: func(warning string) { display.Warnings(p.Notes, p.mask).Warn(warning, "at", subject.Place) }}
+	old, err := session.Get(ctx, ref)
+	switch {
+	case err == nil:
+		_, err = session.Replace(ctx, ref, overlaid(ref.Kind, old, object), options)
+		plan.Edited = session.Wrote()
+	case plugin.IsNotFound(err):
+		plan.Created = true
+		err = p.create(ctx, session, ref, object, options)
+	}
+	if err != nil {
+		return plan, fmt.Errorf("%s: %s", subject.Place, p.mask(err.Error()))
+	}
+	return plan, nil
+}
+
+func (p *Preview) create(ctx context.Context, session *kube.Session, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) error {
+	if p.Live == nil && ref.Namespace != "" {
+		if err := p.Server.AddNamespace(ref.Namespace); err != nil {
+			return err
+		}
+	}
+	_, err := session.Create(ctx, ref, object, options)
+	if err == nil && p.Live == nil && object.Bool("status") && slices.Contains(ref.Kind.Subresources, "status") {
+		// A resource that was read from a cluster is rendered with the status that it had there.
+		_, err = session.Patch(ctx, ref, plugin.MergePatch, value.MapOf("status", object.Dig("status")), plugin.WriteOptions{Subresource: "status"})
+	}
+	return err
+}
+
+// unrecorded keeps the requests until its result is called out of Requests.
+func (p *Preview) unrecorded() (resume func()) {
+	before := p.Requests()
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.requests = before
+	}
+}
+
+func overlaid(kind *plugin.Kind, old, given *value.Map) *value.Map {
+	if patch.HasType(kind) {
+		return value.Merge(old, given.Without("metadata", "uid"), true) // the server has filled in much of it
+	}
+	object := given.With(old.Dig("metadata"), "metadata")
+	if old.Has("status") {
+		object = object.With(old.Dig("status"), "status")
+	}
+	for _, field := range []string{"labels", "annotations"} {
+		for key, text := range given.Map("metadata", field).All() {
+			object = object.With(text, "metadata", field, value.Str(key))
+		}
+	}
+	return object
+}
+
+func (p *Preview) keep(secrets *plugin.Secrets) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.secrets = append(p.secrets, secrets)
+}

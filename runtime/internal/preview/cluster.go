@@ -1,0 +1,76 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A cluster is the run's own, less what a stand-in for the API server cannot do.
+type cluster struct {
+	plugin.Cluster
+	preview *Preview
+	session *kube.Session
+}
+
+func (c *cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
+	return c.preview.Server.Resolve(ctx, apiVersion, kind)
+}
+
+func (c *cluster) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
+	return c.preview.Server.Kinds(ctx)
+}
+
+// Expect is called by the k8s module with each object, before it asks for its kind.
+func (c *cluster) Expect(object *value.Map) { c.preview.Server.Expect(object) }
+
+// Wait lets the run's workloads become ready, and looks once.
+func (c *cluster) Wait(ctx context.Context, query plugin.Query, _ time.Duration, done func([]*value.Map) bool) error {
+	c.preview.Server.Settle(ctx)
+	c.preview.record(query.Kind, "", "list", "watch")
+	objects, err := c.List(ctx, query)
+	if err == nil && !done(objects) {
+		c.preview.passOver("did not wait for %s", strings.TrimSuffix(strings.TrimSpace(query.String()), "/"))
+	}
+	return err
+}
+
+func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
+	p, target := c.preview, pod.Name+": "+strings.Join(command.Command, " ")
+	p.record(pod.Kind, "exec", "create", "get")
+	if !p.Server.IsLive(pod) {
+		return 0, p.withhold(runInPod, target, "")
+	}
+	if err := p.permit(runInPod, target); err != nil {
+		return 0, err
+	}
+	session := p.live.Session(kube.SessionOptions{})
+	defer session.Close()
+	return session.Exec(ctx, pod, command)
+}
+
+func (c *cluster) Log(ctx context.Context, pod plugin.Ref, parameters map[string]string) ([]byte, error) {
+	p := c.preview
+	p.record(pod.Kind, "log", "get")
+	if !p.Server.IsLive(pod) {
+		return nil, p.withhold(readLog, pod.Name, "")
+	}
+	session := p.live.Session(kube.SessionOptions{})
+	defer session.Close()
+	return session.Log(ctx, pod, parameters)
+}
+
+func (c *cluster) Dial(ctx context.Context, connection plugin.Connection) (plugin.Cluster, error) {
+	if c.session.IsOwnCluster(connection) {
+		return c, nil
+	}
+	if err := c.preview.permit(useCluster, cmp.Or(connection.Host, connection.Context, connection.Kubeconfig, "its connection arguments")); err != nil {
+		return nil, err
+	}
+	return c.Cluster.Dial(ctx, connection)
+}

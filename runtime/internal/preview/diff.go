@@ -1,0 +1,109 @@
+package preview
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Diff writes a unified diff for each object that the runs would change, with
+// secrets masked, and reports whether there is any.
+func (p *Preview) Diff(output io.Writer, color bool) (differs bool, err error) {
+	var text strings.Builder
+	printer := &display.Printer{Output: &text, Color: color, Mask: func(masked string) string { return masked }}
+	for _, change := range p.Server.Changes() {
+		before, after, err := bothAsYAML(p.masked(change))
+		if err != nil {
+			return false, fmt.Errorf("%s cannot be written as YAML: %w", change.Ref, err)
+		}
+		printer.Diff("live/"+nameOf(change), []byte(before), "merged/"+nameOf(change), []byte(after))
+	}
+	_, err = io.WriteString(output, text.String())
+	return text.Len() > 0, err
+}
+
+// nameOf names an object as kubectl diff does.
+func nameOf(change standin.Change) string {
+	kind := change.Ref.Kind
+	return strings.TrimPrefix(strings.Join([]string{kind.Group, kind.Version, kind.Kind, change.Ref.Namespace, change.Ref.Name}, "."), ".")
+}
+
+// masked returns both sides of a change with secrets hidden. That is done before
+// they become YAML, which would fold a long secret beyond recognition.
+func (p *Preview) masked(change standin.Change) (before, after *value.Map) {
+	before, after = change.Before.Object, change.After.Object
+	if p.isResource(change.Ref) {
+		before, after = withoutCounts(before), withoutCounts(after)
+	}
+	hide := func(path []string, text string) string {
+		switch where := strings.Join(path, "."); {
+		case where == "apiVersion", where == "kind", where == "metadata.name", where == "metadata.namespace":
+			return text
+		case patch.IsSecret(change.Ref.Kind) && (path[0] == "data" || path[0] == "stringData" || strings.HasSuffix(where, "/last-applied-configuration")):
+			return "***"
+		}
+		return p.mask(text)
+	}
+	side := func(own, other *value.Map, name string) *value.Map {
+		if own == nil {
+			return nil
+		}
+		return maskSide(own, other, nil, name, hide).(*value.Map)
+	}
+	return side(before, after, "before"), side(after, before, "after")
+}
+
+// maskSide hides the secrets in own. Where that would also hide a difference from
+// other, it adds the side's name, as kubectl diff does.
+func maskSide(own, other value.Value, path []string, side string, hide func(path []string, text string) string) value.Value {
+	switch own := own.(type) {
+	case *value.Map:
+		others, _ := other.(*value.Map)
+		masked := value.NewMap(own.Len())
+		for key, item := range own.All() {
+			masked.Set(key, maskSide(item, others.Dig(value.Str(key)), append(path, value.Str(key)), side, hide))
+		}
+		return masked
+	case *value.List:
+		others, _ := other.(*value.List)
+		masked := value.NewList()
+		for i, item := range own.Items() {
+			var counterpart value.Value
+			if i < others.Len() {
+				counterpart = others.Items()[i]
+			}
+			masked.Append(maskSide(item, counterpart, path, side, hide))
+		}
+		return masked
+	}
+	text, isText := value.AsString(own)
+	if !isText {
+		return own
+	}
+	masked := hide(path, text)
+	if otherText, ok := value.AsString(other); ok && otherText != text && hide(path, otherText) == masked {
+		return masked + " (" + side + ")"
+	}
+	return masked
+}
+
+// withoutCounts drops the task counts and the time of the run from a resource's
+// conditions. They differ whenever anything else does.
+func withoutCounts(resource *value.Map) *value.Map {
+	conditions := value.NewList()
+	for _, item := range resource.List("status", "conditions") {
+		if condition, ok := item.(*value.Map); ok {
+			item = condition.Without("ansibleResult")
+		}
+		conditions.Append(item)
+	}
+	if conditions.Len() == 0 {
+		return resource
+	}
+	return resource.With(conditions, "status", "conditions")
+}

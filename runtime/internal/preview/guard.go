@@ -1,0 +1,137 @@
+package preview
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// The effects that go through the cluster.
+const (
+	runInPod   plugin.Effect = "run a command in a Pod"
+	useCluster plugin.Effect = "use another cluster"
+	readLog    plugin.Effect = "read the log of a Pod that does not run"
+)
+
+// Permissions lists what Options.Allow may hold.
+func Permissions() []string {
+	return []string{"python", "programs", "network", "files", "exec", "clusters"}
+}
+
+func permissionFor(effect plugin.Effect) string {
+	switch effect {
+	case plugin.CallPython:
+		return "python"
+	case plugin.StartProgram:
+		return "programs"
+	case plugin.UseNetwork:
+		return "network"
+	case plugin.WriteFile:
+		return "files"
+	case runInPod:
+		return "exec"
+	case useCluster:
+		return "clusters"
+	}
+	return ""
+}
+
+func checkPermissions(allowed []string) error {
+	for _, name := range allowed {
+		if !slices.Contains(Permissions(), name) {
+			return fmt.Errorf("--allow takes %s, not '%s'%s", strings.Join(Permissions(), ", "), name, spell.Hint(name, Permissions()))
+		}
+	}
+	return nil
+}
+
+// permit is plugin.Host.Gate.
+func (p *Preview) permit(effect plugin.Effect, target string) error {
+	permission := permissionFor(effect)
+	switch {
+	case slices.Contains(p.Allow, permission), effect == plugin.WriteFile && p.inScratch(target):
+		return nil
+	case effect == plugin.CallPython && slices.Contains(p.Allow, "programs"):
+		return nil
+	case effect == plugin.CallPython:
+		// Without a filter's result, all that follows would be wrong.
+		p.note("did not start Python for %s; --allow python would", target)
+		return fmt.Errorf("%s is the project's own Python code; if you trust it, add --allow python", target)
+	case permission == "":
+		return p.withhold(effect, target, "")
+	}
+	return p.withhold(effect, target, "; --allow "+permission+" would")
+}
+
+// withhold says that a task is passed over, and returns the error that skips it.
+func (p *Preview) withhold(effect plugin.Effect, target, cure string) error {
+	p.mu.Lock()
+	task := p.task
+	p.mu.Unlock()
+	shown := " (" + abridged(p.mask(target)) + ")"
+	if task.NoLog {
+		shown = ""
+	}
+	p.passOver("passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
+	return &plugin.Withheld{Effect: effect, Target: target}
+}
+
+func (p *Preview) passOver(format string, args ...any) {
+	p.note(format, args...)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.passedOver++
+}
+
+// abridged fits a script on one line.
+func abridged(text string) string {
+	const longest = 100
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return string(runes)
+}
+
+// inScratch follows links, since a task may have made one that leads out.
+func (p *Preview) inScratch(path string) bool {
+	root, err := filepath.EvalSymlinks(p.scratch)
+	if err != nil || !filepath.IsAbs(path) {
+		return false
+	}
+	for {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			return resolved == root || strings.HasPrefix(resolved, root+string(filepath.Separator))
+		}
+		// What is missing is judged by its folder, unless it is a link to nothing.
+		folder, name := filepath.Split(strings.TrimSuffix(path, string(filepath.Separator)))
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || name == ".." {
+			return false
+		}
+		path = folder
+	}
+}
+
+// noCluster names a port on which nothing can listen. An empty kubeconfig would
+// send kubectl to its default address.
+const noCluster = `apiVersion: v1
+kind: Config
+current-context: preview
+contexts: [{name: preview, context: {cluster: preview, user: preview}}]
+clusters: [{name: preview, cluster: {server: "https://127.0.0.1:0"}}]
+users: [{name: preview, user: {token: none}}]
+`
+
+// programEnv keeps kubectl and helm away from the author's cluster.
+func (p *Preview) programEnv() ([]string, error) {
+	path := filepath.Join(p.scratch, "kubeconfig")
+	return []string{"KUBECONFIG=" + path, "K8S_AUTH_KUBECONFIG=" + path, "TMPDIR=" + p.scratch}, os.WriteFile(path, []byte(noCluster), 0o600)
+}

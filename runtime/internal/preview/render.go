@@ -1,0 +1,73 @@
+package preview
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v2"
+	"sigs.k8s.io/json"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Render writes, as YAML documents, the objects that the runs have created or
+// changed, and then the resources. A deletion is a comment.
+func (p *Preview) Render(output io.Writer) error {
+	var objects, deletions strings.Builder
+	var resources []string
+	for _, change := range p.Server.Changes() {
+		before, after, err := bothAsYAML(change.Before.Written, change.After.Written)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s cannot be written as YAML: %w", change.Ref, err)
+		case change.After.Object == nil && change.Before.Object != nil:
+			fmt.Fprintf(&deletions, "# Deleted: %s\n", strings.Join(strings.Fields(change.Ref.String()), " "))
+		case after == "":
+		case p.isResource(change.Ref):
+			resources = append(resources, "---\n# The resource, with its status\n"+after)
+		case before == "":
+			objects.WriteString("---\n# Created\n" + after)
+		case before != after:
+			objects.WriteString("---\n# Changed\n" + after)
+		}
+	}
+	_, err := io.WriteString(output, deletions.String()+objects.String()+strings.Join(resources, ""))
+	return err
+}
+
+func (p *Preview) isResource(ref plugin.Ref) bool {
+	return slices.ContainsFunc(p.resources, func(other plugin.Ref) bool {
+		return other.Kind.Group == ref.Kind.Group && other.String() == ref.String()
+	})
+}
+
+func bothAsYAML(a, b *value.Map) (first, second string, err error) {
+	if first, err = toYAML(a); err == nil {
+		second, err = toYAML(b)
+	}
+	return first, second, err
+}
+
+// toYAML leaves out a server's bookkeeping. It writes as kubectl does, whose idea
+// of what needs quotes differs from Ansible's.
+func toYAML(object *value.Map) (string, error) {
+	if object == nil {
+		return "", nil
+	}
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		object = object.Without("metadata", name)
+	}
+	text, err := value.AppendJSON(nil, object)
+	if err != nil {
+		return "", err
+	}
+	var plain any
+	if err := json.UnmarshalCaseSensitivePreserveInts(text, &plain); err != nil {
+		return "", err
+	}
+	text, err = yaml.Marshal(plain)
+	return string(text), err
+}

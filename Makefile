@@ -103,3 +103,11 @@ CASES ?= test/conformance/testdata/templating/*.jsonl test/conformance/testdata/
 record: ## Record real Ansible's answers for CASES; cluster cases use KUBECONFIG (needs micromamba)
 	hack/with-ansible.sh python hack/record/record.py $(CASES)
 	hack/with-ansible.sh python hack/record/values.py runtime/value/testdata
+
+FUZZTIME ?= 1m
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZTIME; findings go to testdata/fuzz, which test replays
+	@set -e; grep -ro --include '*_test.go' '^func Fuzz[A-Za-z]*' cmd modules runtime | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$(dirname $$file)"; \
+		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; \
+	done

@@ -61,7 +61,10 @@ func recordEvent(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		"firstTimestamp", now.Format(time.RFC3339),
 		"lastTimestamp", now.Format(time.RFC3339),
 	)
-	for _, field := range []string{"message", "reason", "reportingComponent", "source", "type"} {
+	for _, field := range []string{"message", "reason"} {
+		event.Set(field, call.Host().Secrets.Mask(call.Args.String(field)))
+	}
+	for _, field := range []string{"reportingComponent", "source", "type"} {
 		event.Set(field, call.Args.Dig(field))
 	}
 	return retryConflicts(ctx, call.Host(), func() (*value.Map, error) {

@@ -49,10 +49,12 @@ var copyModule = &plugin.Module{
 type copier struct {
 	*files.Editor
 	call *plugin.Call
+	// text is the content with its taint, unless it is a file's.
+	text value.Value
 }
 
 func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-	c := copier{files.Edit(call), call}
+	c := copier{Editor: files.Edit(call), call: call}
 	content, dest := call.Args.Dig("content"), call.Args.String("dest")
 	switch {
 	case dest == "":
@@ -67,6 +69,10 @@ func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		text, err := asFileText(content)
 		if err != nil {
 			return nil, err
+		}
+		c.text = value.Derive(text, content)
+		if _, isText := value.AsString(content); isText {
+			c.text = content
 		}
 		return c.put(ctx, files.Text(text), "", dest)
 	}
@@ -180,6 +186,7 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 	}
 	wanted := c.attributesFor(src, path)
 	if current, _ := files.At(path).Digest(ctx, "sha1"); current == checksum && files.State(path) != "link" {
+		c.noteWrite(path, content, src)
 		err := c.Apply(path, wanted)
 		diff := value.MapOf("before", c.Before.With(dest, "path"), "after", c.After.With(dest, "path"))
 		return files.Describe(c.Result("diff", diff, "path", dest, "checksum", checksum, "dest", dest), path), err
@@ -197,8 +204,19 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 	if err != nil || c.call.CheckMode {
 		return c.Result("diff", diff), err
 	}
+	c.noteWrite(path, content, src)
 	md5sum, err := content.Digest(ctx, "md5")
 	return files.Describe(c.Result("diff", diff, "dest", dest, "src", cmp.Or(src, dest), "md5sum", md5sum, "checksum", checksum), path), err
+}
+
+// noteWrite passes the content's taint on to the file at path.
+func (c copier) noteWrite(path string, content files.Content, src string) {
+	text := c.text
+	if text == nil && c.call.Attribute(src, "") != "" {
+		read, _ := content.Read() // a task wrote it, so it fits
+		text = c.call.Attribute(src, read)
+	}
+	c.call.NoteWrite(path, text)
 }
 
 // attributesFor takes the mode from src for mode: preserve, and for a remote_src

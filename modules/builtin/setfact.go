@@ -62,11 +62,11 @@ func wordToBool(v value.Value) value.Value {
 var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif
 	else except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 
-// variableName templates key, and checks that it can name a variable.
-func variableName(scope plugin.Scope, key value.Value) (string, error) {
+// variableName templates key, and checks that it can name a variable. The name keeps its taint.
+func variableName(scope plugin.Scope, key value.Value) (value.Value, error) {
 	key, err := scope.Template(key)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	name, _ := value.AsString(key)
 	valid := name != "" && !slices.Contains(pythonKeywords, name)
@@ -74,9 +74,9 @@ func variableName(scope plugin.Scope, key value.Value) (string, error) {
 		valid = valid && (r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || i > 0 && '0' <= r && r <= '9')
 	}
 	if !valid {
-		return "", failf("The variable name '%s' is not valid. Use letters, digits and underscores, and start with no digit.", value.Str(key))
+		return nil, failf("The variable name '%s' is not valid. Use letters, digits and underscores, and start with no digit.", value.Str(key))
 	}
-	return name, nil
+	return key, nil
 }
 
 var setStatsModule = &plugin.Module{

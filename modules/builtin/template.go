@@ -67,5 +67,5 @@ func template(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return copier{files.Edit(call), call}.put(ctx, files.Text(text), src, args.String("dest"))
+	return copier{files.Edit(call), call, rendered}.put(ctx, files.Text(text), src, args.String("dest"))
 }

@@ -72,6 +72,13 @@ func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map
 			return nil, err
 		}
 	}
+	if !f.call.CheckMode {
+		sources := []value.Value{f.call.Attribute(f.path, f.text)}
+		for _, name := range []string{"line", "block", "marker", "marker_begin", "marker_end", "replace"} {
+			sources = append(sources, f.call.Args.Dig(name))
+		}
+		f.call.NoteWrite(f.path, value.Derive(text, sources...))
+	}
 	if f.exists {
 		if err := f.Apply(f.path, f.Wanted); err != nil {
 			return nil, err

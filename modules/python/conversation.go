@@ -37,7 +37,7 @@ func (c *conversation) answer(question string, about value.Value) (reply value.V
 	case "variable":
 		reply, err = c.scope.Variable(value.Str(about))
 	case "names":
-		return value.Strings(c.scope.VariableNames()), nil
+		reply = value.MarkData(value.Strings(c.scope.VariableNames())) // a resource names some
 	case "template":
 		reply, err = c.scope.Template(value.Derive(about, c.told...))
 	case "find":

@@ -13,15 +13,18 @@ import (
 var (
 	RenderedBytes    = define("rendered-bytes", 64<<20, "Size of one rendered value, in bytes")
 	SequenceLength   = define("sequence-length", 1_000_000, "Items in one range, loop or computed list")
-	TemplateSteps    = define("template-steps", 5_000_000, "Loop passes and calls while one template renders")
+	TemplateSteps    = define("template-steps", 5_000_000, "Steps of one template: each loop pass, each call, and each KiB that it copies or scans")
 	IntegerBits      = define("integer-bits", 16_384, "Size of one integer, in bits")
 	ExpressionDepth  = define("expression-depth", 200, "Nesting of a template's expressions and statements")
 	DataDepth        = define("data-depth", 200, "Nesting of lists and mappings")
+	DataSize         = define("data-size", 256<<20, "Size of one list or mapping with all that is in it, in bytes; an item counts for 32")
 	IncludeDepth     = define("include-depth", 200, "Nesting of included tasks, roles and templates")
 	MacroDepth       = define("macro-depth", 200, "Nesting of macro calls and recursive loops")
 	VariableDepth    = define("variable-depth", 100, "Length of a chain of variables defined by one another")
 	AliasNodes       = define("alias-nodes", 1_000_000, "Values that the aliases of one YAML document expand to")
 	RegexpMillis     = define("regexp-millis", 1_000, "Time for one regular expression match, in milliseconds")
+	RunTasks         = define("run-tasks", 2_000_000, "Tasks in one run, with their loop passes and retries")
+	RunMemory        = define("run-memory", 512<<20, "Growth of the heap during a run that makes large values, in bytes")
 	ProgramOutput    = define("program-output", 64<<20, "Output of one program, in bytes")
 	Programs         = define("programs", 16, "Programs of all runs that are running at once; more wait their turn")
 	HTTPBody         = define("http-body", 256<<20, "Body of one HTTP response, in bytes")
@@ -80,8 +83,15 @@ func (l *Limit) Check(n int) error {
 }
 
 // An Error says which limit was passed, and how to raise it.
-type Error struct{ Limit *Limit }
+type Error struct {
+	Limit *Limit
+	// ceiling is Go's memory limit, if that was met first.
+	ceiling int64
+}
 
 func (e *Error) Error() string {
+	if e.ceiling > 0 {
+		return fmt.Sprintf("the %s limit was exceeded, since the operator's memory of %d bytes is nearly used up; if this is intended, give its container more", e.Limit.Name, e.ceiling)
+	}
 	return fmt.Sprintf("the %s limit of %d was exceeded; if this is intended, raise %s", e.Limit.Name, e.Limit.max, e.Limit.Variable())
 }

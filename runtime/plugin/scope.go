@@ -46,8 +46,14 @@ type Scope interface {
 	FindFile(subfolder, name string) (string, error)
 	// ReadFile reads a file, and decrypts it if it is a vault.
 	ReadFile(path string) ([]byte, error)
-	// LoadVars reads a YAML or JSON file of variables, which are the author's.
+	// LoadVars reads a YAML or JSON file of variables. They are the author's,
+	// unless NoteWrite was told otherwise.
 	LoadVars(path string) (*value.Map, error)
+	// NoteWrite says that the file at an absolute path now holds content, so that
+	// text which is not the author's is not evaluated when the file is loaded.
+	// Attribute gives what was read from a file the taint that was noted for it.
+	NoteWrite(path string, content value.Value)
+	Attribute(path string, read value.Value) value.Value
 }
 
 // RenderOptions adjust Scope.RenderFile. The zero value renders to text with

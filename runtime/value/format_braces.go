@@ -70,7 +70,7 @@ func (b *braces) field(name, path, conversion, spec string) (Value, error) {
 		return nil, err
 	}
 	text, err := formatField(v, conversion, Str(nested))
-	return Derive(text, v, nested), err
+	return Derive(fromCode(text, Str(nested)), v, nested), err
 }
 
 func formatField(v Value, conversion, spec string) (_ string, err error) {

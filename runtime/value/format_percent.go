@@ -106,7 +106,16 @@ func (p *percent) field(match []string) (_ Value, err error) {
 		return nil, err
 	}
 	text, err := spec.percentValue(v, flags)
-	return Derive(text, v), err
+	return Derive(fromCode(text, verb), v), err
+}
+
+// fromCode makes data of a brace that the verb c spelled: a number has no taint
+// to show that it came from a resource.
+func fromCode(text, spec string) Value {
+	if strings.HasSuffix(spec, "c") && strings.Contains(text, "{") {
+		return Data(text)
+	}
+	return text
 }
 
 func (f formatSpec) percentValue(v Value, flags string) (string, error) {

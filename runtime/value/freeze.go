@@ -1,6 +1,10 @@
 package value
 
-import "github.com/playbook-operator/playbook-operator/runtime/limit"
+import (
+	"math"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
+)
 
 // Traits tell what is anywhere inside a value, map keys included. A frozen
 // container remembers its own, so asking costs nothing.
@@ -16,57 +20,94 @@ const (
 	HasObject                       // an Object
 	HasTuple                        // a tuple
 	HasVerbatim                     // a Text from Verbatim
-	TooDeep                         // nesting past limit.DataDepth, or a cycle
+	TooDeep                         // it must not be walked: see CheckDepth
+	tooLarge                        // TooDeep is set for limit.DataSize
+	isFrozen                        // only in a seal
 )
 
+// A seal is what a frozen container remembers. It fits in a List's padding.
 type seal struct {
-	frozen bool
 	traits Traits
 	depth  uint16
+	// size is the upper half of a float32, which is near enough for a limit.
+	size uint16
 }
 
+func (s *seal) frozen() bool { return s.traits&isFrozen != 0 }
+
 func (s *seal) mustBeOpen() {
-	if s.frozen {
+	if s.frozen() {
 		panic("a frozen list or map was changed: Clone it first")
 	}
 }
 
 // TraitsOf returns v's traits.
 func TraitsOf(v Value) Traits {
-	traits, _ := survey(v, 0, false)
+	var s surveyor
+	traits, _ := s.survey(v, 0)
 	return traits
 }
 
 // Freeze makes v and everything in it immutable and safe to share, and returns
 // it. It takes time only for the parts that are not frozen yet.
 func Freeze[V Value](v V) V {
-	survey(v, 0, true)
+	s := surveyor{freeze: true}
+	s.survey(v, 0)
 	return v
 }
 
-// CheckDepth returns an error for a value nested too deeply to be walked.
+// CheckDepth returns an error for a value that must not be walked: one that
+// holds itself, or is past limit.DataDepth or limit.DataSize. A part counts
+// towards the size each time that it occurs, as it would for a walk.
 func CheckDepth(v Value) error {
-	if TraitsOf(v)&TooDeep != 0 {
-		return &limit.Error{Limit: limit.DataDepth}
+	_, err := Weigh(v)
+	return err
+}
+
+// Weigh is CheckDepth that also tells about how many bytes it takes to copy or
+// scan v. Of a frozen list or map, only the outermost level counts.
+func Weigh(v Value) (bytes int, err error) {
+	if text, ok := AsString(v); ok {
+		return len(text), nil
 	}
-	return nil
+	var s surveyor
+	switch traits, _ := s.survey(v, 0); {
+	case traits&tooLarge != 0:
+		err = &limit.Error{Limit: limit.DataSize}
+	case traits&TooDeep != 0:
+		err = &limit.Error{Limit: limit.DataDepth}
+	}
+	if container, ok := v.(interface{ Len() int }); ok {
+		bytes = min(container.Len(), limit.SequenceLength.Max()) * itemSize
+	}
+	return max(bytes, s.size-s.sealed), err
+}
+
+// itemSize is what each key and value counts for, beside its text.
+const itemSize = 32
+
+type surveyor struct {
+	freeze bool
+	// size counts all that was met, and sealed the part of it that was frozen.
+	size, sealed int
 }
 
 // survey returns the traits and the height of v, which lies at the given depth.
-func survey(v Value, depth int, freeze bool) (Traits, int) {
+func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 	switch v := v.(type) {
 	case string:
-		if IsTemplate(v) {
+		if s.size += len(v); IsTemplate(v) {
 			return HasAuthored | HasTemplate, 0
 		}
 		return HasAuthored, 0
 	case Text:
+		s.size += len(v.s)
 		return v.traits(), 0
 	case nil, bool, int, float64:
 		return 0, 0
 	case *List:
 		if v != nil {
-			traits, height := surveyContainer(&v.seal, v.items, nil, depth, freeze)
+			traits, height := s.container(&v.seal, v.items, nil, depth)
 			if v.tuple {
 				traits |= HasTuple
 			}
@@ -74,14 +115,15 @@ func survey(v Value, depth int, freeze bool) (Traits, int) {
 		}
 	case *Map:
 		if v != nil {
-			return surveyContainer(&v.seal, nil, v.entries, depth, freeze)
+			return s.container(&v.seal, nil, v.entries, depth)
 		}
 	case Bytes:
+		s.size += len(v)
 		return HasData, 0
 	case *Undefined:
 		return HasUndefined, 0
 	case Holder:
-		traits, height := surveyContainer(&seal{}, v.Held(), nil, depth, freeze)
+		traits, height := s.container(&seal{}, v.Held(), nil, depth)
 		return traits | HasObject, height
 	case Object:
 		return HasObject, 0
@@ -89,16 +131,26 @@ func survey(v Value, depth int, freeze bool) (Traits, int) {
 	return 0, 0
 }
 
-func surveyContainer(s *seal, items []Value, entries []entry, depth int, freeze bool) (traits Traits, height int) {
-	if s.frozen {
-		return s.traits, int(s.depth)
+func (s *surveyor) container(known *seal, items []Value, entries []entry, depth int) (traits Traits, height int) {
+	if known.frozen() {
+		size := int(math.Float32frombits(uint32(known.size) << 16))
+		s.size, s.sealed = s.size+size, s.sealed+size
+		return known.traits &^ isFrozen, int(known.depth)
 	}
 	if depth > limit.DataDepth.Max() {
 		return TooDeep, 0
 	}
+	// A seal must tell of its own container alone. Otherwise the total counts, so that the survey ends soon.
+	start := 0
+	if s.freeze {
+		start = s.size
+	}
+	s.size += (len(items) + 2*len(entries)) * itemSize
 	visit := func(v Value) {
-		t, h := survey(v, depth+1, freeze)
-		traits, height = traits|t, max(height, h+1)
+		t, h := s.survey(v, depth+1)
+		if traits, height = traits|t, max(height, h+1); s.size-start > limit.DataSize.Max() {
+			traits |= TooDeep | tooLarge
+		}
 	}
 	for i := 0; i < len(items) && traits&TooDeep == 0; i++ {
 		visit(items[i])
@@ -110,8 +162,8 @@ func surveyContainer(s *seal, items []Value, entries []entry, depth int, freeze 
 	if height > limit.DataDepth.Max() {
 		traits |= TooDeep
 	}
-	if freeze {
-		*s = seal{frozen: true, traits: traits, depth: uint16(min(height, 1<<16-1))}
+	if s.freeze {
+		*known = seal{traits: traits | isFrozen, depth: uint16(min(height, 1<<16-1)), size: uint16(math.Float32bits(float32(s.size-start)) >> 16)}
 	}
 	return traits, height
 }

@@ -25,6 +25,7 @@ type jsonParser struct {
 	text   string
 	at     int
 	unsafe bool
+	values int
 	collector
 }
 
@@ -32,7 +33,7 @@ var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
 
 func parseJSON(text string, unsafe bool) (Value, error) {
 	p := jsonParsers.Get().(*jsonParser)
-	p.text, p.at, p.unsafe = text, 0, unsafe
+	p.text, p.at, p.unsafe, p.values = text, 0, unsafe, 0
 	v, err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(text) {
 		err = p.fail("extra data after the JSON value")
@@ -78,6 +79,9 @@ var jsonConstants = []struct {
 func (p *jsonParser) value(depth int) (Value, error) {
 	if err := limit.DataDepth.Check(depth); err != nil {
 		return nil, err
+	}
+	if p.values++; p.values*itemSize > limit.DataSize.Max() {
+		return nil, &limit.Error{Limit: limit.DataSize}
 	}
 	switch p.skipSpace() {
 	case '"':

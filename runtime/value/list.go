@@ -42,7 +42,7 @@ func Strings(texts []string) *List {
 func (l *List) IsTuple() bool { return l != nil && l.tuple }
 
 // Frozen reports whether l may no longer be changed.
-func (l *List) Frozen() bool { return l == nil || l.seal.frozen }
+func (l *List) Frozen() bool { return l == nil || l.seal.frozen() }
 
 // Len returns the number of items.
 func (l *List) Len() int { return len(l.Items()) }

@@ -33,7 +33,7 @@ func MapOf(pairs ...Value) *Map {
 }
 
 // Frozen reports whether m may no longer be changed.
-func (m *Map) Frozen() bool { return m == nil || m.seal.frozen }
+func (m *Map) Frozen() bool { return m == nil || m.seal.frozen() }
 
 // Len returns the number of entries.
 func (m *Map) Len() int {

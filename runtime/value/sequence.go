@@ -29,6 +29,9 @@ func Iterate(v Value) ([]Value, error) {
 		}
 		return Iterate(Derive(NewList(characters...), v))
 	case Bytes:
+		if err := limit.SequenceLength.Check(len(c)); err != nil {
+			return nil, err
+		}
 		octets := make([]Value, len(c))
 		for i := range octets {
 			octets[i] = int(c[i])

@@ -43,9 +43,17 @@ func MarkAuthored(v Value) Value {
 	})
 }
 
-// retaint applies change to the leaves of v, if it has one of the traits.
+// retaint applies change to the leaves of v, if it has one of the traits. What
+// cannot be walked must not keep its old taint, so it loses its contents, and
+// goes on failing CheckDepth.
 func retaint(v Value, traits Traits, change func(leaf Value) Value) Value {
-	if found := TraitsOf(v); found&traits == 0 || found&TooDeep != 0 {
+	switch found := TraitsOf(v); {
+	case found&TooDeep != 0:
+		if _, isMap := v.(*Map); isMap {
+			return &Map{seal: seal{traits: found | isFrozen}}
+		}
+		return &List{seal: seal{traits: found | isFrozen}}
+	case found&traits == 0:
 		return v
 	}
 	return rebuild(v, func(container Value) bool { return TraitsOf(container)&traits != 0 }, change)

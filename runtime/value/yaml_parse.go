@@ -14,6 +14,9 @@ import (
 // text comes back as plain strings, so pass the result through Derive unless
 // the author wrote the input. Bad syntax is a *SyntaxError.
 func ParseYAML(text string) (Value, error) {
+	if err := checkYAMLSize(text); err != nil {
+		return nil, err
+	}
 	if documents, ok := quickDocuments(text); ok && len(documents) == 1 {
 		return documents[0], nil
 	}
@@ -22,6 +25,9 @@ func ParseYAML(text string) (Value, error) {
 
 // ParseYAMLAll is ParseYAML for any number of documents.
 func ParseYAMLAll(text string) ([]Value, error) {
+	if err := checkYAMLSize(text); err != nil {
+		return nil, err
+	}
 	if documents, ok := quickDocuments(text); ok {
 		return documents, nil
 	}
@@ -37,9 +43,26 @@ type YAMLSource struct {
 
 // Parse is ParseYAML, and also says where each part was written.
 func (s YAMLSource) Parse(text string) (Value, *Positions, error) {
+	if err := checkYAMLSize(text); err != nil {
+		return nil, nil, err
+	}
 	r := &yamlReader{tag: s.Tag, positions: &Positions{containers: map[Value]*places{}}}
 	v, err := r.single(text)
 	return v, r.positions, err
+}
+
+// checkYAMLSize estimates a document's nodes from the marks that start them,
+// since the parser builds them all before it can be stopped.
+func checkYAMLSize(text string) error {
+	const nodeSize = 256
+	if len(text)*nodeSize <= limit.DataSize.Max() {
+		return nil
+	}
+	nodes := 0
+	for _, mark := range []string{",", "[", "{", "\n", "\r", "- ", ": ", "? "} {
+		nodes += strings.Count(text, mark)
+	}
+	return limit.DataSize.Check(nodes * nodeSize)
 }
 
 type yamlReader struct {

@@ -111,8 +111,8 @@ func TestFiltersObeyTheLimits(t *testing.T) {
 			"lines | indent(huge)", "lines | indent(2 ** 62)", "lines | indent(wide)", "'a' | center(huge)", "lines | replace('a', wide)",
 			"lines | regex_replace('a', wide)", "range(1000) | join(wide)", "'%*d' | format(huge, 1)", "[1] | to_json(indent=huge)",
 			"range(1000) | list | to_json(indent=wide)", "'a' | comment(prefix_count=huge)", "lines | wordwrap(wrapstring=wide)",
-			"range(1000) | map('center', 1000000)", "([wide] * 1000) | string", "([wide] * 1000) | path_join", "([wide] * 1000) | pprint",
-			"([('a', wide)] * 1000) | urlencode",
+			"range(1000) | map('center', 1000000)", "([wide] * 100) | string", "([wide] * 100) | path_join", "([wide] * 100) | pprint",
+			"([('a', wide)] * 100) | urlencode",
 		},
 		limit.SequenceLength: {
 			"[1] | batch(huge, 0)", "[1] | slice(huge)", "range(100) | product(repeat=9)", "[1] | product(repeat=huge)",

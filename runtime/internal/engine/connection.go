@@ -77,6 +77,18 @@ func withoutSteering(vars *value.Map) *value.Map {
 	return kept
 }
 
+// withoutChosenSteering drops the facts that steer the runtime and whose very
+// name is a resource's text, as when a loop makes a fact of each key of a spec.
+func withoutChosenSteering(facts *value.Map) *value.Map {
+	kept := facts
+	for key := range facts.All() {
+		if value.TraitsOf(key)&value.HasData != 0 && steers(value.Str(key)) {
+			kept = kept.Without(value.Str(key))
+		}
+	}
+	return kept
+}
+
 // connectionDefault gives the variables that Ansible defines for a local connection.
 func (p *place) connectionDefault(name string) (value.Value, bool) {
 	switch {

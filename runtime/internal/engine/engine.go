@@ -18,6 +18,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -117,6 +118,9 @@ type run struct {
 	doubts map[string]doubt
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
 	secretsKnown int
+	// passes counts the tasks so far, with their loop passes and retries.
+	passes int
+	memory limit.Meter
 }
 
 func (e *Engine) newRun(ctx context.Context, o Options) *run {
@@ -126,7 +130,9 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 	o.Host.Settings = e.config
 	o.ExtraVars, o.WeakVars = value.Freeze(withoutSteering(o.ExtraVars)), value.Freeze(o.WeakVars)
 	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
-	return &run{Engine: e, Options: o, ctx: ctx}
+	r := &run{Engine: e, Options: o}
+	r.ctx = r.memory.Attach(ctx)
+	return r
 }
 
 func (r *run) finish() *Outcome {

@@ -122,10 +122,10 @@ type loopControl struct {
 // variables returns those of the i-th pass.
 func (c *loopControl) variables(i int) *value.Map {
 	items, count := c.items.Items(), c.items.Len()
-	vars := value.MapOf(c.name, items[i], "ansible_loop_var", c.name)
+	vars := value.MapOf(c.name, items[i], "ansible_loop_var", inert(c.name))
 	if c.index != "" {
 		vars.Set(c.index, i)
-		vars.Set("ansible_index_var", c.index)
+		vars.Set("ansible_index_var", inert(c.index))
 	}
 	if !c.extended {
 		return vars

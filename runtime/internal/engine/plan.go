@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -132,7 +133,7 @@ func (p *playRun) load(s *step, args *value.Map) ([]*step, string, error) {
 		}
 	}
 	path, err := p.loader.FindTasks(value.Str(args.Dig("file")), search)
-	if err != nil {
+	if err = cmp.Or(err, p.templar.Vouch(path)); err != nil {
 		return nil, "", err
 	}
 	tasks, err := p.loader.Tasks(path)

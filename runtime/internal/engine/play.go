@@ -182,7 +182,7 @@ func (p *playRun) firstVarsFile(names []value.Value) (vars *value.Map, err error
 		}
 		var path string
 		if path, err = here.FindFile("vars", name); err == nil {
-			return p.loader.Vars(path)
+			return here.scope().LoadVars(path)
 		}
 	}
 	return nil, err

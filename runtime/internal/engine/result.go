@@ -98,6 +98,18 @@ func (r *result) addLines(from, to string) {
 	r.data.Set(to, lines)
 }
 
+// checkLines refuses a program's output that addLines would make too long a list of.
+func checkLines(data *value.Map) error {
+	for _, name := range [...]string{"stdout", "stderr"} {
+		if text := data.String(name); len(text) > limit.SequenceLength.Max() {
+			if err := limit.SequenceLength.Check(strings.Count(lineEnds.Replace(text), "\n")); err != nil {
+				return fmt.Errorf("%s_lines: %w", name, err)
+			}
+		}
+	}
+	return nil
+}
+
 // lineEnds are those of Python's splitlines.
 var lineEnds = strings.NewReplacer(
 	"\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\x1c", "\n", "\x1d", "\n", "\x1e", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")

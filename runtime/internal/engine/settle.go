@@ -76,7 +76,7 @@ func (t *taskRun) apply(pass *result, status Status) error {
 			return err
 		}
 	}
-	facts, target := value.Freeze(pass.facts()), pass.factsFor
+	facts, target := value.Freeze(withoutChosenSteering(pass.facts())), pass.factsFor
 	if facts == nil {
 		return nil
 	}

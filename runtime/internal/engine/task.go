@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -41,6 +42,9 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 		res = t.conclude(here, t.explain(here, res))
 	}()
 	here.err = nil
+	if err := t.countPass(); err != nil {
+		return failure(err)
+	}
 	skipped, err := here.decide()
 	if skipped != nil {
 		return &result{data: skipped}
@@ -62,6 +66,13 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 		return failure(err)
 	}
 	return call.repeat()
+}
+
+// countPass fails once the run has done or taken too much.
+func (r *run) countPass() error {
+	const passSize = 1 << 10 // about what a loop keeps of each pass
+	r.passes++
+	return cmp.Or(limit.RunTasks.Check(r.passes), r.memory.Add(passSize))
 }
 
 func noLog(k *playbook.Keywords) value.Value { return k.NoLog }
@@ -158,7 +169,7 @@ func (v *invocation) repeat() *result {
 			return res
 		}
 		v.reportRetry(v.attempts - attempt)
-		if err := v.Host.Sleep(v.ctx, v.delay); err != nil {
+		if err := cmp.Or(v.countPass(), v.Host.Sleep(v.ctx, v.delay)); err != nil {
 			return failure(err)
 		}
 	}
@@ -191,6 +202,10 @@ func (v *invocation) attempt() *result {
 	}
 	if err != nil && ctx.Err() != nil {
 		return failure(context.Cause(ctx))
+	}
+	size, excess := value.Weigh(data)
+	if excess = cmp.Or(excess, v.memory.Add(size), checkLines(data)); excess != nil {
+		return failure(excess)
 	}
 	res := moduleResult(v.module, data, err)
 	res.notify, res.factsFor, res.diff = v.notify, v.factsFor, call.Diff
@@ -249,7 +264,7 @@ func (v *invocation) check(res *result, keyword string, conditions []playbook.Co
 
 // expose lets the rest of the task see res and its facts, before the play does.
 func (t *taskRun) expose(here *place, res *result) {
-	facts := res.facts()
+	facts := withoutChosenSteering(res.facts())
 	if facts != nil && res.module.Facts == plugin.HostFacts {
 		known, _ := here.Raw("ansible_facts")
 		facts = t.withFacts(value.MapOf("ansible_facts", known), facts)

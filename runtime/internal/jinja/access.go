@@ -319,7 +319,7 @@ func (e *slicing) eval(f *frame) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.slice(object, r), nil
+	return f.made(s.slice(object, r), nil)
 }
 
 // sliceIndexes is Python's slice(start, stop, step).indices(length).

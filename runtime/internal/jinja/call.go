@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -92,15 +93,48 @@ func (e *call) eval(f *frame) (value.Value, error) {
 	if !ok {
 		return nil, fmt.Errorf("'%s' object is not callable", value.TypeName(callee))
 	}
-	result, err := function.Call(positional, keywords)
+	m, isMethod := callee.(*boundMethod)
+	if isMethod {
+		return m.callIn(f, positional, keywords)
+	}
+	result, err := f.made(function.Call(positional, keywords))
 	if err != nil {
 		return nil, err
 	}
-	if m, ok := callee.(*boundMethod); ok && isContainer(m.self) {
-		return result, nil // it is part of what the render owns
-	}
 	return f.own(result), nil
 }
+
+// callIn is Call, paid for from the render's budget.
+func (b *boundMethod) callIn(f *frame, positional []value.Value, keywords *value.Map) (value.Value, error) {
+	budget := f.host.Budget()
+	err := cmp.Or(budget.Read(positional...), budget.Read(keywords))
+	_, isMap := b.self.(*value.Map)
+	if err == nil && !isMap && !slices.Contains(quickOnLists, b.name) {
+		err = budget.Read(b.self)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result, err := b.Call(positional, keywords)
+	switch {
+	case err != nil:
+		return nil, err
+	case b.name == "extend" || b.name == "update":
+		return result, budget.Made(value.NewList(positional...))
+	case !isContainer(b.self):
+		return f.made(f.own(result), nil)
+	case slices.Contains(copiers, b.name):
+		return f.made(result, nil)
+	}
+	return result, nil // it is part of what the render owns
+}
+
+var (
+	// quickOnLists are the methods of a list that look at none of its items.
+	quickOnLists = []string{"append", "extend", "insert", "pop", "clear", "__len__", "__getitem__", "__setitem__", "__delitem__"}
+	// copiers are the methods of a list or a dict whose result is new.
+	copiers = []string{"copy", "keys", "values", "items", "fromkeys"}
+)
 
 // An application is the use of a filter or a test.
 type application struct {

@@ -164,9 +164,19 @@ func (e *arithmetic) eval(f *frame) (value.Value, error) {
 		return nil, err
 	}
 	if rightText, ok := value.AsString(right); ok && isText && e.op == "+" && leftText != "" && rightText != "" {
-		return join("", []value.Value{left, right})
+		return f.made(join("", []value.Value{left, right}))
 	}
-	return value.Operate(e.op, left, right)
+	budget := f.host.Budget()
+	if list, ok := left.(*value.List); ok && e.op == "+" { // templates grow lists so, and it looks at no item
+		const slot = 16
+		sum, err := value.Operate(e.op, list, right)
+		length, _ := value.Len(sum)
+		return sum, cmp.Or(err, budget.take(length*slot))
+	}
+	if err := budget.Read(left, right); err != nil {
+		return nil, err
+	}
+	return f.made(value.Operate(e.op, left, right))
 }
 
 type concatenation struct{ parts []expr }
@@ -180,7 +190,7 @@ func (e *concatenation) eval(f *frame) (value.Value, error) {
 		}
 		parts = append(parts, v)
 	}
-	return join("", parts)
+	return f.made(join("", parts))
 }
 
 // join prints the parts with separator between them, keeping track of who wrote
@@ -227,12 +237,23 @@ func (e *comparison) eval(f *frame) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := f.host.Budget().Read(left, scanned(l.op, right)); err != nil {
+			return nil, err
+		}
 		if holds, err := compare(l.op, left, right); err != nil || !holds {
 			return false, err
 		}
 		left = right
 	}
 	return true, nil
+}
+
+// scanned returns the right operand, unless op only looks up a key in it.
+func scanned(op string, right value.Value) value.Value {
+	if _, isMap := right.(*value.Map); isMap && (op == "in" || op == "not in") {
+		return nil
+	}
+	return right
 }
 
 func compare(op string, left, right value.Value) (bool, error) {

@@ -1,43 +1,11 @@
 package jinja
 
 import (
-	"context"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-// A Budget bounds the work of a render and of all those nested in it.
-type Budget struct {
-	ctx                    context.Context
-	steps, calls, includes int
-}
-
-// NewBudget returns a whole budget, which also ends with ctx.
-func NewBudget(ctx context.Context) Budget { return Budget{ctx: ctx} }
-
-// Step spends one step.
-func (b *Budget) Step() error {
-	b.steps++
-	if b.ctx.Err() != nil {
-		return context.Cause(b.ctx)
-	}
-	return limit.TemplateSteps.Check(b.steps)
-}
-
-// nest runs do one level deeper in the nesting that depth counts.
-func (b *Budget) nest(depth *int, bound *limit.Limit, do func() error) error {
-	if err := bound.Check(*depth + 1); err != nil {
-		return err
-	}
-	if err := b.Step(); err != nil {
-		return err
-	}
-	*depth++
-	defer func() { *depth-- }()
-	return do()
-}
 
 // A render is what a template shares with its blocks and with those it extends.
 // Jinja calls it the context.
@@ -141,7 +109,7 @@ func (f *frame) capture(do func() error) (value.Value, error) {
 	if f.out = outer; err != nil {
 		return nil, err
 	}
-	return f.host.Join(captured)
+	return f.made(f.host.Join(captured))
 }
 
 func (r *render) variable(sym *symbol) (value.Value, error) {
@@ -162,7 +130,7 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case found && (r.private || sym.private):
-		return value.DeepCopy(v), nil
+		return r.made(value.DeepCopy(v), nil)
 	case found:
 		return v, nil
 	}
@@ -178,7 +146,7 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 // own makes a value that came from outside changeable, if the render may change
 // it. Parts that are changeable already keep their identity.
 func (r *render) own(v value.Value) value.Value {
-	if !r.private || !isContainer(v) {
+	if !r.private || !isContainer(v) || value.CheckDepth(v) != nil {
 		return v
 	}
 	return thaw(v, map[value.Value]bool{})

@@ -51,7 +51,7 @@ func (s *printing) run(f *frame) error {
 		if err != nil {
 			return err
 		}
-		if v, err = f.host.Finalize(v); err != nil {
+		if v, err = f.made(f.host.Finalize(v)); err != nil {
 			return err
 		}
 		if err := f.out.Add(v); err != nil {

@@ -130,7 +130,7 @@ func (l library) Filter(name string) (jinja.Filter, error) {
 					return nil, err
 				}
 			}
-			result, err := filter.Call(host.(*render).scope, input, positional, keywords)
+			result, err := host.(*render).scope.callFilter(filter, input, positional, keywords)
 			switch _, lazy := result.(value.Mapping); {
 			case err != nil || lazy:
 				return result, err
@@ -146,7 +146,7 @@ func (l library) Test(name string) (jinja.Filter, error) {
 	test, err := l.registry.Tests.Find(name)
 	return jinja.Filter{
 		Call: func(host jinja.Host, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
-			return test.Call(host.(*render).scope, input, positional, keywords)
+			return host.(*render).scope.callTest(test, input, positional, keywords)
 		},
 	}, err
 }

@@ -48,6 +48,7 @@ type Engine struct {
 	syntax   jinja.Syntax
 	strings  cache[stringKey, *compiled]
 	files    cache[fileKey, *cachedFile]
+	written  writtenFiles
 }
 
 // New returns an Engine whose templates use the plugins in registry.

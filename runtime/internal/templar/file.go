@@ -36,9 +36,13 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 	inner := s.withVars(&fileVars{outer: s, given: options.Vars, path: path, info: info})
 	inner.file, inner.native = path, s.engine.options.Native && options.Native
 
-	var result value.Value = file.text
-	if !file.plain || !options.ConvertData {
-		if result, err = inner.render(file.compiled, nil, options.ConvertData); err != nil {
+	result, c := s.Attribute(path, file.text), file.compiled
+	source, holes := jinja.CutHoles(result)
+	if holes != nil {
+		c = compile(source, jinja.Options{File: path, Syntax: syntax, Holes: true, Library: library{s.engine.registry}})
+	}
+	if !c.plain || !options.ConvertData {
+		if result, err = inner.render(c, holes, options.ConvertData); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +63,7 @@ func (r *render) Load(name string) (*jinja.Template, error) {
 			path := filepath.Join(folder, name)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				file, err := r.scope.loadFile(fileKey{path: path, syntax: *r.syntax, included: true}, info)
-				if err != nil {
+				if err = cmp.Or(err, r.scope.engine.Vouch(path)); err != nil {
 					return nil, err
 				}
 				return file.template, file.err

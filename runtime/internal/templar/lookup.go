@@ -1,6 +1,7 @@
 package templar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 	}
 	return func(terms []value.Value) ([]value.Value, error) {
 		found, err := lookup.Run(s, terms, options)
-		if err != nil {
+		if err = cmp.Or(err, value.CheckDepth(value.NewList(found...))); err != nil {
 			return nil, lookupError(name, err)
 		}
 		return found, nil
@@ -64,7 +65,7 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 		return nil, errors.New("a lookup needs the name of its plugin")
 	}
 	for _, argument := range positional {
-		if err := value.DeeplyDefined(argument); err != nil {
+		if err := cmp.Or(r.scope.budget.Read(argument, keywords), value.DeeplyDefined(argument)); err != nil {
 			return nil, err
 		}
 	}

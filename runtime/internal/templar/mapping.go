@@ -47,7 +47,7 @@ var someData = []value.Value{value.Data("")}
 // Items implements value.Iterable. It leaves out the variables that hold all others.
 func (m *mapping) Items() ([]value.Value, error) {
 	names := slices.DeleteFunc(slices.Clone(m.scope.vars.Names()), func(name string) bool { return name == "hostvars" || name == "vars" })
-	return value.Strings(names).Items(), nil
+	return value.MarkData(value.Strings(names)).(*value.List).Items(), nil // a resource names some
 }
 
 // Contains answers `in` without evaluating anything.

@@ -23,7 +23,7 @@ type render struct {
 // begin starts a render of c. Unless it fails, end must follow.
 func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
 	if s.depth == 0 {
-		s.budget = jinja.NewBudget(s.ctx)
+		s.budget = jinja.NewBudget(s.ctx, limit.MeterOf(s.ctx))
 	}
 	if err := cmp.Or(c.err, s.budget.Step(), limit.IncludeDepth.Check(s.depth)); err != nil {
 		return nil, err

@@ -89,12 +89,6 @@ func (s *Scope) Host() *plugin.Host { return s.host }
 // Registry implements plugin.Scope.
 func (s *Scope) Registry() *plugin.Registry { return s.engine.registry }
 
-// Filter implements plugin.Scope.
-func (s *Scope) Filter(name string) (*plugin.Filter, error) { return s.Registry().Filters.Find(name) }
-
-// Test implements plugin.Scope.
-func (s *Scope) Test(name string) (*plugin.Test, error) { return s.Registry().Tests.Find(name) }
-
 // Attr implements plugin.Scope.
 func (s *Scope) Attr(v value.Value, name string) (value.Value, error) { return jinja.Attr(v, name) }
 

@@ -2,6 +2,7 @@ package operatortest
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
+	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
 )
 
 // A Sandbox keeps one test apart from those that share its control plane.
@@ -69,9 +71,21 @@ func (s *Sandbox) Start(flags ...string) *Operator {
 	return Start(s.t, s.Dir, append([]string{"KUBECONFIG=" + s.Kubeconfig}, s.Env...), flags...)
 }
 
+// StartControllers is the plane's, for a test that cannot do without them.
+func (s *Sandbox) StartControllers(names ...string) {
+	s.t.Helper()
+	err := s.Plane.StartControllers(names...)
+	if errors.Is(err, controlplane.ErrNoControllerManager) {
+		prerequisite.Met(s.t, err)
+	}
+	must(s.t, err)
+}
+
 // A Definition describes a kind of the sandbox's group, at version v1.
 type Definition struct {
 	Kind string
+	// Subgroup, unless it is empty, puts the kind in <Subgroup>.$GROUP.
+	Subgroup string
 	// Schema is YAML in flow style. By default it keeps every field.
 	Schema                             string
 	ClusterScoped, NoStatusSubresource bool
@@ -90,13 +104,20 @@ func (s *Sandbox) Define(d Definition) {
 	if d.Schema == "" {
 		d.Schema = "{type: object, x-kubernetes-preserve-unknown-fields: true}"
 	}
-	s.Create(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]ss.$GROUP},
-  spec: {group: $GROUP, scope: %[2]s, names: {kind: %[3]s, plural: %[1]ss},
+	group := strings.TrimPrefix(d.Subgroup+"."+s.Group, ".")
+	s.Create(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[1]ss.%[6]s},
+  spec: {group: %[6]s, scope: %[2]s, names: {kind: %[3]s, plural: %[1]ss},
     versions: [{name: v1, served: true, storage: true, subresources: %[4]s, schema: {openAPIV3Schema: %[5]s}}]}}`,
-		strings.ToLower(d.Kind), scope, d.Kind, subresources, d.Schema))
-	s.apiVersions[d.Kind] = s.Group + "/v1"
-	Eventually(s.t, d.Kind+" is served", func() bool {
-		_, err := s.list(d.Kind)
+		strings.ToLower(d.Kind), scope, d.Kind, subresources, d.Schema, group))
+	s.apiVersions[d.Kind] = group + "/v1"
+	s.AwaitServed(d.Kind)
+}
+
+// AwaitServed waits until a kind can be listed.
+func (s *Sandbox) AwaitServed(kind string) {
+	s.t.Helper()
+	Eventually(s.t, kind+" is served", func() bool {
+		_, err := s.list(kind)
 		return err == nil
 	})
 }

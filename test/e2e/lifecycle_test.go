@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,7 +30,7 @@ func TestCreateAndEdit(t *testing.T) {
 	a.AwaitField("ConfigMap/shop", "data.message", "goodbye")
 	a.Patch("App/shop", "metadata: {labels: {a: b}, annotations: {c: d}}")
 	a.PatchStatus("App/shop", "status: {note: elsewhere}")
-	a.expectCauses(operator, "shop", "create update")
+	a.expectCauses(operator, "shop", "create update dependent")
 }
 
 func TestChildrenAreRestoredAndRepaired(t *testing.T) {
@@ -54,10 +53,7 @@ func TestChildrenAreRestoredAndRepaired(t *testing.T) {
 
 func TestChildrenAreCollectedWithTheirOwner(t *testing.T) {
 	a := newApp(t, "", keepChild)
-	err := a.Plane.StartControllers("garbagecollector")
-	if err != nil && !errors.Is(err, controlplane.ErrNoControllerManager) {
-		t.Fatal(err)
-	}
+	a.StartControllers("garbagecollector")
 	a.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: older}}")
 	a.run()
 	for _, name := range []string{"older", "shop"} {
@@ -65,12 +61,7 @@ func TestChildrenAreCollectedWithTheirOwner(t *testing.T) {
 		a.AwaitCondition("App/"+name, "Successful")
 		a.Delete("App/" + name)
 	}
-	if err == nil {
-		a.AwaitGone("ConfigMap/shop")
-	} else {
-		t.Logf("only the reference that the collector follows is checked: %v", err)
-		expect(t, "the child's owners", len(a.Get("ConfigMap/shop").List("metadata", "ownerReferences")), 1)
-	}
+	a.AwaitGone("ConfigMap/shop")
 	expect(t, "owners of the object that was there before", len(a.AwaitField("ConfigMap/older", "data.message", "hello").List("metadata", "ownerReferences")), 0)
 }
 
@@ -215,7 +206,7 @@ func TestEditMidRunRunsAgain(t *testing.T) {
 	a.settle(operator)
 	a.open("gate")
 	a.AwaitField("ConfigMap/shop", "data.message", "third")
-	a.expectCauses(operator, "shop", "create update")
+	a.expectCauses(operator, "shop", "create update dependent")
 }
 
 func TestRunMayDeleteItsOwnResource(t *testing.T) {

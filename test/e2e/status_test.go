@@ -140,7 +140,7 @@ func TestKindWithoutStatusSubresource(t *testing.T) {
 	operator.Await("Run succeeded", "name", "shop", "cause", "update")
 	shop := a.AwaitCondition("App/shop", "Ready")
 	expect(t, "observedGeneration", shop.Int("status", "observedGeneration"), shop.Int("metadata", "generation"))
-	a.expectCauses(operator, "shop", "create update")
+	a.expectCauses(operator, "shop", "create update dependent")
 	operator.Stop()
 	a.expectQuietRestart("shop", "Run succeeded")
 }

@@ -146,9 +146,10 @@ func TestResourceThatOwnsAnotherWatchedKind(t *testing.T) {
 	a.AwaitField("ConfigMap/part", "data.message", "first")
 	a.Patch("Suite/whole", "spec: {message: second}")
 	a.AwaitField("ConfigMap/part", "data.message", "second")
+	operator.Await("Run succeeded", "name", "whole", "cause", "dependent")
 	a.Delete("App/part")
 	a.awaitConditions("part", afterSuccess)
-	a.expectCauses(operator, "whole", "create update dependent")
+	a.expectCauses(operator, "whole", "create update dependent dependent")
 }
 
 func TestWatchNamespace(t *testing.T) {

@@ -9,6 +9,7 @@
 //	workers.go    a run that waits gives its worker back
 //	reconcile.go  whether a run is needed, and the steps around its playbook
 //	play.go       the variables, cluster and timeout of the playbook
+//	progress.go   when a run says that it is running
 //	report.go     status, Events, metrics and the log
 //	update.go     how the resource itself is written
 //

@@ -43,13 +43,18 @@ func (r *run) play(book *playbook.Playbook) ending {
 
 	r.host.OnIdle = func() func() {
 		tasks.waiting()
-		return r.seat.idle(ctx)
+		r.waits.Add(1)
+		resume := r.seat.idle(ctx)
+		return func() {
+			r.waits.Add(-1)
+			resume()
+		}
 	}
 	announce := sync.OnceFunc(r.sayRunning)
 	session := r.connect(announce)
 	defer session.Close()
 	if r.newGeneration {
-		defer later(announce)()
+		defer r.later(announce)()
 	}
 	if r.adjust != nil {
 		r.adjust(&options, session)
@@ -71,6 +76,7 @@ func (r *run) connect(announce func()) *kube.Session {
 		Entropy:            r.host.Entropy,
 		Idle:               r.host.OnIdle,
 		Owner:              &kube.Owner{Ref: ref, UID: r.resource.uid},
+		OwnerLock:          &r.writing,
 		InjectOwner:        r.InjectOwnerRef,
 		WatchChildren:      r.job.WatchDependentResources,
 		WatchClusterScoped: r.job.WatchClusterScopedResources,
@@ -127,5 +133,5 @@ func (r *run) event() *value.Map {
 
 // triggeredBy returns the other object whose change started the run, if one did.
 func (r *run) triggeredBy() (plugin.Ref, bool) {
-	return r.trigger, r.causes.strongest()&(causeDependent|causeRead) != 0 && r.trigger.Kind != nil
+	return r.trigger, r.causes.strongest()&byObject != 0 && r.trigger.Kind != nil
 }

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
@@ -34,24 +33,53 @@ func (r *run) whileRunning() *value.Map {
 
 // sayRunning writes the status of a run in progress.
 func (r *run) sayRunning() {
+	r.writing.Lock()
+	defer r.writing.Unlock()
 	if err := r.writeStatus(status.Report{Phase: status.Running}, false); err != nil && r.ctx.Err() == nil && !errors.Is(err, errGone) {
 		r.log.Warn("The status could not say that the run is in progress", "error", err)
 	}
 }
 
 // later calls announce once the run has lasted a while, unless stop is called first.
-func later(announce func()) (stop func()) {
-	var writing sync.WaitGroup
-	writing.Add(1)
+//
+// In a burst, runs are slow because they are many, and one more write for each
+// would make them slower. So a run that is not waiting for anything is charged
+// only its share of the time.
+func (r *run) later(announce func()) (stop func()) {
+	stopped, ended := make(chan struct{}), make(chan struct{})
 	timer := time.AfterFunc(announceAfter, func() {
-		defer writing.Done()
+		defer close(ended)
+		for charged := r.share(); charged < 1; charged += r.share() {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(announceAfter):
+			}
+		}
 		announce()
 	})
 	return func() {
 		if !timer.Stop() {
-			writing.Wait()
+			close(stopped)
+			<-ended
 		}
 	}
+}
+
+// share returns the part of the present moment that is charged to the run.
+func (r *run) share() float64 {
+	if r.waits.Load() > 0 {
+		return 1
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	working := 1
+	for _, other := range r.running {
+		if other != r && other.waits.Load() == 0 {
+			working++
+		}
+	}
+	return 1 / float64(working)
 }
 
 // An announcingCluster gives a new resource its status before the playbook reads it.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,10 @@ type run struct {
 	log        *slog.Logger
 	// own is the session for the controller's reads and writes of the resource.
 	own *kube.Session
+	// writing keeps those writes apart from the playbook's, while it plays.
+	writing sync.Mutex
+	// waits counts what the playbook is waiting for.
+	waits atomic.Int32
 	// adjust is Rehearsal.Adjust, or nil.
 	adjust func(*engine.Options, *kube.Session)
 

@@ -127,16 +127,15 @@ func (c *kindController) mayMatter(before, after kube.Meta) bool {
 		c.job.WatchAnnotationsChanges && after.AnnotationsHash != before.AnnotationsHash
 }
 
+var triggerCauses = map[kube.Cause]cause{kube.Dependent: causeDependent, kube.Read: causeRead, kube.Echo: causeEcho}
+
 func (c *kindController) onTrigger(trigger kube.Trigger) {
 	request := requestFor(trigger.Namespace, trigger.Name)
-	why := causeDependent
-	if trigger.Cause == kube.Read {
-		why = causeRead
-	}
+	why := triggerCauses[trigger.Cause]
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.resources[request]; known != nil {
-		if why >= known.pending&(causeDependent|causeRead) {
+		if why >= known.pending&byObject {
 			known.trigger = trigger.Object
 		}
 		c.enqueue(request, known, why)

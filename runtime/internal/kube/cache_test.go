@@ -47,7 +47,7 @@ func TestLaggingCacheNeverLies(t *testing.T) {
 	})
 
 	release()
-	o.expectTriggers("its own writes", anyConfigMap)
+	o.expectTriggers("two runs that changed it", anyConfigMap, "a changed mine", "a changed mine")
 	o.equal("once the old events are in", o.get(o.anonymous(), mine).String("data", "v"), "three")
 }
 

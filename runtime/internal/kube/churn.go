@@ -24,8 +24,8 @@ const (
 	longestBackOff = 2 * time.Minute
 	// A repair this long after the back-off ended is not part of a fight.
 	truce = 10 * time.Second
-	// After quietRuns without a change, the object has settled.
-	quietRuns = 2
+	// After quietRuns without a change, the object has settled. The first is only the change's echo.
+	quietRuns = 3
 
 	mostFieldsNamed = 10
 )
@@ -39,7 +39,19 @@ type change struct {
 	// before and after are nil for a deletion.
 	before, after *value.Map
 	repeated      bool
-	rival         ownership.ID
+	// interval led up to the run's first change of the object.
+	interval
+}
+
+// An interval is what happened to an object after one of an owner's changes to it.
+type interval struct {
+	start time.Time
+	// disturbed says that someone else changed the object: rival, if that is an
+	// owner in this process.
+	disturbed bool
+	rival     ownership.ID
+	// excused says that something which the owner only reads has changed.
+	excused bool
 }
 
 // noteChange records that the run changed an object, other than its owner.
@@ -47,28 +59,27 @@ func (s *Session) noteChange(next *change) {
 	if s.options.Owner == nil || ownership.IDOf(next.ref) == s.owner {
 		return
 	}
+	next.interval = s.client.ledger.nextInterval(s.owner, idOf(next.ref))
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.changes == nil {
 		s.changes = map[objectID]*change{}
 	}
-	next.repeated = s.changes[idOf(next.ref)] != nil
+	if earlier := s.changes[idOf(next.ref)]; earlier != nil {
+		next.repeated, next.interval = true, earlier.interval
+	}
 	s.changes[idOf(next.ref)] = next
 }
 
 // A churn is the history of one owner's changes to one object.
 type churn struct {
 	points, quiet int
-	last          time.Time
 	// request and owner are hashes of what was last sent, and of the owner's intent then.
 	request, owner uint64
-	// disturbed says that someone else has changed the object since: rival, if
-	// that is an owner in this process.
-	disturbed bool
-	rival     ownership.ID
-	// excused says that something which the owner only reads has changed since.
-	excused, warned bool
-	delayed         *time.Timer
+	// interval is the one since the last change.
+	interval
+	warned  bool
+	delayed *time.Timer
 }
 
 // recordChanges returns the changes to objects that have now proved restless.
@@ -88,19 +99,19 @@ func (a *account) recordChanges(changes map[objectID]*change, owner uint64) (res
 		case ch == nil:
 			ch = &churn{owner: owner}
 			a.churn[id] = ch
-		case ch.excused && ch.rival == ownership.ID{}:
-		case change.request != ch.request || change.repeated || change.after == nil || !ch.disturbed || ch.rival != ownership.ID{}:
+		case change.excused && change.rival == ownership.ID{}:
+		case change.request != ch.request || change.repeated || change.after == nil || !change.disturbed || change.rival != ownership.ID{}:
 			ch.points += churnPoints
-		case time.Since(ch.last) > ch.backOff()+truce:
+		case ch.start.Sub(change.start) > ch.backOff()+truce:
 			ch.points, ch.warned = 0, false
 		default:
 			ch.points += repairPoints
 		}
 		if ch.points >= restlessPoints && !ch.warned {
-			ch.warned, change.rival = true, ch.rival
+			ch.warned = true
 			restless = append(restless, change)
 		}
-		*ch = churn{points: ch.points, last: time.Now(), request: change.request, owner: owner, warned: ch.warned, delayed: ch.delayed}
+		ch.quiet, ch.request, ch.start = 0, change.request, time.Now()
 	}
 	return restless
 }
@@ -109,7 +120,15 @@ func (ch *churn) backOff() time.Duration {
 	if ch.points < restlessPoints {
 		return 0
 	}
-	return min(firstBackOff<<min((ch.points-restlessPoints)/churnPoints, 16), longestBackOff)
+	return backOff((ch.points - restlessPoints) / churnPoints)
+}
+
+// backOff is nothing for a negative number of doublings.
+func backOff(doublings int) time.Duration {
+	if doublings < 0 {
+		return 0
+	}
+	return min(firstBackOff<<min(doublings, 16), longestBackOff)
 }
 
 // stop cancels the trigger that was put off, and reports whether there was one.
@@ -122,11 +141,17 @@ func (ch *churn) release() {
 	}
 }
 
-func (c *change) warn(log *slog.Logger, owner ownership.ID) {
+// details names a change for the log, without its values.
+func (c *change) details(owner ownership.ID) []any {
 	details := []any{"resource", describe(owner), "task", c.task, "object", c.ref.String()}
 	if c.after != nil {
 		details = append(details, "fields", changedFields(c.before, c.after))
 	}
+	return details
+}
+
+func (c *change) warn(log *slog.Logger, owner ownership.ID) {
+	details := c.details(owner)
 	if c.rival == (ownership.ID{}) {
 		log.Warn("An object changes on every run, so the runs that it triggers are slowed; make the task set the same values each time", details...)
 		return

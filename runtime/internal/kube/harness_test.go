@@ -296,7 +296,7 @@ func (w *world) startOperatorWith(config *rest.Config, selector string, namespac
 		o.client.OnOwnerTrigger(kind, func(trigger kube.Trigger) {
 			o.seen.Lock()
 			defer o.seen.Unlock()
-			cause := map[kube.Cause]string{kube.Dependent: "owns", kube.Read: "read"}[trigger.Cause]
+			cause := map[kube.Cause]string{kube.Dependent: "owns", kube.Read: "read", kube.Echo: "changed"}[trigger.Cause]
 			o.triggers = append(o.triggers, trigger.Name+" "+cause+" "+trigger.Object.Name)
 		})
 		synced, err := o.client.WatchResources(w.Context(), kind, selector, func(change kube.Change) {

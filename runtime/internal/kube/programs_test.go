@@ -67,7 +67,7 @@ func TestProgramsActAsTheRun(t *testing.T) {
 		o.equal("a Secret that it read", secrets.Mask(o.runKubectl(kubeconfig, "", "get", "secret", "s", "-ojsonpath={.data.word}")), "********")
 	}, func(options *kube.SessionOptions) { options.Secrets = &secrets })
 	release()
-	o.expectTriggers("its programs' writes", anyConfigMap)
+	o.expectTriggers("its programs' writes", anyConfigMap, "a changed made")
 }
 
 func TestAccessEndsWithTheRun(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 
 // Get implements plugin.Cluster.
 func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
+	defer s.lockIfOwner(ref)()
 	if !s.options.WatchReads {
 		found, err := s.read(ctx, ref)
 		return found.object, err

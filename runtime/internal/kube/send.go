@@ -69,12 +69,17 @@ func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *ca
 	s.swapLastRead(serverRead{})
 	key := cache.KeyOf(ref)
 	writes := map[*cache.Store]*cache.Write{}
+	var before []byte
 	for _, store := range s.client.storesOf(ref.Kind) {
 		if store.Covers(key.Namespace) {
 			writes[store] = store.BeginWrite(key, s.owner)
+			if before == nil || sameShape(store.Kind, ref.Kind) && store.Selector == "" {
+				before = store.Last(key)
+			}
 		}
 	}
 	return func(answer *cache.Object) {
+		s.noteEcho(ref, method, before, answer)
 		// A store that started meanwhile may have listed before the write.
 		for _, store := range s.client.storesOf(ref.Kind) {
 			if writes[store] == nil && store.Covers(key.Namespace) {

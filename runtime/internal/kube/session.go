@@ -44,6 +44,9 @@ type SessionOptions struct {
 	WatchReads bool
 	// Blacklist has the kinds that are neither watched nor cached.
 	Blacklist []schema.GroupVersionKind
+	// OwnerLock is held for each Get and Patch of Owner itself. Whoever else
+	// writes Owner during the run holds it too, so that the two do not conflict.
+	OwnerLock sync.Locker
 }
 
 // A Session is a cluster as one run sees it. It is safe for concurrent use.
@@ -59,6 +62,7 @@ type Session struct {
 	lastRead  serverRead
 	interests map[queryID]*interest
 	changes   map[objectID]*change
+	echo      *plugin.Ref // the last of its own children that the run changed
 	grant     *proxy.Grant
 	closed    bool
 }
@@ -90,11 +94,11 @@ func (c *Client) Session(options SessionOptions) *Session {
 	return s
 }
 
-// Close ends the run: its programs lose their access, and what it observed
-// replaces what its owner's previous run did.
+// Close ends the run: its programs lose their access, what it observed replaces
+// what its owner's previous run did, and its changes to children trigger the owner.
 func (s *Session) Close() {
 	s.mu.Lock()
-	grant, interests, changes, closed := s.grant, s.interests, s.changes, s.closed
+	grant, interests, changes, echo, closed := s.grant, s.interests, s.changes, s.echo, s.closed
 	s.decoded, s.interests, s.changes, s.closed = nil, nil, nil, true
 	s.mu.Unlock()
 	if closed {
@@ -104,8 +108,17 @@ func (s *Session) Close() {
 		grant.Close()
 	}
 	if s.options.Owner != nil && s.used.Load() {
-		s.client.recordRun(s.owner, interests, changes)
+		s.client.recordRun(s.owner, interests, changes, echo)
 	}
+}
+
+// lockIfOwner takes OwnerLock if ref is the owner.
+func (s *Session) lockIfOwner(ref plugin.Ref) (unlock func()) {
+	if s.options.OwnerLock == nil || ownership.IDOf(ref) != s.owner {
+		return func() {}
+	}
+	s.options.OwnerLock.Lock()
+	return s.options.OwnerLock.Unlock
 }
 
 // Wrote reports whether a write of this session has changed something.

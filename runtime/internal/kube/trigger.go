@@ -19,6 +19,8 @@ const (
 	Dependent Cause = iota
 	// Read is a change to something that the last run observed.
 	Read
+	// Echo is a child that the resource's own run changed or deleted.
+	Echo
 )
 
 // A Trigger asks for a resource to be run, because of another object.
@@ -39,7 +41,7 @@ type watchedKind struct {
 }
 
 // OnOwnerTrigger calls on, which must not block for long, when a resource of a
-// kind should run again. A resource's own writes never trigger it.
+// kind should run again.
 func (c *Client) OnOwnerTrigger(kind *plugin.Kind, on func(Trigger)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -111,37 +113,49 @@ func writerOf(event cache.Event) ownership.ID {
 	return writer
 }
 
-// childChanged triggers the owners that an object has, or has just lost.
+// dependentsOf returns the owners that watch a child, in any of its states.
+func (c *Client) dependentsOf(kind *plugin.Kind, states ...*cache.Object) (owners []ownership.ID) {
+	for _, state := range states {
+		if state == nil {
+			continue
+		}
+		for _, owner := range c.ownersOf(state) {
+			watched, _ := c.watchedAs(owner.GroupKind)
+			inScope := kind.Namespaced || !watched.namespaced || watched.clusterScoped
+			if watched.children && inScope && !isListed(watched.blacklist, kind) && !slices.Contains(owners, owner) {
+				owners = append(owners, owner)
+			}
+		}
+	}
+	return owners
+}
+
+// childChanged triggers the owners that an object has, or has just lost. The one
+// that made the change has had its echo.
 func (c *Client) childChanged(kind *plugin.Kind, event cache.Event) {
 	if event.Old == nil && !event.Deleted {
 		return
 	}
-	owners := c.ownersOf(event.Object)
-	if event.Old != nil {
-		owners = append(owners, c.ownersOf(event.Old)...)
-	}
+	owners := slices.DeleteFunc(c.dependentsOf(kind, event.Object, event.Old), func(owner ownership.ID) bool { return owner == writerOf(event) })
 	if len(owners) == 0 || !event.Deleted && event.Old.Content() == event.Object.Content() {
 		return
 	}
-	for i, owner := range owners {
-		watched, _ := c.watchedAs(owner.GroupKind)
-		inScope := kind.Namespaced || !watched.namespaced || watched.clusterScoped
-		if watched.children && inScope && !isListed(watched.blacklist, kind) && owner != writerOf(event) && !slices.Contains(owners[:i], owner) {
-			c.trigger(owner, Dependent, refTo(kind, event.Object.Key), writerOf(event))
-		}
+	for _, owner := range owners {
+		c.trigger(owner, Dependent, refTo(kind, event.Object.Key), writerOf(event))
 	}
 }
 
 // trigger runs an owner because writer changed an object: at once, unless the
 // owner itself keeps changing that object.
 func (c *Client) trigger(owner ownership.ID, cause Cause, object plugin.Ref, writer ownership.ID) {
-	if _, ours := c.resource(owner); !ours {
-		return
+	if _, ours := c.resource(owner); ours {
+		c.ledger.pace(owner, cause, idOf(object), writer, func() { c.fire(owner, cause, object) })
 	}
+}
+
+func (c *Client) fire(owner ownership.ID, cause Cause, object plugin.Ref) {
 	watched, _ := c.watchedAs(owner.GroupKind)
-	c.ledger.pace(owner, cause, idOf(object), writer, func() {
-		for _, listener := range watched.listeners {
-			listener(Trigger{Namespace: owner.Namespace, Name: owner.Name, Cause: cause, Object: object})
-		}
-	})
+	for _, listener := range watched.listeners {
+		listener(Trigger{Namespace: owner.Namespace, Name: owner.Name, Cause: cause, Object: object})
+	}
 }

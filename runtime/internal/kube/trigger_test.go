@@ -3,6 +3,7 @@ package kube_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,8 +89,28 @@ func TestChildTriggers(t *testing.T) {
 	})
 	o.expectTriggers("creation", deployment)
 
-	o.run(a, func(s *kube.Session) { o.merge(s, web, "spec: {replicas: 3}") })
-	o.expectTriggers("its own change", deployment)
+	o.run(a, func(s *kube.Session) {
+		o.merge(s, far, "data: {a: b}")
+		o.merge(s, web, "spec: {replicas: 2}")
+		o.merge(s, web, "spec: {replicas: 3}")
+	})
+	o.expectTriggers("its own changes", deployment, "a changed web")
+	o.run(a, func(s *kube.Session) {
+		o.merge(s, web, "spec: {replicas: 3}")
+		o.merge(s, role, "metadata: {labels: {out-of: scope}}")
+		o.merge(s, o.create(o.user, configMap("unowned", "")), "data: {a: b}")
+		o.must(s.Patch(t.Context(), web, plugin.MergePatch, o.yaml("status: {replicas: 2}"), plugin.WriteOptions{Subresource: "status"}))
+	})
+	o.expectTriggers("its writes that change no watched child", deployment)
+	o.run(a, func(s *kube.Session) {
+		o.must(s.Patch(t.Context(), web, plugin.MergePatch, o.yaml("spec: {replicas: 7}"), plugin.WriteOptions{Subresource: "scale"}))
+	})
+	o.expectTriggers("its own scaling", deployment, "a changed web")
+	o.run(a, func(s *kube.Session) { o.remove(s, o.create(s, configMap("passing", ""))) })
+	o.expectTriggers("its own deletion", anyConfigMap, "a changed passing")
+	for range 3 { // so that web does not count as restless
+		o.run(a, func(s *kube.Session) { o.get(s, web) })
+	}
 	o.must(o.user.Patch(t.Context(), web, plugin.MergePatch, o.yaml("status: {replicas: 1}"), plugin.WriteOptions{Subresource: "status"}))
 	o.expectTriggers("a change of status", deployment)
 	o.merge(o.user, web, "metadata: {labels: {by: user}}")
@@ -101,7 +122,7 @@ func TestChildTriggers(t *testing.T) {
 	o.merge(o.user, web, "spec: {paused: true}")
 	o.run(a, func(s *kube.Session) { o.merge(s, web, "spec: {replicas: 5}") })
 	release()
-	o.expectTriggers("an edit that its own write overtook", deployment, "a owns web")
+	o.expectTriggers("an edit that its own write overtook", deployment, "a changed web", "a owns web")
 
 	o.remove(o.user, far)
 	o.expectTriggers("a deletion in another namespace", anyConfigMap, "a owns far")
@@ -268,10 +289,13 @@ func TestRestlessChildIsNamedAndSlowed(t *testing.T) {
 		o.merge(o.user, owner.Ref, fmt.Sprintf("spec: {edit: %d}", i))
 		o.catchUp(anyWidget)
 		stamp(i)
+		o.expectTriggers("an edit", anyConfigMap, "a changed child")
 	}
 	for i := range 10 {
 		o.merge(o.user, child, fmt.Sprintf("data: {stamp: drift%d}", i))
 		o.expectTriggers("drift", anyConfigMap, "a owns child")
+		stamp(9)
+		o.expectTriggers("a repair", anyConfigMap, "a changed child")
 		stamp(9)
 	}
 	o.equal("log after edits and repairs", o.logged(), "")
@@ -281,10 +305,11 @@ func TestRestlessChildIsNamedAndSlowed(t *testing.T) {
 	}
 	o.expectWarning("changes on every run", `task="Set it"`, `object="ConfigMap `+o.namespace+`/child"`, "fields=[data.stamp]")
 	o.equal("warnings", strings.Count(o.logged(), "\n"), 1)
+	o.awaitTrigger()
 	o.merge(o.user, child, "metadata: {annotations: {revision: next}}")
 	o.expectTriggers("a reaction to the churn", anyConfigMap)
 
-	for range 2 {
+	for range 3 {
 		stamp(111)
 	}
 	o.awaitTrigger()
@@ -297,8 +322,31 @@ func TestFightIsNamed(t *testing.T) {
 	o.run(a, func(s *kube.Session) { o.create(s, configMap("child", "")) })
 	for range 3 {
 		o.run(b, func(s *kube.Session) { o.merge(s, child, "data: {colour: hush-b}") })
-		o.awaitTrigger()
-		o.run(a, func(s *kube.Session) { o.merge(s, child, "data: {colour: hush-a}") })
+		o.catchUp(anyConfigMap)
+		for range 2 { // the second is the echo
+			o.run(a, func(s *kube.Session) { o.merge(s, child, "data: {colour: hush-a}") })
+		}
 	}
 	o.expectWarning("back and forth", "fields=[data.colour]", `otherResource="Widget `+o.namespace+`/b"`)
+}
+
+func TestChangingAnotherChildEachRunIsNamedAndSlowed(t *testing.T) {
+	o := newWorld(t).startOperator()
+	owner := o.newOwner("Widget", "a")
+	pass := func(i int) {
+		o.run(owner, func(s *kube.Session) { o.merge(s, o.create(s, configMap(fmt.Sprint("c", i), "")), "data: {a: hush}") })
+	}
+	for i := range 10 {
+		pass(i)
+		o.awaitTrigger()
+	}
+	o.equal("log after ten passes", o.logged(), "")
+	for i := range 10 {
+		pass(10 + i)
+	}
+	o.expectWarning("changes another child", `task="Set it"`, "/c10", "fields=[data.a]")
+	o.equal("warnings", strings.Count(o.logged(), "\n"), 1)
+	o.seen.Lock()
+	defer o.seen.Unlock()
+	o.equal("the last pass has triggered", slices.Contains(o.triggers, "a changed c19"), false)
 }

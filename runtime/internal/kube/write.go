@@ -102,6 +102,7 @@ func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map
 
 // Patch implements plugin.Cluster.
 func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
+	defer s.lockIfOwner(ref)()
 	s.mask(ref.Kind, body)
 	live, err := s.current(ctx, ref)
 	// Without the right to read, a write may still be allowed.
@@ -176,8 +177,12 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	if changed {
 		s.noteWrite(options)
 	}
-	if changed && write.Subresource == "" && live.object != nil {
-		s.noteChange(&change{ref: ref, task: options.Task, request: cache.Hash(body), before: live.object, after: after.object})
+	if changed && write.Subresource != "status" && live.object != nil {
+		result := after.object
+		if write.Subresource == "scale" {
+			result = live.object.With(result.Dig("spec", "replicas"), "spec", "replicas")
+		}
+		s.noteChange(&change{ref: ref, task: options.Task, request: cache.Hash(body), before: live.object, after: result})
 	}
 	if keeps, idempotent := write.Judge(after.object); judged && !keeps && (idempotent || !changed) && cache.Inspect(after.json).Version != 0 {
 		s.client.settled.add(settledKey(write, body, options, after.json), reply.Warnings)

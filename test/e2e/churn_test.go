@@ -1,0 +1,107 @@
+package e2e_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+)
+
+const (
+	restlessWarning = "An object changes on every run, so the runs that it triggers are slowed; make the task set the same values each time"
+	fightWarning    = "Two resources keep changing one object back and forth, so the runs that it triggers are slowed; let only one of them set these fields"
+)
+
+func TestRoleConvergesByChangingItsOwnChild(t *testing.T) {
+	a := newApp(t, "", `
+- {k8s_info: {kind: ConfigMap, name: "{{ ansible_operator_meta.name }}", namespace: $NAMESPACE}, register: found}
+- k8s:
+    kind: ConfigMap
+    name: "{{ ansible_operator_meta.name }}"
+    namespace: $NAMESPACE
+    definition:
+      data: {staged: "v{{ edition | default(0) }}", live: "{{ found.resources[0].data.staged | default('v1') }}"}
+`)
+	operator := a.run()
+	a.add("shop", "edition: 1")
+	operator.Await("Run succeeded")
+	for edition := 2; edition <= 5; edition++ {
+		a.Patch("App/shop", fmt.Sprintf("spec: {edition: %d}", edition))
+		a.AwaitField("ConfigMap/shop", "data.live", fmt.Sprint("v", edition))
+		operator.AwaitMany(1+3*(edition-1), "Run succeeded")
+	}
+	a.expectCauses(operator, "shop", "create"+strings.Repeat(" update dependent dependent", 4))
+	expect(t, "warnings", strings.Count(operator.Output(), "slowed"), 0)
+}
+
+func TestAnEditCostsOneMoreRunAndNoMoreRequests(t *testing.T) {
+	a := newApp(t, "", `
+- k8s: {kind: "{{ item }}", name: "{{ ansible_operator_meta.name }}", namespace: $NAMESPACE,
+    definition: {metadata: {labels: {message: "{{ message | default('') }}"}}}}
+  loop: [ConfigMap, Secret, ServiceAccount]
+- {debug: {msg: claims a change}, changed_when: true}
+`)
+	proxy := a.Proxy()
+	operator := a.run()
+	a.add("shop", "message: first")
+	operator.Await("Run succeeded")
+	a.settle(operator)
+	proxy.Take()
+	a.Patch("App/shop", "spec: {message: second}")
+	operator.Await("Run succeeded", "cause", "dependent")
+	var writes []string
+	for _, write := range proxy.TakeWrites() {
+		writes = append(writes, strings.SplitAfter(write.Path, a.Namespace+"/")[1])
+	}
+	// On a busy machine, the edit's run may last long enough to say that it is running.
+	expect(t, "writes to children", strings.TrimSpace(strings.ReplaceAll(strings.Join(writes, " "), "apps/shop/status", "")), "configmaps/shop secrets/shop serviceaccounts/shop")
+	expect(t, "changes in the status, which is the edit's", operatortest.Condition(a.Get("App/shop"), "Running").Int("ansibleResult", "changed"), 2)
+	a.expectCauses(operator, "shop", "create update dependent")
+}
+
+// expectSlowed checks that the runs of a resource, from the next on, are spread
+// out. A slow machine can only help it pass.
+func (a app) expectSlowed(operator *operatortest.Operator, name string) {
+	a.t.Helper()
+	runs, start := len(operator.Logged("Run started", "name", name)), time.Now()
+	operator.AwaitMany(runs+3, "Run started", "name", name)
+	if took := time.Since(start); took < time.Second {
+		a.t.Errorf("three more runs of %s came within %s", name, took)
+	}
+}
+
+func TestRoleThatRestampsItsChildIsNamedAndSlowed(t *testing.T) {
+	a := newApp(t, "", `
+- name: Stamp it
+  k8s: {kind: ConfigMap, name: shop, namespace: $NAMESPACE, definition: {data: {stamp: "hush{{ 999999999 | random }}"}}}
+`)
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Run succeeded")
+	a.Patch("App/shop", "spec: {edited: true}")
+	warning := operator.Await(restlessWarning, "object", a.Expand("ConfigMap $NAMESPACE/shop"), "fields", "[data.stamp]")
+	expectIn(t, "the task", warning.Text("task"), "roles/app/tasks/main.yml:1", "Stamp it")
+	a.expectSlowed(operator, "shop")
+	expect(t, "warnings", len(operator.Logged(restlessWarning)), 1)
+	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
+}
+
+func TestFightOverAChildIsNamedAndSlowed(t *testing.T) {
+	a := newApp(t, "watchReads: true", `
+- k8s_info: {kind: ConfigMap, name: shared, namespace: $NAMESPACE}
+- name: Paint it
+  k8s: {kind: ConfigMap, name: shared, namespace: $NAMESPACE, definition: {data: {colour: "hush-{{ ansible_operator_meta.name }}"}}}
+- {name: The other strikes back before this run has ended, command: sleep 0.1}
+`)
+	operator := a.run()
+	a.add("red", "")
+	operator.Await("Run succeeded")
+	a.add("blue", "")
+	warning := operator.Await(fightWarning, "object", a.Expand("ConfigMap $NAMESPACE/shared"), "fields", "[data.colour]")
+	expectIn(t, "the rivals", warning.Text("resource")+warning.Text("otherResource"), "/red", "/blue")
+	expectIn(t, "the task", warning.Text("task"), "Paint it")
+	a.expectSlowed(operator, "blue")
+	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
+}

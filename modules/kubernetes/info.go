@@ -40,7 +40,7 @@ func (t *task) info(ctx context.Context) (*value.Map, error) {
 	objects, err := consult(ctx, t.Host(), t.cluster, query)
 	if err == nil && t.Args.Bool("wait") {
 		objects, err = t.waitForAll(ctx, query)
-		noteAnswer(t.Host(), query.Ref, len(objects) > 0)
+		noteAnswer(t.Host(), query, objects)
 	}
 	if plugin.StatusCode(err) == http.StatusBadRequest {
 		// To kubernetes.core, a selector that the API server refuses matches nothing.
@@ -62,7 +62,7 @@ func consult(ctx context.Context, host *plugin.Host, cluster plugin.Cluster, que
 	if err != nil {
 		return nil, kubeapi.Failed("retrieve requested object", err, nil)
 	}
-	noteAnswer(host, query.Ref, len(objects) > 0)
+	noteAnswer(host, query, objects)
 	return objects, nil
 }
 

@@ -35,6 +35,7 @@ func (t *task) jsonPatch(ctx context.Context) (*value.Map, error) {
 	if err != nil {
 		return refusalFields(err), kubeapi.Failed("patch existing object", err, nil)
 	}
+	t.noteWritten(ref, before, after)
 	result := value.MapOf("result", t.hide(after))
 	t.reportChange(result, before, after)
 	if !t.waits() {

@@ -23,6 +23,8 @@ type write struct {
 	method string
 	// before is nil when the object did not exist.
 	before, after *value.Map
+	// pinned says that the write holds only for the version in before.
+	pinned bool
 }
 
 // present creates or changes one object, and waits for it.
@@ -37,9 +39,7 @@ func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Ma
 		t.warn(fmt.Sprintf("resource 'kind=%s,name=%s' was not found, and state: patched does not create it", ref.Kind.Kind, ref.Name))
 		return unchanged(), nil
 	}
-	if w.before == nil && !t.CheckMode {
-		noteAnswer(t.Host(), ref, true)
-	}
+	t.noteWritten(ref, w.before, w.after)
 
 	result := value.MapOf("changed", true, "result", nil, "method", w.method)
 	var failure error
@@ -121,19 +121,27 @@ func (w *write) likelyNew(ctx context.Context) bool {
 		(believedMissing(w.Host(), w.ref) || w.cluster.ProbablyAbsent(ctx, w.ref))
 }
 
-// lostRace reports whether someone created or deleted the object after it was read.
+// lostRace reports whether someone created or deleted the object after it was
+// read, or changed one that is pinned.
 func (w *write) lostRace(err error) bool {
-	if w.before == nil {
-		return plugin.StatusCode(err) == http.StatusConflict
+	if plugin.StatusCode(err) == http.StatusConflict {
+		return w.before == nil || w.pinned
 	}
-	return plugin.IsNotFound(err)
+	return w.before != nil && plugin.IsNotFound(err)
+}
+
+func (w *write) pin(body *value.Map) *value.Map {
+	if !w.pinned || body.Dig("metadata", "resourceVersion") != nil {
+		return body
+	}
+	return body.With(w.before.Dig("metadata", "resourceVersion"), "metadata", "resourceVersion")
 }
 
 // lookAndWrite reads the object, then creates or changes it. refusal is the
 // outcome of an earlier attempt to create it, which is not worth repeating.
 func (w *write) lookAndWrite(ctx context.Context, refusal error) error {
 	objects, err := w.retrieve(ctx, plugin.Query{Ref: w.ref})
-	w.before = first(objects)
+	w.before, w.pinned = first(objects), false
 	switch {
 	case plugin.StatusCode(err) == http.StatusForbidden && w.isProject() && w.mayCreate():
 		return w.requestProject(ctx)
@@ -144,14 +152,14 @@ func (w *write) lookAndWrite(ctx context.Context, refusal error) error {
 	case w.before == nil:
 		return w.create(ctx)
 	}
-	if err := protectSecret(w.Host(), w.ref, w.before, w.definition); err != nil {
+	if w.pinned, err = protectSecret(w.Host(), w.ref, w.before, w.definition); err != nil {
 		return err
 	}
 	switch {
 	case w.Args.Bool("apply"):
 		return w.apply(ctx)
 	case w.Args.Bool("force"):
-		w.after, err = w.cluster.Replace(ctx, w.ref, w.definition, w.options)
+		w.after, err = w.cluster.Replace(ctx, w.ref, w.pin(w.definition), w.options)
 		return w.done("replace", "replace object", err)
 	}
 	return w.patch(ctx)
@@ -202,7 +210,7 @@ func (w *write) patch(ctx context.Context) (err error) {
 		mergeTypes = w.Args.Strings("merge_type")
 	}
 	for _, mergeType := range mergeTypes {
-		w.after, err = w.cluster.Patch(ctx, w.ref, patchTypes[mergeType], w.definition, w.options)
+		w.after, err = w.cluster.Patch(ctx, w.ref, patchTypes[mergeType], w.pin(w.definition), w.options)
 		if !anotherTypeMayWork(err) {
 			break
 		}
@@ -228,7 +236,7 @@ func (w *write) apply(ctx context.Context) (err error) {
 		options := w.options
 		options.FieldManager = w.Args.String("server_side_apply", "field_manager")
 		options.Force = w.Args.Bool("server_side_apply", "force_conflicts")
-		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.ApplyPatch, w.definition, options)
+		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.ApplyPatch, w.pin(w.definition), options)
 		return w.done("apply", "apply object", err)
 	}
 	body, err := applyBody(w.before, w.definition)
@@ -239,7 +247,7 @@ func (w *write) apply(ctx context.Context) (err error) {
 	case body.Len() == 0:
 		w.after = w.before
 	default:
-		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.MergePatch, body, w.options)
+		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.MergePatch, w.pin(body), w.options)
 	}
 	return w.done("apply", "apply object", err)
 }

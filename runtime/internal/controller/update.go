@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -20,11 +21,15 @@ const (
 // read returns the resource as it is now, or errGone, even if it has a successor.
 func (r *run) read() (*value.Map, error) {
 	object, err := r.own.Get(r.ctx, r.ref(r.request))
-	if plugin.IsNotFound(err) || err == nil && object.String("metadata", "uid") != r.resource.uid {
+	if isGone(err) || err == nil && object.String("metadata", "uid") != r.resource.uid {
 		return nil, errGone
 	}
 	return object, err
 }
+
+// isGone is false for the 404 of an API server that does not serve the kind yet,
+// or of a proxy in front of it. No event would follow that to start another run.
+func isGone(err error) bool { return plugin.IsNotFound(err) && !wire.IsUnserved(err) }
 
 // update sends the merge patch that edit makes from the live resource, unless it
 // is nil. The patch holds only for that version, so that nothing of another
@@ -42,7 +47,7 @@ func (r *run) update(subresource string, edit func(live *value.Map) (patch *valu
 			return nil
 		}
 		err = r.send(ctx, live, patch.With(live.Dig("metadata", "resourceVersion"), "metadata", "resourceVersion"), subresource)
-		if plugin.IsNotFound(err) {
+		if isGone(err) {
 			return errGone
 		}
 		if !isPassing(err) || sleep(ctx, pause) != nil {

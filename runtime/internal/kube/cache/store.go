@@ -286,6 +286,7 @@ func (s *Store) apply(o *Object, deleted, listed bool) {
 	}
 	if deleted && current {
 		delete(s.entries, o.Key)
+		delete(s.doubts, o.Key)
 	} else {
 		s.entries[o.Key] = e
 	}

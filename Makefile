@@ -91,8 +91,13 @@ dist: ## Write release archives and their checksums to dist/
 	VERSION=v$(VERSION) COMMIT=$(COMMIT) hack/dist.sh
 
 .PHONY: test-ansible
-test-ansible: ## Test the Python bridge with real Ansible installed (needs micromamba)
-	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python
+test-ansible: ## Test the Python bridge and the comparison with real Ansible installed (needs micromamba)
+	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python ./hack/compare
+
+.PHONY: compare
+compare: build ## Compare an operator's objects with real Ansible's; COMPARE=-help lists the options (needs micromamba)
+	go build -o bin/ ./hack/compare
+	hack/with-ansible.sh bin/compare $(COMPARE)
 
 .PHONY: docs
 docs: ## Rewrite the docs' lists of plugins and limits from their declarations

@@ -42,7 +42,20 @@ func Root() string {
 }
 
 // Start starts a control plane, fetching its programs if need be.
-func Start() (*Plane, error) {
+func Start() (*Plane, error) { return StartWith(Options{}) }
+
+// Options change a control plane.
+type Options struct {
+	// Data is a folder for etcd's data that outlives the plane, so that a later
+	// one can go on from it.
+	Data string
+	// NoWebhooks keeps the API server from calling admission webhooks, whose
+	// Services have no containers behind them.
+	NoWebhooks bool
+}
+
+// StartWith is Start with options.
+func StartWith(options Options) (*Plane, error) {
 	find := exec.Command(filepath.Join(Root(), "hack", "control-plane-assets.sh"))
 	find.Stderr = os.Stderr
 	assets, err := find.Output()
@@ -59,19 +72,24 @@ func Start() (*Plane, error) {
 		scratch:     scratch,
 		controllers: map[string]*exec.Cmd{},
 	}
-	if err := p.start(); err != nil {
+	if err := p.start(options); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), p.Stop())
 	}
 	return p, nil
 }
 
-func (p *Plane) start() (err error) {
+func (p *Plane) start(options Options) (err error) {
 	log.SetLogger(logr.Discard())
 	p.environment = &envtest.Environment{
 		BinaryAssetsDirectory:    p.Assets,
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: 3 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
+	}
+	p.environment.ControlPlane.Etcd = &envtest.Etcd{DataDir: options.Data}
+	if options.NoWebhooks {
+		p.environment.ControlPlane.GetAPIServer().Configure().
+			Set("disable-admission-plugins", "ServiceAccount", "MutatingAdmissionWebhook", "ValidatingAdmissionWebhook")
 	}
 	p.environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
+	"k8s.io/streaming/pkg/httpstream/wsstream"
 )
 
 // The patterns of the paths that the API server asks for.
@@ -19,7 +20,7 @@ const (
 	LogsPath = "/containerLogs/{namespace}/{pod}/{container}"
 )
 
-// A Command is what a client wants run. Streams that it did not ask for are nil.
+// A Command is what a client wants run. Streams that it did not ask for may be nil.
 type Command struct {
 	Arguments      []string
 	Stdin          io.Reader
@@ -29,7 +30,32 @@ type Command struct {
 // ServeExec answers a request for ExecPath by calling run, whose error goes to
 // the client: an *exec.ExitError as an exit code. Its own error is the protocol's.
 func ServeExec(w http.ResponseWriter, r *http.Request, run func(Command) error) error {
-	if _, err := httpstream.Handshake(r, w, []string{"v4.channel.k8s.io"}); err != nil {
+	if wsstream.IsWebSocketRequest(r) {
+		return serveWebSocket(w, r, run)
+	}
+	return serveSPDY(w, r, run)
+}
+
+const protocol = "v4.channel.k8s.io"
+
+// serveWebSocket serves Python's client, which the API server passes straight through.
+func serveWebSocket(w http.ResponseWriter, r *http.Request, run func(Command) error) error {
+	const read, write = wsstream.ReadChannel, wsstream.WriteChannel
+	connection := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{
+		protocol: {Binary: true, Channels: []wsstream.ChannelType{read, write, write, write}},
+	})
+	_, streams, err := connection.Open(w, r)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close() }()
+	command := Command{Arguments: r.URL.Query()["command"], Stdin: streams[0], Stdout: streams[1], Stderr: streams[2]}
+	_, err = io.WriteString(streams[3], execStatus(run(command)))
+	return err
+}
+
+func serveSPDY(w http.ResponseWriter, r *http.Request, run func(Command) error) error {
+	if _, err := httpstream.Handshake(r, w, []string{protocol}); err != nil {
 		return err
 	}
 	opened := make(chan httpstream.Stream, 4)

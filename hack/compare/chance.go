@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// compareSides lists how ours differs from theirs, and apart from that, the places
+// where it does so only by chance.
+//
+// No field is excused by its name. A value counts as random only if it differs in
+// again, a second cluster that ours made, or if Ansible changes it on every run;
+// only the words that differ there are excused; and those must have the same
+// shape on both sides, and stand for each other wherever else they appear.
+func compareSides(theirs, ours, again *side) (differences []difference, chance []place) {
+	witness := again.comparable()
+	differences = diff(theirs.comparable(), ours.comparable())
+	// A password is met alone before it is met inside a file.
+	bySize := slices.SortedStableFunc(slices.Values(differences), func(a, b difference) int { return cmp.Compare(len(a.New), len(b.New)) })
+	var known randoms
+	for _, d := range bySize {
+		second := witness[d.Object][d.Path]
+		if d.Old == absent || d.New == absent {
+			continue
+		}
+		if slices.Contains(theirs.Restless, d.place) && shape(d.Old) == shape(d.New) ||
+			second != absent && known.explain(random{d.Old, d.New, second}) {
+			chance = append(chance, d.place)
+		}
+	}
+	slices.SortFunc(chance, func(a, b place) int { return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Path, b.Path)) })
+	return beyond(differences, chance), chance
+}
+
+// A random is one value as the three clusters have it: Ansible's, ours, and ours again.
+type random [3]string
+
+type randoms []random
+
+var word = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|[\w.+/-]+`)
+
+// explain reports whether chance accounts for the values, and if so, remembers them.
+func (known *randoms) explain(values random) bool {
+	// Shorter values turn up by coincidence.
+	const distinctive = 8
+	for i, r := range slices.Backward(*known) {
+		for side := range values {
+			if len(r[side]) >= distinctive {
+				values[side] = strings.ReplaceAll(values[side], r[side], fmt.Sprintf("<random %d>", i))
+			}
+		}
+	}
+	found := slices.Clone(*known)
+	for _, r := range split(values) {
+		theirs, ours, again := r[0], r[1], r[2]
+		if theirs == ours {
+			continue
+		}
+		clashes := slices.ContainsFunc(found, func(other random) bool {
+			return len(ours) >= distinctive && (other[0] == theirs) != (other[1] == ours)
+		})
+		if ours == again || clashes || shape(theirs) != shape(ours) || strings.Contains(theirs+ours, "<random ") {
+			return false
+		}
+		found = append(found, r)
+	}
+	*known = found
+	return true
+}
+
+// split cuts the values into words. Only a value without spaces, such as a
+// password, may have random punctuation; that stays whole.
+func split(values random) []random {
+	var words [3][]string
+	var frames [3]string
+	for side, value := range values {
+		words[side], frames[side] = word.FindAllString(value, -1), word.ReplaceAllString(value, "w")
+	}
+	if frames[1] != frames[2] && !strings.ContainsAny(values[1], " \n") {
+		return []random{{strings.Trim(values[0], `"`), strings.Trim(values[1], `"`), strings.Trim(values[2], `"`)}}
+	}
+	if frames[0] != frames[1] || frames[1] != frames[2] {
+		return []random{{values[0], values[1], values[1]}}
+	}
+	parts := make([]random, len(words[0]))
+	for i := range parts {
+		parts[i] = random{words[0][i], words[1][i], words[2][i]}
+	}
+	return parts
+}
+
+var hexadecimal = regexp.MustCompile(`^[0-9a-f]{16,}$`)
+
+// shape is what a random value has in common with others of its sort.
+func shape(value string) string {
+	if _, err := netip.ParseAddr(value); err == nil {
+		return "address"
+	}
+	block, _ := pem.Decode([]byte(value))
+	if block == nil {
+		return fmt.Sprint(len(value), hexadecimal.MatchString(value))
+	}
+	if c, err := x509.ParseCertificate(block.Bytes); err == nil {
+		return fmt.Sprint(c.Subject, c.Issuer, c.DNSNames, c.IPAddresses, c.IsCA, c.KeyUsage, c.ExtKeyUsage, c.SignatureAlgorithm, c.NotAfter.Sub(c.NotBefore).Round(time.Hour))
+	}
+	// The size of a key varies by a few bytes.
+	return fmt.Sprint(block.Type, (len(block.Bytes)+128)/256)
+}

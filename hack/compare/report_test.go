@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"strings"
+	"testing"
+	"time"
+)
+
+func sideOf(object fields) *side {
+	noon := time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
+	return &side{Objects: snapshot{"Secret a": object}, Runs: []outcome{{}}, From: noon, To: noon.Add(time.Hour)}
+}
+
+func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
+	const a, b, c, d = "aaaaaaaaaa", "bbbbbbbbbb", "cccccccccc", "dddddddddd"
+	// Each value is given as Ansible has it, as ours has it, and as ours has it again.
+	for name, test := range map[string]struct {
+		values    map[string]random
+		different string
+	}{
+		"the same":                    {map[string]random{".x": {a, a, a}}, ""},
+		"a random value":              {map[string]random{".x": {a, b, c}}, ""},
+		"a constant":                  {map[string]random{".x": {a, b, b}}, ".x"},
+		"a number and its text":       {map[string]random{".x": {`1`, `"1"`, `"1"`}}, ".x"},
+		"a missing field":             {map[string]random{".x": {a, absent, absent}}, ".x"},
+		"an extra random field":       {map[string]random{".x": {absent, b, c}}, ".x"},
+		"another length":              {map[string]random{".x": {a + a, b, c}}, ".x"},
+		"a random value in a file":    {map[string]random{".x": {a, b, c}, ".y": {"key = " + a, "key = " + b, "key = " + c}}, ""},
+		"a word beside it":            {map[string]random{".y": {"on = " + a, "no = " + b, "no = " + c}}, ".y"},
+		"one password where two were": {map[string]random{".x": {a, b, c}, ".y": {d, b, c}}, ".y"},
+		"two passwords where one was": {map[string]random{".x": {a, b, c}, ".y": {a, c, d}}, ".y"},
+		"times of the runs":           {map[string]random{".x": {"2026-01-31T12:01:00Z", "2026-01-31T12:02:00Z", "2026-01-31T12:03:00Z"}}, ""},
+		"another layout":              {map[string]random{".x": {"2026-01-31T12:01:00", "2026-01-31 12:02:00", "2026-01-31 12:03:00"}}, ".x"},
+		"other times":                 {map[string]random{".x": {"2020-01-31T12:01:00Z", "2020-01-31T12:02:00Z", "2020-01-31T12:02:00Z"}}, ".x"},
+	} {
+		objects := [3]fields{{}, {}, {}}
+		for path, values := range test.values {
+			for i, value := range values {
+				objects[i][path] = value
+			}
+		}
+		differences, _ := compareSides(sideOf(objects[0]), sideOf(objects[1]), sideOf(objects[2]))
+		got := ""
+		for _, d := range differences {
+			got += d.Path
+		}
+		if got != test.different {
+			t.Errorf("%s: got differences at %q, want %q", name, got, test.different)
+		}
+	}
+}
+
+func TestEachKindOfDifferenceDecidesTheVerdict(t *testing.T) {
+	type findings struct {
+		ours                *side
+		takeOver, goingBack visit
+	}
+	change := []difference{{place{"Secret a", ".x"}, "1", "2"}}
+	for want, spoil := range map[string]func(*findings){
+		"": func(*findings) {},
+		"DIFFERENT\n  Secret a .x\n    Ansible: 1\n    ours:    nothing": func(f *findings) { f.ours.Objects["Secret a"] = fields{} },
+		"first run: DIFFERENT":     func(f *findings) { f.ours.Runs[0].Failure = "no status" },
+		"Taking over: DIFFERENT":   func(f *findings) { f.takeOver.changes = change },
+		"same objects: DIFFERENT":  func(f *findings) { f.takeOver.run.Recap.Changed++ },
+		"Going back: DIFFERENT":    func(f *findings) { f.goingBack.changes = change },
+		"The finalizer: DIFFERENT": func(f *findings) { f.goingBack.finalized = change },
+	} {
+		finalized := visit{finalizer: outcome{Recap: recap{OK: 1}}}
+		f := findings{sideOf(fields{".x": "1"}), finalized, finalized}
+		spoil(&f)
+		var out strings.Builder
+		err := (&report{out: &out}).verdict(sideOf(fields{".x": "1"}), f.ours, f.ours, &f.takeOver, &f.goingBack)
+		if errors.Is(err, errDifferent) != (want != "") || !strings.Contains(out.String(), want) {
+			t.Errorf("got %v, and\n%s\nwant %q", err, &out, want)
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -96,7 +97,11 @@ func (w *watch) convert(v any, rename bool) any {
 	return v
 }
 
-const inventory = `localhost ansible_connection=local ansible_python_interpreter="{{ ansible_playbook_python }}"`
+// inventory claims the path that it has under ansible-operator, in which roles find their kind.
+func inventory(owner *unstructured.Unstructured) []byte {
+	folder := path.Join("/tmp/ansible-operator/runner", owner.GetAPIVersion(), owner.GetKind(), owner.GetNamespace(), owner.GetName(), "inventory")
+	return fmt.Appendf(nil, `localhost ansible_connection=local ansible_python_interpreter="{{ ansible_playbook_python }}" inventory_dir=%s inventory_file=%[1]s/hosts`, folder)
+}
 
 var (
 	recapLine   = regexp.MustCompile(`ok=(\d+) +changed=(\d+) +unreachable=\d+ +failed=(\d+) +skipped=(\d+)`)
@@ -117,7 +122,7 @@ func runAnsible(ctx context.Context, c *cluster, owner *unstructured.Unstructure
 	extraVars, err := json.Marshal(variables)
 	if err := errors.Join(err,
 		os.WriteFile(in("variables.json"), extraVars, 0o600),
-		os.WriteFile(in("hosts"), []byte(inventory), 0o600),
+		os.WriteFile(in("hosts"), inventory(owner), 0o600),
 		os.WriteFile(in("role.yml"), fmt.Appendf(nil, "- {hosts: localhost, roles: [%q]}", what.Role), 0o600),
 	); err != nil {
 		return outcome{}, err

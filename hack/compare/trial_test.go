@@ -37,6 +37,7 @@ func TestStandInsCarryAnOperatorToItsEnd(t *testing.T) {
 		objects := ours.comparable()
 		for at, want := range map[place]string{
 			{"Secret default/shop", ".data.made"}:       `"<time 2006-01-02T15:04:05>"`,
+			{"Secret default/shop", ".data.kind"}:       `"example.com v1 Shop default shop"`,
 			{route, ".metadata.labels.version"}:         `"v7"`,
 			{route, ".status.ingress[0].host"}:          `"route.apps.example.com"`,
 			{route, ".metadata.ownerReferences[0].uid"}: `"<uid of Shop.example.com default/shop>"`,

@@ -4,6 +4,7 @@ package variables
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,10 @@ import (
 )
 
 const metaName, eventName = "ansible_operator_meta", "ansible_operator_event"
+
+// runnerFolder is where ansible-operator writes each run's inventory. There is
+// none here, but roles cut the resource's group, version and kind out of its path.
+const runnerFolder = "/tmp/ansible-operator/runner"
 
 // A Set holds the frozen variables of one run.
 type Set struct {
@@ -72,7 +77,9 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		set.Extra.Update(watch.Finalizer.Vars)
 	}
 	value.Freeze(set.Extra)
-	set.Weak = value.Freeze(value.MapOf("meta", meta))
+	inventory := path.Join(runnerFolder, watch.Group, watch.Version, watch.Kind,
+		object.String("metadata", "namespace"), object.String("metadata", "name"), "inventory")
+	set.Weak = value.Freeze(value.MapOf("meta", meta, "inventory_dir", value.Data(inventory), "inventory_file", value.Data(inventory+"/hosts")))
 	return set
 }
 

@@ -63,7 +63,10 @@ func TestNamesAndOrder(t *testing.T) {
 		"ansible_operator_event":           "{'cause': 'create'}",
 		"_my_apps_example_com_webapp_spec": "{'extraEnv': [{'a': 2, 'valueFrom': 1}], 'limits': {'maxA': 1, 'maxZ': 2, 'max_m': 3}}",
 	})
-	expect(t, set.Weak, map[string]string{"meta": "{'name': 'shop', 'namespace': 'team'}"})
+	expect(t, set.Weak, map[string]string{
+		"meta":           "{'name': 'shop', 'namespace': 'team'}",
+		"inventory_file": "'/tmp/ansible-operator/runner/my-apps.example.com/v1/WebApp/team/shop/inventory/hosts'",
+	})
 
 	verbatim := appWatch()
 	verbatim.SnakeCaseParameters = false

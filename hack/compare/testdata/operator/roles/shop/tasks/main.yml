@@ -15,6 +15,7 @@
         stringData:
           password: "{{ lookup('password', '/dev/null chars=ascii_letters') }}"
           made: "{{ '%Y-%m-%dT%H:%M:%S' | strftime }}"
+          kind: "{{ hostvars.localhost.inventory_file.split('/')[4:9] | join(' ') }}"
           greeting: "{{ shop_greeting }}"
       - apiVersion: apps/v1
         kind: StatefulSet

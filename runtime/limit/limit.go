@@ -5,6 +5,7 @@ package limit
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 )
@@ -23,7 +24,7 @@ var (
 	VariableDepth    = define("variable-depth", 100, "Length of a chain of variables defined by one another")
 	AliasNodes       = define("alias-nodes", 1_000_000, "Values that the aliases of one YAML document expand to")
 	RegexpMillis     = define("regexp-millis", 1_000, "Time for one regular expression match, in milliseconds")
-	RunTasks         = define("run-tasks", 2_000_000, "Tasks in one run, with their loop passes and retries")
+	RunTasks         = define("run-tasks", 500_000, "Tasks in one run, with their loop passes and retries; an include counts for ten")
 	RunMemory        = define("run-memory", 512<<20, "Growth of the heap during a run that makes large values, in bytes")
 	ProgramOutput    = define("program-output", 64<<20, "Output of one program, in bytes")
 	Programs         = define("programs", 16, "Programs of all runs that are running at once; more wait their turn")
@@ -58,6 +59,20 @@ func define(name string, fallback int, doc string) *Limit {
 	}
 	all = append(all, l)
 	return l
+}
+
+func init() { FitMemory() }
+
+// FitMemory lowers the limits on sizes that are at their defaults, so that one
+// value and its copies fit within Go's memory limit. Call it after changing that
+// limit, before any run starts.
+func FitMemory() {
+	memory := debug.SetMemoryLimit(-1)
+	for l, parts := range map[*Limit]int64{RenderedBytes: 16, ProgramOutput: 16, DataSize: 4, SequenceLength: 256, AliasNodes: 256} {
+		if share := max(memory/parts, 1); os.Getenv(l.Variable()) == "" && share < int64(l.max) {
+			l.max = int(share)
+		}
+	}
 }
 
 // All lists every limit.

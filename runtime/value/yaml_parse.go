@@ -14,7 +14,7 @@ import (
 // text comes back as plain strings, so pass the result through Derive unless
 // the author wrote the input. Bad syntax is a *SyntaxError.
 func ParseYAML(text string) (Value, error) {
-	if err := checkYAMLSize(text); err != nil {
+	if err := checkYAMLSize(text, itemSize); err != nil {
 		return nil, err
 	}
 	if documents, ok := quickDocuments(text); ok && len(documents) == 1 {
@@ -25,7 +25,7 @@ func ParseYAML(text string) (Value, error) {
 
 // ParseYAMLAll is ParseYAML for any number of documents.
 func ParseYAMLAll(text string) ([]Value, error) {
-	if err := checkYAMLSize(text); err != nil {
+	if err := checkYAMLSize(text, itemSize); err != nil {
 		return nil, err
 	}
 	if documents, ok := quickDocuments(text); ok {
@@ -43,9 +43,6 @@ type YAMLSource struct {
 
 // Parse is ParseYAML, and also says where each part was written.
 func (s YAMLSource) Parse(text string) (Value, *Positions, error) {
-	if err := checkYAMLSize(text); err != nil {
-		return nil, nil, err
-	}
 	r := &yamlReader{tag: s.Tag, positions: &Positions{containers: map[Value]*places{}}}
 	v, err := r.single(text)
 	return v, r.positions, err
@@ -53,8 +50,7 @@ func (s YAMLSource) Parse(text string) (Value, *Positions, error) {
 
 // checkYAMLSize estimates a document's nodes from the marks that start them,
 // since the parser builds them all before it can be stopped.
-func checkYAMLSize(text string) error {
-	const nodeSize = 256
+func checkYAMLSize(text string, nodeSize int) error {
 	if len(text)*nodeSize <= limit.DataSize.Max() {
 		return nil
 	}
@@ -92,6 +88,10 @@ func (r *yamlReader) single(text string) (Value, error) {
 }
 
 func (r *yamlReader) documents(text string) ([]Value, error) {
+	const parsedNodeSize = 256
+	if err := checkYAMLSize(text, parsedNodeSize); err != nil {
+		return nil, err
+	}
 	var documents []Value
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node

@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
@@ -26,7 +27,7 @@ var defaultLimits = flag.Bool("default-limits", false, "try the limits at their 
 // lowered are divided by 32, unless -default-limits is given, to keep the test quick.
 var lowered = []*limit.Limit{
 	limit.RenderedBytes, limit.SequenceLength, limit.TemplateSteps, limit.DataSize, limit.AliasNodes, limit.RunTasks, limit.RunMemory,
-	limit.ProgramOutput, limit.HTTPBody, limit.ArchiveBytes, limit.ArchiveEntries,
+	limit.ProgramOutput, limit.HTTPBody, limit.ArchiveBytes, limit.ArchiveEntries, limit.PythonSeconds,
 }
 
 func inForce(l *limit.Limit) int {
@@ -121,7 +122,9 @@ func excesses(t *testing.T, server string) []excess {
 		{limits: "include-depth", tasks: "- include_tasks: self.yml", files: files{"self.yml": "- include_tasks: self.yml"}},
 		{limits: "include-depth", tasks: "- import_role: {name: r}", files: files{"roles/r/tasks/main.yml": "- import_role: {name: r}"}},
 		{limits: "include-depth", tasks: "- include_role: {name: r}", files: files{
-			"roles/r/tasks/main.yml": "- {debug: , changed_when: true, notify: again}", "roles/r/handlers/main.yml": "- {name: again, include_tasks: h.yml}", "roles/r/tasks/h.yml": "- include_tasks: h.yml",
+			"roles/r/tasks/main.yml":    "- {debug: , changed_when: true, notify: again}",
+			"roles/r/handlers/main.yml": "- {name: again, include_tasks: h.yml}",
+			"roles/r/tasks/h.yml":       "- {debug: , changed_when: true, notify: again}\n- include_tasks: h.yml",
 		}},
 		{limits: "include-depth", tasks: "- template: {src: t.j2, dest: out}", files: files{"t.j2": "{% include 't.j2' %}"}},
 		{limits: "include-depth", tasks: "- template: {src: t.j2, dest: out}", files: files{"t.j2": "{{ lookup('template', 't.j2') }}"}},
@@ -129,6 +132,9 @@ func excesses(t *testing.T, server string) []excess {
 		{limits: "alias-nodes", tasks: "- include_vars: v.yml", files: files{"v.yml": aliases}},
 		{limits: "program-output", tasks: "- command: yes a"},
 		{limits: "sequence-length", tasks: "- shell: yes a | head -c {{ big | length }}"},
+		{limits: "python-seconds", tasks: "- debug: {msg: '{{ 999 | nap }}'}", files: files{
+			"filter_plugins/nap.py": "import time\nclass FilterModule:\n    def filters(self):\n        return {'nap': time.sleep}\n",
+		}},
 		{limits: "http-body", tasks: "- uri: {url: " + server + ", return_content: true}"},
 		{limits: "archive-bytes", tasks: "- unarchive: {src: a.tgz, dest: .}", files: files{"a.tgz": archive(t, 1, inForce(limit.ArchiveBytes)+1)}},
 		{limits: "archive-entries", tasks: "- unarchive: {src: a.tgz, dest: .}", files: files{"a.tgz": archive(t, inForce(limit.ArchiveEntries)+1, 0)}},
@@ -161,11 +167,13 @@ func archive(t *testing.T, entries, size int) string {
 func TestEachLimitStopsItsRun(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, zeros{}) }))
 	defer server.Close()
-	// These fail no run, or need Python.
-	tried := []string{limit.Programs.Name, limit.ConditionMessage.Name, limit.PythonSeconds.Name}
+	tried := []string{limit.Programs.Name, limit.ConditionMessage.Name} // these fail no run
 	for _, e := range excesses(t, server.URL) {
 		tried = append(tried, e.limits)
 		t.Run(e.limits, func(t *testing.T) {
+			if e.limits == limit.PythonSeconds.Name {
+				prerequisite.Program(t, "python3")
+			}
 			message := e.play(t)
 			if !slices.ContainsFunc(strings.Fields(e.limits), func(name string) bool { return strings.Contains(message, "the "+name+" limit") }) {
 				t.Errorf("%.200s\nended with: %.600s", e.tasks, message)
@@ -179,11 +187,25 @@ func TestEachLimitStopsItsRun(t *testing.T) {
 	}
 }
 
-func TestARunCannotFillASmallContainer(t *testing.T) {
-	e := excess{tasks: "- {set_fact: {x: '{{ big ~ item }}'}, loop: '{{ range(9999) | list }}'}"}
-	if message := e.play(t, "GOMEMLIMIT=100MiB", limit.RunMemory.Variable()+"="); !strings.Contains(message, "memory of 104857600 bytes is nearly used up") {
-		t.Errorf("it ended with: %.600s", message)
+func TestOthersGoOnInASmallContainer(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	s.Define(operatortest.Definition{Kind: "App"})
+	s.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: App, role: app}")
+	s.Write("roles/app/tasks/main.yml", "- {set_fact: {x: \"{{ 'x' * size }}{{ item }}\"}, loop: '{{ range(count) | list }}'}")
+	s.Env = append(s.Env, "GOMEMLIMIT=100MiB")
+	operator := s.Start()
+	for _, r := range []struct{ name, spec, message string }{
+		{"wide", "size: 60000000, count: 1", "the rendered-bytes limit of 6553600"},
+		{"long", "size: 1, count: 999999999", "the sequence-length limit"},
+		{"both", "size: 5000000, count: 1000", "memory of 104857600 bytes is nearly used up"},
+	} {
+		s.Create("{apiVersion: $GROUP/v1, kind: App, metadata: {name: " + r.name + "}, spec: {" + r.spec + "}}")
+		if got := operatortest.Condition(s.AwaitCondition("App/"+r.name, "Failure"), "Failure").String("message"); !strings.Contains(got, r.message) {
+			t.Errorf("%s failed with %q, want %q in it", r.name, got, r.message)
+		}
 	}
+	s.Create("{apiVersion: $GROUP/v1, kind: App, metadata: {name: modest}, spec: {size: 1000, count: 100}}")
+	operator.Await("Run succeeded", "name", "modest")
 }
 
 func TestGarbageDoesNotCountAsMemory(t *testing.T) {

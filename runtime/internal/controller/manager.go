@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -94,7 +95,7 @@ func (o *operator) manage(ctx context.Context, config *rest.Config, options mana
 	}
 	buildInfo.WithLabelValues(version.Version, version.Commit).Set(1)
 	o.Logger.Info("Starting the operator", "version", version.Version, "commit", version.Commit,
-		"namespaces", cmp.Or(strings.Join(o.namespaces, ","), "all"), "memoryLimit", followContainerMemory())
+		"namespaces", cmp.Or(strings.Join(o.namespaces, ","), "all"), "memoryLimit", followContainerMemory(os.DirFS("/")))
 	for _, warning := range o.Warnings {
 		o.Logger.Warn("Start-up warning", "problem", warning.Error())
 	}

@@ -8,19 +8,22 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 // followContainerMemory makes the garbage collector work harder before the
 // container's limit is reached. A limit that is set already, as by GOMEMLIMIT,
 // stays. It returns the limit that it set, or 0.
-func followContainerMemory() int64 {
-	container := containerMemory(os.DirFS("/"))
+func followContainerMemory(root fs.FS) int64 {
+	container := containerMemory(root)
 	if container == 0 || os.Getenv("GOMEMLIMIT") != "" || debug.SetMemoryLimit(-1) != math.MaxInt64 {
 		return 0
 	}
-	limit := container / 10 * 8 // the rest is for the binary, and for programs that tasks start
-	debug.SetMemoryLimit(limit)
-	return limit
+	share := container / 10 * 8 // the rest is for the binary, and for programs that tasks start
+	debug.SetMemoryLimit(share)
+	limit.FitMemory()
+	return share
 }
 
 // containerMemory returns the lowest memory limit of this process's control
@@ -40,8 +43,8 @@ func containerMemory(root fs.FS) int64 {
 		}
 		for group := path.Join("/", parts[2]); ; group = path.Dir(group) {
 			text, _ := fs.ReadFile(root, path.Join(mount, group, file)) // a container sees only some levels
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-				lowest = min(lowest, limit)
+			if bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+				lowest = min(lowest, bytes)
 			}
 			if group == "/" {
 				break

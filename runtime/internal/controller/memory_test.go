@@ -1,6 +1,8 @@
 package controller
 
 import (
+	"math"
+	"runtime/debug"
 	"testing"
 	"testing/fstest"
 )
@@ -29,6 +31,21 @@ func TestContainerMemory(t *testing.T) {
 		}
 		if got := containerMemory(root); got != test.want {
 			t.Errorf("%s: got %d, want %d", name, got, test.want)
+		}
+	}
+}
+
+func TestGoMemoryLimitFollowsTheContainerUnlessSet(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
+	root := fstest.MapFS{"proc/self/cgroup": {Data: []byte("0::/\n")}, "sys/fs/cgroup/memory.max": {Data: []byte("10000000000\n")}}
+	for _, test := range []struct {
+		variable string
+		want     int64
+	}{{"off", math.MaxInt64}, {"", 8_000_000_000}} {
+		t.Setenv("GOMEMLIMIT", test.variable)
+		followContainerMemory(root)
+		if got := debug.SetMemoryLimit(-1); got != test.want {
+			t.Errorf("with GOMEMLIMIT=%s: got %d, want %d", test.variable, got, test.want)
 		}
 	}
 }

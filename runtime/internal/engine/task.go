@@ -69,10 +69,12 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 }
 
 // countPass fails once the run has done or taken too much.
-func (r *run) countPass() error {
+func (t *taskRun) countPass() error {
 	const passSize = 1 << 10 // about what a loop keeps of each pass
-	r.passes++
-	return cmp.Or(limit.RunTasks.Check(r.passes), r.memory.Add(passSize))
+	if t.passes++; t.task.Kind != playbook.Module {
+		t.passes += 9 // an include searches the disk
+	}
+	return cmp.Or(limit.RunTasks.Check(t.passes), t.memory.Add(passSize))
 }
 
 func noLog(k *playbook.Keywords) value.Value { return k.NoLog }

@@ -76,7 +76,7 @@ type history struct {
 	// fingerprint and generation are those of the object that the last run saw.
 	fingerprint string
 	generation  int
-	// failures counts the runs that have failed in a row.
+	// failures counts a run that failed, and the retries that have failed since.
 	failures int
 	// failure is a digest of the message that was last announced, or "".
 	failure string

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -29,9 +30,10 @@ const (
 // prepare checks, before anything starts, that the cluster can do what the
 // watches need, so that each mistake gets one message.
 func (o *operator) prepare(ctx context.Context, host string) ([]*kindController, error) {
-	reach, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	if err := o.core.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(reach).Error(); apierrors.IsUnauthorized(err) {
+	err := outlastTrouble(ctx, func(ctx context.Context) error {
+		return o.core.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
+	})
+	if apierrors.IsUnauthorized(err) {
 		return nil, fmt.Errorf("the cluster at %s refuses the operator's credentials; renew those in the kubeconfig, or set KUBECONFIG to another", host)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w; check that it is running, and that KUBECONFIG names the right one", host, err)
@@ -48,6 +50,20 @@ func (o *operator) prepare(ctx context.Context, host string) ([]*kindController,
 		controllers = append(controllers, newKindController(o, job, kind))
 	}
 	return controllers, nil
+}
+
+// outlastTrouble asks again while the API server answers that it is busy or failing.
+func outlastTrouble(ctx context.Context, ask func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	for {
+		err := ask(ctx)
+		refusal, ok := errors.AsType[*apierrors.StatusError](err)
+		troubled := ok && (refusal.Status().Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err))
+		if !troubled || sleep(ctx, time.Second) != nil {
+			return err
+		}
+	}
 }
 
 // resolve insists on the exact name, where a task may give a plural or a bare version.
@@ -133,7 +149,10 @@ func (c *kindController) learnStyle(ctx context.Context) {
 	if !c.isBuiltIn() {
 		var err error
 		awaitInstallation(ctx, func() bool {
-			style.Schema, err = crd.Fetch(ctx, c.core.RESTClient(), c.kind)
+			err = outlastTrouble(ctx, func(ctx context.Context) (err error) {
+				style.Schema, err = crd.Fetch(ctx, c.core.RESTClient(), c.kind)
+				return err
+			})
 			return !errors.Is(err, crd.ErrNotPublished)
 		})
 		if err != nil && known != nil {

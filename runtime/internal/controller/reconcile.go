@@ -49,6 +49,8 @@ type run struct {
 
 	causes  cause
 	trigger plugin.Ref
+	// retrying says that the time for a retry had come, whatever other causes there are.
+	retrying bool
 	// object is the resource as the run found it, and seen its fingerprint.
 	object *value.Map
 	seen   string
@@ -82,6 +84,7 @@ func (e ending) fail(err error) ending {
 // newRun needs c.mu.
 func (c *kindController) newRun(request reconcile.Request, known *resource) *run {
 	r := &run{kindController: c, request: request, resource: known, seat: c.pool.seat(), causes: known.pending, trigger: known.trigger, next: known.next}
+	r.retrying = known.pending&causeRetry != 0
 	r.ctx, r.cancel = context.WithCancelCause(c.runs)
 	r.log = slog.New(&maskingHandler{next: c.log.Handler(), secrets: &r.host.Secrets, request: request})
 	return r

@@ -98,9 +98,14 @@ func (r *run) reportOf(end ending) status.Report {
 	return report
 }
 
+// backOff grows only when a retry fails. Edits and triggers during a short outage
+// would otherwise put off the recovery for many minutes.
 func (r *run) backOff() {
-	r.resource.history.failures++
-	r.next = timerIn(backOff(r.resource.history.failures), causeRetry)
+	past := &r.resource.history
+	if past.failures == 0 || r.retrying {
+		past.failures++
+	}
+	r.next = timerIn(backOff(past.failures), causeRetry)
 }
 
 // retry ends a run on an error that its status cannot tell of.

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -99,13 +100,19 @@ func (w *write) run(ctx context.Context) error {
 	if w.lostRace(err) {
 		err = w.lookAndWrite(ctx, nil)
 	}
-	if w.before == nil && plugin.StatusCode(err) == http.StatusConflict && !w.Args.Bool("apply") {
+	if w.before == nil && existsAlready(err) && !w.Args.Bool("apply") {
 		// Some kinds are requests, which make an object of another kind.
 		w.warn(w.ref.String() + " was not found, yet the API server says that it exists already")
 		w.method, w.after = "create", nil
 		return nil
 	}
 	return err
+}
+
+// existsAlready is false for the conflict of a busy ResourceQuota, which leaves the object unmade.
+func existsAlready(err error) bool {
+	refusal, ok := errors.AsType[*plugin.APIError](err)
+	return ok && refusal.Code == http.StatusConflict && refusal.Reason != "Conflict"
 }
 
 func (w *write) mayCreate() bool { return w.Args.String("state") != "patched" || w.Args.Bool("apply") }

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [ansible]
+  build-tags: [ansible, soak]
 
 linters:
   default: none

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/runtime/project"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // These need real Ansible: `make test-ansible` provides it.
@@ -57,5 +58,22 @@ func TestPluginsThatNeedAnsible(t *testing.T) {
 	var output strings.Builder
 	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output}); err != nil {
 		t.Errorf("%s\n%v", &output, err)
+	}
+}
+
+const inspectingFilters = `import sys
+def is_undefined(value):
+    from ansible.template import AnsibleUndefined
+    return isinstance(value, AnsibleUndefined)
+class FilterModule:
+    def filters(self):
+        return {"imported": sys.modules.__contains__, "is_undefined": is_undefined}
+`
+
+func TestAnsiblesTemplatingIsImportedOnlyWhenNeeded(t *testing.T) {
+	p := load(t, map[string]string{"filter_plugins/own.py": inspectingFilters})
+	got, err := p.Eval(t.Context(), "{{ 'ansible.template' | imported }} {{ absent | is_undefined }}", project.EvalOptions{})
+	if err != nil || value.Str(got) != "False True" {
+		t.Errorf("got %v, %v; want False True", got, err)
 	}
 }

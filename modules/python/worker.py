@@ -27,12 +27,21 @@ if not REAL:
     exec(sys.argv[1], {"__name__": "standin"})
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable  # noqa: E402
-from ansible.template import AnsibleUndefined  # noqa: E402
 
 for descriptor in (3, 4):
     os.set_inheritable(descriptor, False)
 requests = os.fdopen(3, "rb")
 replies = os.fdopen(4, "w", encoding="ascii")
+
+
+def undefined(hint: str) -> Any:
+    # Importing ansible.template costs five times what all the rest of the start does.
+    return importlib.import_module("ansible.template").AnsibleUndefined(hint=hint)
+
+
+def is_undefined(value: Any) -> bool:
+    return type(value).__name__ == "AnsibleUndefined"
+
 
 READERS: dict[str, Callable[[Any], Any]] = {
     "list": lambda items: items,
@@ -42,7 +51,7 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "json": json.loads,
     "date": datetime.date.fromisoformat,
     "datetime": datetime.datetime.fromisoformat,
-    "undefined": lambda hint: AnsibleUndefined(hint=hint),
+    "undefined": undefined,
 }
 
 
@@ -54,7 +63,7 @@ def decode(value: Any) -> Any:
 
 
 def encode(value: Any) -> Any:
-    if isinstance(value, AnsibleUndefined):
+    if is_undefined(value):
         return {"undefined": value._undefined_message}
     if isinstance(value, str) and hasattr(value, "__UNSAFE__"):
         return {"unsafe": value}
@@ -95,7 +104,7 @@ class Variables(Mapping):
 
     def __getitem__(self, name: str) -> Any:
         value = self.resolve(name)
-        if isinstance(value, AnsibleUndefined):
+        if is_undefined(value):
             raise KeyError(name)
         return value
 

@@ -91,6 +91,7 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
 	p = p.with(arguments.load)
+	defer p.Close()
 	operator := options.forController()
 	operator.Engine, operator.Play = p.engine, arguments.play
 	operator.Play.Verbosity += max(options.AnsibleVerbosity, 0)

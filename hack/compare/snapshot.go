@@ -66,7 +66,8 @@ func nameOf(object *unstructured.Unstructured) string {
 // server's, a stand-in, or an Event with which the runtime tells of a failure.
 func isInfrastructure(object *unstructured.Unstructured) bool {
 	writers := object.GetManagedFields()
-	return object.GetKind() == "Event" && object.Object["reportingComponent"] == "playbook-operator" ||
+	return object.GetKind() == "Node" && object.GetName() == nodeName || object.GetKind() == "ServiceCIDR" && object.GetName() == "kubernetes" ||
+		object.GetKind() == "Event" && object.Object["reportingComponent"] == "playbook-operator" ||
 		len(writers) > 0 && !slices.ContainsFunc(writers, func(writer metav1.ManagedFieldsEntry) bool {
 			return writer.Manager != "kube-apiserver" && writer.Manager != standInManager && !strings.HasPrefix(writer.Manager, "api-priority-and-fairness")
 		})

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
-	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -87,11 +87,11 @@ func realPath(p string) string {
 	return resolved
 }
 
-func expandUser(p string) value.Value { return program.ExpandUser(p) }
+func expandUser(p string) value.Value { return expand.User(p) }
 
 // What the environment holds is not the author's, so it is never evaluated.
 func expandVariables(text string) value.Value {
-	if expanded := program.ExpandVariables(text, nil); expanded != text {
+	if expanded := expand.Variables(text, os.LookupEnv); expanded != text {
 		return value.Data(expanded)
 	}
 	return text

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
-	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyrandom"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -46,6 +46,9 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	if !strings.HasPrefix(term, path) {
 		return nil, errors.New("the term has text after its key=value options")
 	}
+	if inline.Len() > 0 {
+		options = value.NewMap(0) // Ansible then forgets those given by name.
+	}
 	options, err := withInline(scope, passwordOptions, options, inline)
 	if err != nil {
 		return nil, err
@@ -73,7 +76,7 @@ type unwrittenPassword string
 
 // keptPassword reads the file at path, and writes to it what it lacks.
 func keptPassword(scope plugin.Scope, path string, options *value.Map) (passwordRecord, error) {
-	path = files.Abs(scope, program.ExpandUser(path))
+	path = files.Abs(scope, expand.User(path))
 	passwordFiles.Lock()
 	defer passwordFiles.Unlock()
 	var record passwordRecord

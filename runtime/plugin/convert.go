@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -40,7 +41,7 @@ func (t Type) convert(v value.Value) (value.Value, error) {
 			converted, ok = value.Derive(value.Str(v), v), v != nil
 		}
 	case Path:
-		converted = value.Derive(expandPath(value.Str(v)), v)
+		converted = value.Derive(expand.Path(value.Str(v), os.LookupEnv), v)
 	case Bool:
 		converted, ok = Boolean(v)
 	case Int:
@@ -73,22 +74,6 @@ func asNumber(v value.Value) (float64, bool) {
 		return f, err == nil
 	}
 	return value.AsFloat(v)
-}
-
-var environmentReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
-
-// expandPath expands a leading ~ and the environment variables that are set.
-func expandPath(path string) string {
-	path = environmentReference.ReplaceAllStringFunc(path, func(reference string) string {
-		if text, ok := os.LookupEnv(strings.Trim(reference, "${}")); ok {
-			return text
-		}
-		return reference
-	})
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
 }
 
 var (

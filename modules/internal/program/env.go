@@ -2,8 +2,6 @@ package program
 
 import (
 	"os"
-	"os/user"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -34,37 +32,4 @@ func lookupEnv(env []string, name string) (string, bool) {
 		}
 	}
 	return os.LookupEnv(name)
-}
-
-// ExpandUser is Python's os.path.expanduser.
-func ExpandUser(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	home := os.Getenv("HOME")
-	if name != "" {
-		account, err := user.Lookup(name)
-		if err != nil {
-			return path
-		}
-		home = account.HomeDir
-	}
-	return home + path[1+len(name):]
-}
-
-var variableReference = regexp.MustCompile(`\$(\w+|\{[^}]*\})`)
-
-// Expand replaces $NAME, ${NAME} and a leading ~ as Python does, with env laid
-// over the process's environment. A variable that is not set stays as written.
-func Expand(text string, env []string) string { return ExpandUser(ExpandVariables(text, env)) }
-
-// ExpandVariables is Expand without the ~.
-func ExpandVariables(text string, env []string) string {
-	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
-		if expanded, ok := lookupEnv(env, strings.Trim(reference, "${}")); ok {
-			return expanded
-		}
-		return reference
-	})
 }

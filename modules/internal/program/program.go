@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -80,7 +81,7 @@ func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error
 	if command.Expand {
 		command.Argv = slices.Clone(command.Argv)
 		for i, word := range command.Argv {
-			command.Argv[i] = Expand(word, env)
+			command.Argv[i] = expand.Path(word, func(name string) (string, bool) { return lookupEnv(env, name) })
 		}
 	}
 	path, err := find(command.Argv[0], Getenv(env, "PATH"), command.Dir)

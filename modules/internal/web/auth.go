@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 )
 
@@ -36,7 +37,7 @@ func (c Client) login(target *url.URL) login {
 	target.User = nil
 	if found.user == "" && c.Args.Bool("use_netrc") {
 		// Most machines have no such file.
-		netrc, _ := os.ReadFile(cmp.Or(program.Getenv(c.Env, "NETRC"), program.ExpandUser("~/.netrc")))
+		netrc, _ := os.ReadFile(cmp.Or(program.Getenv(c.Env, "NETRC"), expand.User("~/.netrc")))
 		found.user, found.password = netrcLogin(string(netrc), target.Hostname())
 		found.upFront = true
 	}

@@ -20,6 +20,9 @@ import (
 // a run gets to it. err is for a file that cannot be parsed.
 func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
 	seen := map[string]bool{}
+	for _, warning := range e.settings.Warnings {
+		warnings = append(warnings, &playbook.Error{Position: e.relative(warning.Position), Err: warning.Err})
+	}
 	for _, path := range e.loader.MissingInventory() {
 		warnings = append(warnings, e.relative(Position{File: e.settings.Abs(path)}).Errorf("there is no such inventory, so only localhost is available"))
 	}

@@ -17,10 +17,12 @@ type iniLine struct {
 	indented bool
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func iniLines(path, text string) iter.Seq[iniLine] {
 	return func(yield func(iniLine) bool) {
 		line := iniLine{at: Position{File: path}}
-		for raw := range strings.Lines(strings.TrimPrefix(text, byteOrderMark)) {
+		for raw := range strings.Lines(lineEnds.Replace(strings.TrimPrefix(text, byteOrderMark))) {
 			line.at.Line++
 			line.text = strings.TrimSpace(raw)
 			if line.text == "" || line.text[0] == '#' || line.text[0] == ';' {

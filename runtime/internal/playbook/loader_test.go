@@ -148,6 +148,25 @@ func TestSettings(t *testing.T) {
 	}
 }
 
+func TestSettingsThatDoNotApplyAreNamed(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "ansible.cfg"), strings.Join([]string{
+		"[defaults]", "error_on_undefined_vars = False", "jinja2_native = true # why", "executable = /bin/sh", "forks = 9",
+		"[privilege_escalation]", "become = no",
+	}, "\r"), 0)
+	var got []string
+	for _, warning := range must(LoadSettings(dir, environment("ANSIBLE_CALLBACK_WHITELIST", "timer"))).Warnings {
+		got = append(got, strings.TrimPrefix(warning.Error(), dir+"/"))
+	}
+	if want := []string{
+		`ansible.cfg:3: defaults.jinja2_native is "true # why": that is read as false; write true or false, and start a comment after it with ';'`,
+		"ansible.cfg:2: defaults.error_on_undefined_vars is ignored: an undefined variable fails the task; give it a default()",
+		"environment: ANSIBLE_CALLBACK_WHITELIST is ignored: callback plugins do not run",
+	}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestBadInventories(t *testing.T) {
 	for text, want := range map[string]string{
 		"[web]\nlocalhost port":     `hosts:2: want key=value after the host's name, got "port"`,

@@ -2,13 +2,14 @@ package playbook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -35,6 +36,9 @@ type Settings struct {
 	Verbosity                                            int
 	ForceColor, NoColor, DisplaySkipped, DisplayOK, Diff bool
 
+	// Warnings name each setting that does not do what it was given for.
+	Warnings []*Error
+
 	// OutsideImage says that the project is not where its image will have it. A
 	// missing path in the image's home then means that path in Dir.
 	OutsideImage bool
@@ -52,10 +56,11 @@ type setting struct {
 }
 
 func (s *Settings) table(getenv func(string) string) []setting {
+	lookup := func(name string) (string, bool) { return getenv(name), getenv(name) != "" }
 	paths := func(field *[]string, separator string) func(text, dir string) error {
 		return func(text, dir string) error {
 			for _, path := range splitList(text, separator) {
-				*field = append(*field, s.resolve(dir, os.Expand(path, getenv)))
+				*field = append(*field, s.resolve(dir, expand.Variables(path, lookup)))
 			}
 			return nil
 		}
@@ -110,20 +115,24 @@ func LoadSettings(dir string, getenv func(string) string) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	from := configuration{entries, getenv}
 	for _, setting := range s.table(getenv) {
-		text, from, origin := setting.fallback, dir, ""
-		for _, key := range slices.Backward(strings.Fields(setting.keys)) {
-			if line, ok := entries[key]; ok {
-				text, from, origin = unquote(line.text), filepath.Dir(s.File), fmt.Sprintf("%s: %s", line.at, key)
-			}
+		given, ok := from.find(setting.keys, setting.variables)
+		base, origin := dir, given.name
+		if !ok {
+			given.text = setting.fallback
+		} else if given.at.File != "" {
+			base, origin = filepath.Dir(s.File), fmt.Sprintf("%s: %s", given.at, given.name)
 		}
-		for _, name := range slices.Backward(strings.Fields(setting.variables)) {
-			if given := getenv("ANSIBLE_" + name); given != "" {
-				text, from, origin = given, dir, "ANSIBLE_"+name
-			}
+		if err := setting.store(given.text, base); errors.Is(err, errNoBoolean) {
+			s.Warnings = append(s.Warnings, given.warning("is %q: %w", given.text, err))
+		} else if err != nil {
+			return nil, fmt.Errorf("%s is %q: %w", origin, given.text, err)
 		}
-		if err := setting.store(text, from); err != nil {
-			return nil, fmt.Errorf("%s is %q: %w", origin, text, err)
+	}
+	for _, setting := range ignoredSettings {
+		if warning := setting.warning(from); warning != nil {
+			s.Warnings = append(s.Warnings, warning)
 		}
 	}
 	return s, nil
@@ -171,37 +180,6 @@ func (s *Settings) findConfig(chosen string) string {
 	return ""
 }
 
-// readConfig returns each entry under "section.key", with its value as text.
-func readConfig(path string) (map[string]iniLine, error) {
-	if path == "" {
-		return nil, nil
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	entries, last := map[string]iniLine{}, ""
-	for line := range iniLines(path, string(text)) {
-		line.text, _, _ = strings.Cut(line.text, " ;")
-		previous, continues := entries[last]
-		separator := strings.IndexAny(line.text, "=:")
-		switch {
-		case line.text == "":
-			last = ""
-		case continues && line.indented && !previous.indented:
-			previous.text += "\n" + strings.TrimSpace(line.text)
-			entries[last] = previous
-		case separator < 0 || line.section == "":
-			return nil, malformed(line.at, "want key = value under a section such as [defaults], got %q", line.text)
-		default:
-			last = line.section + "." + strings.ToLower(strings.TrimSpace(line.text[:separator]))
-			line.text = strings.TrimSpace(line.text[separator+1:])
-			entries[last] = line
-		}
-	}
-	return entries, nil
-}
-
 func splitList(text, separator string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, separator) {
@@ -219,10 +197,15 @@ func storeList(field *[]string) func(text, dir string) error {
 	}
 }
 
+var errNoBoolean = errors.New("that is read as false; write true or false, and start a comment after it with ';'")
+
 // storeBool takes what is not a word for true as false, as Ansible does.
 func storeBool(field *bool) func(text, dir string) error {
 	return func(text, _ string) error {
-		*field, _ = plugin.Boolean(text)
+		var ok bool
+		if *field, ok = plugin.Boolean(text); !ok && text != "" {
+			return errNoBoolean
+		}
 		return nil
 	}
 }

@@ -1,14 +1,10 @@
 package value
 
 import (
-	"errors"
-	"io"
 	"regexp"
 	"sort"
 	"strconv"
 	"strings"
-
-	"gopkg.in/yaml.v3"
 )
 
 const quoteTemplates = `quote a value that starts with {{, as in "{{ name }}"`
@@ -38,7 +34,7 @@ func explainYAML(text string, err error) error {
 	// the first line at which the text shows this very fault.
 	from := min(max(line-1, 0), len(lines)-1)
 	line = from + 1 + sort.Search(len(lines)-from-1, func(i int) bool {
-		failure := firstYAMLError(strings.Join(lines[:from+i+1], ""))
+		_, failure := yamlNodes(strings.Join(lines[:from+i+1], ""))
 		return failure != nil && failure.Error() == err.Error()
 	})
 	if strings.HasPrefix(problem, "unknown anchor") {
@@ -46,13 +42,20 @@ func explainYAML(text string, err error) error {
 	}
 	source := lines[line-1]
 	indentation := source[:len(source)-len(strings.TrimLeft(source, " \t"))]
-	return &SyntaxError{Position{line, len(indentation) + 1}, "invalid YAML: " + problem + yamlCure(problem, source, indentation)}
+	return &SyntaxError{Position{line, len(indentation) + 1}, "invalid YAML: " + problem + yamlCure(problem, source, indentation, lines[max(line-2, 0)])}
 }
 
-func yamlCure(problem, source, indentation string) string {
+// yamlCure also looks at the line before, since a fault there often shows only on the next.
+func yamlCure(problem, source, indentation, before string) string {
 	switch {
 	case strings.Contains(indentation, "\t"):
 		return "; indent with spaces, not tabs"
+	case strings.Contains(before+source, "\u00a0"):
+		return "; replace the no-break space on this line or the one before with a plain one"
+	case strings.HasPrefix(source, "```"):
+		return "; remove the lines of ``` around the text"
+	case strings.HasPrefix(strings.TrimSpace(before), "//"):
+		return "; a comment starts with #, not //"
 	case unquotedTemplate.MatchString(source):
 		return "; " + quoteTemplates
 	}
@@ -71,14 +74,4 @@ func splitYAMLError(err error) (line int, problem string) {
 	}
 	line, _ = strconv.Atoi(match[1]) // absent is zero
 	return line, match[2]
-}
-
-func firstYAMLError(text string) error {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		if err := decoder.Decode(&yaml.Node{}); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
 }

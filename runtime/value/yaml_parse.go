@@ -92,20 +92,40 @@ func (r *yamlReader) documents(text string) ([]Value, error) {
 	if err := checkYAMLSize(text, parsedNodeSize); err != nil {
 		return nil, err
 	}
-	var documents []Value
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
+	nodes, err := yamlNodes(text)
+	if err != nil {
+		changed, ok := withStandIns(text)
+		if !ok {
 			return nil, explainYAML(text, err)
 		}
-		r.last = positionOf(&document)
+		if nodes, err = yamlNodes(changed); err != nil {
+			return nil, explainYAML(changed, err)
+		}
+		for _, document := range nodes {
+			restoreStandIns(document)
+		}
+	}
+	var documents []Value
+	for _, document := range nodes {
+		r.last = positionOf(document)
 		v, err := r.node(document.Content[0], 0)
 		if err != nil {
 			return nil, err
 		}
 		documents = append(documents, v)
+	}
+	return documents, nil
+}
+
+func yamlNodes(text string) (documents []*yaml.Node, err error) {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		document := &yaml.Node{}
+		if err := decoder.Decode(document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
 	}
 }
 

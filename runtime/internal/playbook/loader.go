@@ -187,7 +187,7 @@ func (l *Loader) parseYAML(path, text string) (value.Value, *Source, error) {
 		return nil, fmt.Errorf("the tag %s is not known: quote a value that starts with !", tag)
 	}}.Parse(text)
 	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
-		return nil, nil, malformed(Position{File: path, Line: syntax.Line, Column: syntax.Column}, "invalid YAML: %s", syntax.Problem)
+		return nil, nil, malformed(Position{File: path, Line: syntax.Line, Column: syntax.Column}, "%s", syntax.Problem)
 	}
 	if err != nil {
 		return nil, nil, malformed(Position{File: path}, "invalid YAML: %w", err)

@@ -107,8 +107,9 @@ dist: ## Write release archives and their checksums to dist/
 	VERSION=v$(VERSION) COMMIT=$(COMMIT) hack/dist.sh
 
 .PHONY: test-ansible
-test-ansible: ## Test the Python bridge and the comparison with real Ansible installed (needs micromamba)
+test-ansible: ## Test the Python bridge, the comparison and the HTTP cases with real Ansible installed (needs micromamba)
 	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python ./hack/compare
+	hack/with-ansible.sh go test -count 1 ./modules/builtin -run TestHTTP -ansible
 
 .PHONY: compare
 compare: build ## Compare an operator's objects with real Ansible's; COMPARE=-help lists the options (needs micromamba)

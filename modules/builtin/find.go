@@ -83,12 +83,15 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 			return nil, err
 		}
 	}
-	message := "All paths examined"
+	result := value.MapOf("files", f.found, "changed", false, "msg", "All paths examined", "matched", f.found.Len(), "examined", f.examined, "skipped_paths", f.skipped)
 	if f.skipped.Len() > 0 {
-		message = "Not all paths examined, check warnings for details"
-		call.Host().Log().Warn("find skipped paths", "task", call.Task, "paths", value.Str(f.skipped))
+		warnings := value.NewList()
+		for path, cause := range f.skipped.All() {
+			warnings.Append("Skipped '" + value.Str(path) + "': " + value.Str(cause))
+		}
+		result.Update(value.MapOf("msg", "Not all paths examined, check warnings for details", "warnings", warnings))
 	}
-	return value.MapOf("files", f.found, "changed", false, "msg", message, "matched", f.found.Len(), "examined", f.examined, "skipped_paths", f.skipped), nil
+	return result, nil
 }
 
 // walk looks at a folder's files, then at its folders, and then inside those.

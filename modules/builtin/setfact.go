@@ -69,7 +69,10 @@ func variableName(scope plugin.Scope, key value.Value) (value.Value, error) {
 		return nil, err
 	}
 	name, _ := value.AsString(key)
-	valid := name != "" && !slices.Contains(pythonKeywords, name)
+	if slices.Contains(pythonKeywords, name) {
+		return "", failf("The variable name '%s' is not valid. It is a keyword of Python: choose another.", name)
+	}
+	valid := name != ""
 	for i, r := range name {
 		valid = valid && (r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || i > 0 && '0' <= r && r <= '9')
 	}

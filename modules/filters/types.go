@@ -22,6 +22,7 @@ var typeTests = []plugin.Test{
 		return ok
 	}),
 	property("escaped", "The input came from escape or safe.", value.IsMarkup),
+	property("vault_encrypted", "The input is the value of a !vault variable.", value.IsDecrypted),
 	property("string", "The input is text.", isText),
 	property("mapping", "The input is a dict.", isMapping),
 	property("sequence", "The input has a length and items, as text and dicts do too.", func(v value.Value) bool {

@@ -3,6 +3,8 @@ package kubernetes_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,6 +15,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
+
+var realAnsible = flag.Bool("ansible", false, "check a playbook's expectations with ansible-playbook, which needs operator_sdk.util")
 
 func TestMain(m *testing.M) { controlplane.Main(m) }
 
@@ -39,6 +43,14 @@ func play(t *testing.T, name string, vars map[string]any, prepare func(host *plu
 	path, err := filepath.Abs(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
+	}
+	if *realAnsible {
+		command := exec.CommandContext(t.Context(), "ansible-playbook", "-e", "ns="+namespace, "-e", string(extra), path)
+		command.Env = append(command.Environ(), "K8S_AUTH_KUBECONFIG="+plane.Kubeconfig)
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", name, err, output)
+		}
+		return
 	}
 	var output strings.Builder
 	recap, err := loaded.Play(t.Context(), path, project.PlayOptions{

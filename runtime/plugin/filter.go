@@ -77,12 +77,18 @@ func (f *Filter) Call(scope Scope, input value.Value, positional []value.Value, 
 	}
 	result, err := f.Apply(scope, input, args)
 	switch {
-	case err != nil || f.KeepsTaint:
-		return result, err
+	case err != nil:
+		return nil, err
+	case f.KeepsTaint:
 	case len(positional) == 0 && keywords == nil:
-		return value.Derive(result, input), nil
+		result = value.Derive(result, input)
+	default:
+		result = value.Derive(result, input, value.NewList(positional...), keywords)
 	}
-	return value.Derive(result, input, value.NewList(positional...), keywords), nil
+	if f.StaysText {
+		return value.Verbatim(result), nil
+	}
+	return result, nil
 }
 
 // Call binds the arguments and applies the test. keywords may be nil.

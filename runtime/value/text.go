@@ -13,7 +13,7 @@ import (
 // Data comes from a resource. It taints only its own characters, so an author's
 // {{ }} joined to it is still evaluated.
 //
-// A Text also carries the mark of Verbatim or Markup, even on a string that the author wrote.
+// A Text also carries the mark of Verbatim, Markup or Decrypted, even on a string that the author wrote.
 type Text struct {
 	s    string
 	data *dataMarks // nil for unsafe text
@@ -22,9 +22,18 @@ type Text struct {
 // dataMarks lists the parts of a Text that the author wrote.
 type dataMarks struct {
 	authored []span
-	verbatim Traits // for verbatim text, the traits that it had before
-	markup   Traits // the same for markup
+	mark     mark
+	traits   Traits // of text that has a mark
 }
+
+type mark uint8
+
+const (
+	unmarked mark = iota
+	verbatim
+	markup
+	decrypted
+)
 
 type span struct{ start, end int }
 
@@ -40,19 +49,27 @@ func Data(s string) Text { return Text{s: s, data: allData} }
 func (t Text) String() string { return t.s }
 
 // IsUnsafe tells unsafe text from data.
-func (t Text) IsUnsafe() bool { return t.data == nil || (t.data.verbatim|t.data.markup)&HasUnsafe != 0 }
+func (t Text) IsUnsafe() bool { return t.data == nil || t.data.traits&HasUnsafe != 0 }
 
 // Verbatim marks a string or a Text as one that stays text when it is all that
 // a template prints, however much it looks like a list or a dict. It is
 // Ansible's NativeJinjaText. The taint is unchanged, and other values are
 // returned as they are.
-func Verbatim(v Value) Value { return marked(v, dataMarks{verbatim: TraitsOf(v)}) }
+func Verbatim(v Value) Value { return marked(v, verbatim) }
 
 // Markup marks a string or a Text as HTML that needs no more escaping. The taint
 // is unchanged, and other values are returned as they are.
-func Markup(v Value) Value { return marked(v, dataMarks{markup: TraitsOf(v) &^ HasVerbatim}) }
+func Markup(v Value) Value { return marked(v, markup) }
 
-func marked(v Value, marks dataMarks) Value {
+// Decrypted marks a string or a Text as the value of a !vault variable. The taint
+// is unchanged, and other values are returned as they are.
+func Decrypted(v Value) Value { return marked(v, decrypted) }
+
+func marked(v Value, with mark) Value {
+	marks := dataMarks{mark: with, traits: TraitsOf(v) &^ HasVerbatim}
+	if with == verbatim {
+		marks.traits |= HasVerbatim
+	}
 	switch t := v.(type) {
 	case string:
 		marks.authored = []span{{0, len(t)}}
@@ -67,15 +84,19 @@ func marked(v Value, marks dataMarks) Value {
 }
 
 // IsMarkup reports whether v came from Markup.
-func IsMarkup(v Value) bool {
-	t, ok := v.(Text)
-	return ok && t.data != nil && t.data.markup != 0
-}
+func IsMarkup(v Value) bool { return markOf(v) == markup }
 
 // IsVerbatim reports whether v came from Verbatim.
-func IsVerbatim(v Value) bool {
-	t, ok := v.(Text)
-	return ok && t.data != nil && t.data.verbatim != 0
+func IsVerbatim(v Value) bool { return markOf(v) == verbatim }
+
+// IsDecrypted reports whether v came from Decrypted.
+func IsDecrypted(v Value) bool { return markOf(v) == decrypted }
+
+func markOf(v Value) mark {
+	if t, ok := v.(Text); ok && t.data != nil {
+		return t.data.mark
+	}
+	return unmarked
 }
 
 // Pieces yields t in order, saying of each piece whether the author wrote it.
@@ -100,11 +121,8 @@ func (t Text) traits() Traits {
 	if t.data == nil {
 		return HasUnsafe
 	}
-	if t.data.verbatim != 0 {
-		return t.data.verbatim | HasVerbatim
-	}
-	if t.data.markup != 0 {
-		return t.data.markup
+	if t.data.mark != unmarked {
+		return t.data.traits
 	}
 	for _, s := range t.data.authored {
 		if IsTemplate(t.s[s.start:s.end]) {

@@ -45,6 +45,10 @@ var timeMethods = map[string]timeMethod{
 	}},
 
 	// Templates have no datetime class, so they call its constructors on now().
+	"now": {[]string{"tz"}, func(_ Time, args *Map) (Value, error) {
+		return NewTime(time.Now().In(zoneOrLocal(args)), args.Dig("tz") != nil), nil
+	}},
+	"utcnow": timeGetter(func(Time) Value { return NewTime(time.Now().UTC(), false) }),
 	"strptime": {[]string{"text", "format"}, func(_ Time, args *Map) (Value, error) {
 		return Strptime(args.String("text"), args.String("format"))
 	}},

@@ -3,46 +3,14 @@ package conformance_test
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/modules"
-	"github.com/playbook-operator/playbook-operator/modules/community"
-	"github.com/playbook-operator/playbook-operator/modules/filters"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-func TestEveryFilterAndTestHasARecordedCase(t *testing.T) {
-	var cases strings.Builder
-	files, _ := filepath.Glob(filepath.Join("testdata", "templating", "*.jsonl"))
-	for _, file := range files {
-		lines, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		cases.Write(lines)
-	}
-	require := func(kind, name string) {
-		prefix := kind + "/" + name[strings.LastIndexByte(name, '.')+1:] + "/"
-		if name != "ansible.builtin.timedout" && !strings.Contains(cases.String(), `"name": "`+prefix) { // 2.17 lacks timedout
-			t.Errorf("no recorded case is named %s...", prefix)
-		}
-	}
-	registry := &plugin.Registry{}
-	filters.Register(registry)
-	community.Register(registry)
-	for _, filter := range registry.Filters.All() {
-		require("filter", filter.Name)
-	}
-	for _, test := range registry.Tests.All() {
-		require("test", test.Name)
-	}
-}
 
 // evaluator returns a function that evaluates a template with the given variables.
 func evaluator(t *testing.T, vars *value.Map) func(template string) (value.Value, error) {

@@ -1,6 +1,7 @@
 - name: k8s_cp copies text, files and folders both ways
   hosts: localhost
   gather_facts: false
+  collections: [kubernetes.core]
   vars:
     target: {namespace: "{{ ns }}", pod: web, container: main}
   tasks:

@@ -1,6 +1,7 @@
 - name: k8s_exec returns a command's output and code
   hosts: localhost
   gather_facts: false
+  collections: [kubernetes.core]
   tasks:
     - import_tasks: pod.yml
     - k8s_exec: "{{ {'namespace': ns, 'pod': 'web'} | combine(item) }}"

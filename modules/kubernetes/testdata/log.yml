@@ -1,6 +1,7 @@
 - name: k8s_log finds the Pod and passes its options on
   hosts: localhost
   gather_facts: false
+  collections: [kubernetes.core]
   tasks:
     - import_tasks: pod.yml
     - k8s:

@@ -86,27 +86,39 @@ func (t *taskRun) breaks(here *place, res *result) bool {
 }
 
 func gatherPasses(passes []*result) *result {
-	all := &result{items: passes, ignored: true}
+	all := &result{items: passes, ignored: true, tolerated: true}
 	results := make([]value.Value, len(passes))
 	all.data = value.MapOf("results", value.NewList(results...), "skipped", true)
-	message := "All items skipped"
+	message, warnings := "All items completed", []value.Value(nil)
 	for i, pass := range passes {
 		results[i] = pass.data
 		all.noLog = all.noLog || pass.noLog
+		if own := pass.warnings(); len(own) > 0 {
+			warnings = append(warnings, own...)
+			pass.data.Delete("warnings")
+		}
 		if pass.changed() {
 			all.data.Set("changed", true)
 		}
 		if !pass.data.Bool("skipped") {
 			all.data.Set("skipped", false)
-			message = "All items completed"
+		}
+		if pass.data.Bool("failed") {
+			all.data.Set("failed", true)
 		}
 		if pass.failed() {
-			all.data.Set("failed", true)
+			all.tolerated = false
 			all.ignored, all.err = all.ignored && pass.ignored, errors.Join(all.err, pass.err)
 		}
 	}
-	if all.failed() {
+	switch {
+	case all.data.Bool("failed"):
 		message = "One or more items failed"
+	case all.data.Bool("skipped"):
+		message = "All items skipped"
+	}
+	if len(warnings) > 0 {
+		all.data.Set("warnings", value.NewList(warnings...))
 	}
 	all.data.Set("msg", message)
 	all.data.Set("changed", all.changed())

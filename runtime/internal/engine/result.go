@@ -35,6 +35,9 @@ type result struct {
 	notify                                  []string
 	include                                 *inclusion
 	ignored, noLog, talks, diff, cacheFacts bool
+	// tolerated says that data reads as failed, though the task is not: its
+	// retries ran out, and failed_when was false.
+	tolerated bool
 }
 
 // failure returns the result of a task that never got a module's.
@@ -114,7 +117,7 @@ func checkLines(data *value.Map) error {
 var lineEnds = strings.NewReplacer(
 	"\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\x1c", "\n", "\x1d", "\n", "\x1e", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
-func (r *result) failed() bool  { return r.data.Bool("failed") }
+func (r *result) failed() bool  { return r.data.Bool("failed") && !r.tolerated }
 func (r *result) changed() bool { return r.data.Bool("changed") }
 
 func (r *result) status() Status {
@@ -149,6 +152,14 @@ func (r *result) facts() *value.Map {
 	return r.data.Map("ansible_facts")
 }
 
+// warnings are those of the module, or of all a loop's passes.
+func (r *result) warnings() []value.Value {
+	if r.items == nil && (r.module == nil || r.isDebug()) {
+		return nil
+	}
+	return playbook.AsList(r.data.Dig("warnings"))
+}
+
 func (r *result) requeue() *plugin.Requeue {
 	requeue, _ := errors.AsType[*plugin.Requeue](r.err)
 	return requeue
@@ -161,7 +172,7 @@ func (r *result) withheld() *plugin.Withheld {
 
 // failToJudge fails the task because changed_when or failed_when could not be evaluated.
 func (r *result) failToJudge(key string, err error) {
-	r.err = err
+	r.err, r.tolerated = err, false
 	r.data.Set("failed", true)
 	r.data.Set(key, value.Unsafe(err.Error()))
 }

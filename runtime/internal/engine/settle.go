@@ -23,7 +23,11 @@ func (t *taskRun) settle(res *result) flow {
 	if status != Skipped && t.step.role != nil {
 		t.step.role.ranTask = true
 	}
-	t.logWarnings(res)
+	if !res.noLog {
+		for _, warning := range res.warnings() {
+			t.warn(t.task.Position, "%s", value.Str(warning))
+		}
+	}
 	if status == OK || status == Changed {
 		for _, pass := range res.passes() {
 			if err := t.apply(pass, status); err != nil {
@@ -50,16 +54,6 @@ func (t *taskRun) settle(res *result) flow {
 		return aborted
 	}
 	return proceed
-}
-
-func (t *taskRun) logWarnings(res *result) {
-	for _, pass := range res.passes() {
-		if pass.module != nil && !pass.isDebug() && !pass.noLog {
-			for _, warning := range pass.data.Strings("warnings") {
-				t.warn(t.task.Position, "%s", warning)
-			}
-		}
-	}
 }
 
 func (t *taskRun) countOK(res *result) {
@@ -151,7 +145,11 @@ func (t *taskRun) describe() value.Value {
 // name returns the task's name for people. It is evaluated once, and only if it is shown.
 func (t *taskRun) name() string {
 	if t.title == "" {
-		t.title = cmp.Or(t.place(t.step).title(t.task.Name), t.task.Action, "block")
+		action := t.task.Action
+		if t.task.Kind == playbook.IncludeRole {
+			action += " : " + t.place(t.step).title(t.task.Args.Dig("name"))
+		}
+		t.title = cmp.Or(t.place(t.step).title(t.task.Name), action, "block")
 	}
 	return t.title
 }
@@ -197,6 +195,9 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 	event.Status, event.Duration, event.Withheld = status, time.Since(t.started), res.withheld()
 	if res.noLog {
 		event.Result = value.MapOf("censored", censored, "changed", res.changed())
+		if kind == Included {
+			event.Result.Set("include", "(censored due to no_log)")
+		}
 		if event.Withheld != nil {
 			event.Withheld = &plugin.Withheld{Effect: event.Withheld.Effect, Target: "(hidden by no_log)"}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -165,6 +166,7 @@ func (v *invocation) repeat() *result {
 		case attempt == v.attempts:
 			res.data.Set("attempts", attempt-1)
 			res.data.Set("failed", true)
+			res.tolerated = res.data.Dig("failed_when_result") == false
 			if unmet != nil {
 				res.reason = fmt.Sprintf("until was still false after %d retries: %s", attempt-1, value.Str(unmet.Expression))
 			}
@@ -210,9 +212,25 @@ func (v *invocation) attempt() *result {
 		return failure(excess)
 	}
 	res := moduleResult(v.module, data, err)
+	if v.task.Loop != nil && v.task.Register != "" && !slices.Contains(controllerActions, v.module.Name) {
+		res.data.Set("invocation", v.describeCall(call.Args))
+	}
 	res.notify, res.factsFor, res.diff = v.notify, v.factsFor, call.Diff
 	res.talks = v.module.Name == "ansible.builtin.debug" || v.module.Name == "ansible.builtin.assert" && !call.Args.Bool("quiet")
 	return res
+}
+
+// describeCall returns the invocation that Ansible leaves in the result of a loop's item.
+func (v *invocation) describeCall(args *value.Map) value.Value {
+	shown := args.Clone()
+	for _, arg := range v.module.Args {
+		if given := shown.Dig(arg.Name); given == nil {
+			shown.Set(arg.Name, nil)
+		} else if arg.Secret {
+			shown.Set(arg.Name, "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER")
+		}
+	}
+	return value.MarkUnsafe(value.MapOf("module_args", shown))
 }
 
 func callModule(ctx context.Context, module *plugin.Module, call *plugin.Call) (data *value.Map, err error) {

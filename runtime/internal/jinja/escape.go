@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -62,12 +63,24 @@ func unescape(s string, bytes bool) (string, error) {
 			if err != nil || len(s) <= digits || code > unicode.MaxRune {
 				return "", fmt.Errorf(`\%c must be followed by a character's code in %d hexadecimal digits`, c, digits)
 			}
+			code, s = joinSurrogates(code, s[1+digits:])
 			appendCode(code)
-			s = s[1+digits:]
 		case c == 'N' && !bytes:
 			return "", errors.New(`\N{name} is not supported; write the character, or \u and its code`)
 		default:
 			out = append(out, '\\')
 		}
 	}
+}
+
+// joinSurrogates reads the second half of a character that JSON wrote as two escapes.
+func joinSurrogates(first uint64, rest string) (uint64, string) {
+	const length = len(`\udc00`)
+	if strings.HasPrefix(rest, `\u`) && len(rest) >= length {
+		second, _ := strconv.ParseUint(rest[2:length], 16, 16)
+		if whole := utf16.DecodeRune(rune(first), rune(second)); whole != unicode.ReplacementChar {
+			return uint64(whole), rest[length:]
+		}
+	}
+	return first, rest
 }

@@ -27,7 +27,7 @@ func (o *Output) Text() (value.Value, error) {
 	if o.count != 1 {
 		return o.text.Exact(), nil
 	}
-	if _, ok := value.AsString(o.first); ok && !value.IsVerbatim(o.first) {
+	if _, ok := value.AsString(o.first); ok && !value.IsVerbatim(o.first) && !value.IsDecrypted(o.first) {
 		return o.first, nil
 	}
 	var text value.TextBuilder

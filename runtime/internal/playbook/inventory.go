@@ -231,7 +231,7 @@ func (b *inventoryBuilder) build(playbookDir string) (*Inventory, error) {
 		return inv, nil
 	}
 	var err error
-	inv.local, err = b.host(Localhost, &listedHost{vars: localVars}, nil, dirs)
+	inv.local, err = b.host(Localhost, &listedHost{vars: value.Freeze(localVars.With("127.0.0.1", "ansible_host"))}, nil, dirs)
 	return inv, err
 }
 

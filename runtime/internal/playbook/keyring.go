@@ -110,9 +110,9 @@ func (k *keyring) seal(path, text string) *sealedText {
 		plain := string(decrypted)
 		k.remember(plain)
 		if value.IsTemplate(plain) {
-			return value.Data(plain), nil
+			return value.Decrypted(value.Data(plain)), nil
 		}
-		return plain, nil
+		return value.Decrypted(plain), nil
 	})}
 }
 

@@ -131,11 +131,8 @@ func (l library) Filter(name string) (jinja.Filter, error) {
 				}
 			}
 			result, err := host.(*render).scope.callFilter(filter, input, positional, keywords)
-			switch _, lazy := result.(value.Mapping); {
-			case err != nil || lazy:
+			if _, lazy := result.(value.Mapping); err != nil || lazy {
 				return result, err
-			case filter.StaysText:
-				return value.Verbatim(result), nil
 			}
 			return jinja.Unroll(result)
 		},

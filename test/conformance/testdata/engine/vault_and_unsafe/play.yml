@@ -17,6 +17,12 @@
     - set_fact: {trail: "{{ trail | default([]) + [[token, inline | upper, 'a ' ~ nested.list[0], lookup('file', 'blob.txt')]] }}"}
     - set_fact: {copied: "{{ literal }}"}
     - set_fact: {trail: "{{ trail | default([]) + [[copied | length, literals[0] | length, from_json | length]] }}"}
+    - set_fact: {opened: "{{ inline }}"}
+    - assert:
+        that:
+          - inline is vault_encrypted and inline == 'inline text'
+          - token is not vault_encrypted and (inline ~ '') is not vault_encrypted and 'inline text' is not vault_encrypted
+          - opened is not vault_encrypted and nested.list[0] is not vault_encrypted
     - assert: {that: trail == want, fail_msg: "got {{ trail }}"}
       vars:
         want:

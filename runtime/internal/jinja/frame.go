@@ -103,13 +103,17 @@ func (f *frame) runIn(s *scope, b body) error {
 
 // capture runs do, and returns what it yields as one value.
 func (f *frame) capture(do func() error) (value.Value, error) {
+	return f.captureWith(f.host.Join, do)
+}
+
+func (f *frame) captureWith(join func(*Output) (value.Value, error), do func() error) (value.Value, error) {
 	outer, captured := f.out, &Output{}
 	f.out = captured
 	err := do()
 	if f.out = outer; err != nil {
 		return nil, err
 	}
-	return f.made(f.host.Join(captured))
+	return f.made(join(captured))
 }
 
 func (r *render) variable(sym *symbol) (value.Value, error) {

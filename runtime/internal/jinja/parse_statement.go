@@ -222,6 +222,9 @@ func (p *parser) capturedBlock(closer string, startsWithFilter bool) expr {
 		defer p.restoreDepth(p.depth)
 		for ; startsWithFilter || p.accept("|"); startsWithFilter = false {
 			p.deeper()
+			if e == expr(c) {
+				c.indented = p.at("indent")
+			}
 			e = p.filter(e, len(p.names))
 		}
 		c.body, _ = p.body(closer)

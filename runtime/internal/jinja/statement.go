@@ -111,10 +111,17 @@ func (s *with) run(f *frame) error {
 type captured struct {
 	scope *scope
 	body  body
+	// indented says that it goes to indent, which takes nothing but text, so the
+	// host may not read it as another type.
+	indented bool
 }
 
 func (e *captured) eval(f *frame) (value.Value, error) {
-	return f.capture(func() error { return f.runIn(e.scope, e.body) })
+	run := func() error { return f.runIn(e.scope, e.body) }
+	if e.indented {
+		return f.captureWith((*Output).Text, run)
+	}
+	return f.capture(run)
 }
 
 type assignment struct {

@@ -211,3 +211,12 @@ func BenchmarkArgument(b *testing.B) {
 		mustTemplate(b, classic.Scope(b.Context(), host, vars, folder(""), nil), "{{ app_name }}-credentials")
 	}
 }
+
+// The expected text is Jinja's.
+func TestABlockOfJSONCanBeIndented(t *testing.T) {
+	const template = "json: >\n{% filter indent(2, true) %}{\"a\": [1,\n{{ 1 + 1 }}]}{% endfilter %}"
+	got := mustTemplate(t, scopeOf(), template)
+	if want := "json: >\n  {\"a\": [1,\n  2]}"; value.Str(got) != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

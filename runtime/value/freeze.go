@@ -41,6 +41,16 @@ func (s *seal) mustBeOpen() {
 	}
 }
 
+// A head is the survey of a long container's first items, all frozen. A container
+// that is made by extending that one inherits it, so a list that set_fact builds
+// up costs only its copying.
+type head struct {
+	count, size, height int
+	traits              Traits
+}
+
+const shortestHead = 32
+
 // TraitsOf returns v's traits.
 func TraitsOf(v Value) Traits {
 	var s surveyor
@@ -107,7 +117,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 		return 0, 0
 	case *List:
 		if v != nil {
-			traits, height := s.container(&v.seal, v.items, nil, depth)
+			traits, height := s.container(&v.seal, &v.head, v.items, nil, depth)
 			if v.tuple {
 				traits |= HasTuple
 			}
@@ -115,7 +125,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 		}
 	case *Map:
 		if v != nil {
-			return s.container(&v.seal, nil, v.entries, depth)
+			return s.container(&v.seal, &v.head, nil, v.entries, depth)
 		}
 	case Bytes:
 		s.size += len(v)
@@ -123,7 +133,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 	case *Undefined:
 		return HasUndefined, 0
 	case Holder:
-		traits, height := s.container(&seal{}, v.Held(), nil, depth)
+		traits, height := s.container(&seal{}, new(*head), v.Held(), nil, depth)
 		return traits | HasObject, height
 	case Object:
 		return HasObject, 0
@@ -131,7 +141,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 	return 0, 0
 }
 
-func (s *surveyor) container(known *seal, items []Value, entries []entry, depth int) (traits Traits, height int) {
+func (s *surveyor) container(known *seal, surveyed **head, items []Value, entries []entry, depth int) (traits Traits, height int) {
 	if known.frozen() {
 		size := int(math.Float32frombits(uint32(known.size) << 16))
 		s.size, s.sealed = s.size+size, s.sealed+size
@@ -144,6 +154,11 @@ func (s *surveyor) container(known *seal, items []Value, entries []entry, depth 
 	start := 0
 	if s.freeze {
 		start = s.size
+	}
+	count := len(items) + len(entries)
+	if h := *surveyed; h != nil {
+		items, entries = items[min(h.count, len(items)):], entries[min(h.count, len(entries)):]
+		traits, height, s.size, s.sealed = h.traits, h.height, s.size+h.size, s.sealed+h.size
 	}
 	s.size += (len(items) + 2*len(entries)) * itemSize
 	visit := func(v Value) {
@@ -164,6 +179,9 @@ func (s *surveyor) container(known *seal, items []Value, entries []entry, depth 
 	}
 	if s.freeze {
 		*known = seal{traits: traits | isFrozen, depth: uint16(min(height, 1<<16-1)), size: uint16(math.Float32bits(float32(s.size-start)) >> 16)}
+		if count >= shortestHead {
+			*surveyed = &head{count: count, size: s.size - start, height: height, traits: traits}
+		}
 	}
 	return traits, height
 }
@@ -225,6 +243,7 @@ func rebuild(v Value, enter func(container Value) bool, change func(leaf Value) 
 			return v
 		}
 		m := c.Clone()
+		m.head = nil
 		for i, e := range m.entries {
 			m.entries[i] = entry{rebuild(e.key, enter, change), rebuild(e.value, enter, change)}
 		}

@@ -8,6 +8,7 @@ type List struct {
 	tuple bool
 	group bool // a tuple whose items have names
 	seal  seal
+	head  *head
 }
 
 // NewList returns a list that takes over items.
@@ -64,8 +65,15 @@ func (l *List) Append(items ...Value) {
 // SetItems replaces the contents, and takes over items.
 func (l *List) SetItems(items []Value) {
 	l.seal.mustBeOpen()
-	l.items = items
+	l.items, l.head = items, nil
 }
 
 // Clone returns a shallow copy that may be changed.
 func (l *List) Clone() *List { return &List{items: slices.Clone(l.Items()), tuple: l.IsTuple()} }
+
+func (l *List) surveyed() *head {
+	if l == nil {
+		return nil
+	}
+	return l.head
+}

@@ -14,6 +14,7 @@ type Map struct {
 	entries []entry
 	index   map[string]int // of text keys, kept once there are too many to scan
 	seal    seal
+	head    *head
 }
 
 type entry struct{ key, value Value }
@@ -135,7 +136,7 @@ func (m *Map) Strings(path ...string) []string {
 func (m *Map) Set(key, value Value) {
 	m.seal.mustBeOpen()
 	if i := m.find(key); i >= 0 {
-		m.entries[i].value = value
+		m.entries[i].value, m.head = value, nil
 		return
 	}
 	m.entries = append(m.entries, entry{key, value})
@@ -160,7 +161,7 @@ func (m *Map) Delete(key Value) bool {
 		return false
 	}
 	m.seal.mustBeOpen()
-	m.entries = slices.Delete(m.entries, i, i+1)
+	m.entries, m.head = slices.Delete(m.entries, i, i+1), nil
 	m.reindex()
 	return true
 }
@@ -172,7 +173,7 @@ func (m *Map) Clone() *Map {
 	}
 	entries := make([]entry, len(m.entries), len(m.entries)+1)
 	copy(entries, m.entries)
-	return &Map{entries: entries, index: maps.Clone(m.index)}
+	return &Map{entries: entries, index: maps.Clone(m.index), head: m.head}
 }
 
 // With returns a copy of m that has value at path. Only the maps along the

@@ -207,7 +207,7 @@ func concatenate(a, b Value) (Value, bool, error) {
 			if err := limit.SequenceLength.Check(a.Len() + b.Len()); err != nil {
 				return nil, false, err
 			}
-			return &List{items: slices.Concat(a.Items(), b.Items()), tuple: a.IsTuple()}, true, nil
+			return &List{items: slices.Concat(a.Items(), b.Items()), tuple: a.IsTuple(), head: a.surveyed()}, true, nil
 		}
 	case Bytes:
 		if b, ok := b.(Bytes); ok {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/playbook-operator/playbook-operator/cmd/playbook-operator/internal/footprint"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 )
 
@@ -51,6 +52,7 @@ Environment:
 			return err
 		}
 		options.Logger = newLogger()
+		footprint.Trim()
 		return loaded.Run(command.Context(), options)
 	}
 	return command

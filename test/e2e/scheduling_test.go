@@ -27,6 +27,25 @@ func TestWaitingRunsDoNotStarveOthers(t *testing.T) {
 	a.expectCauses(operator, "edited", "create update")
 }
 
+func TestAThousandRunsWaitForAPod(t *testing.T) {
+	const waiting = 1000
+	a := newApp(t, "manageStatus: false", `
+- k8s_info: {kind: Pod, name: "{{ pod }}", namespace: $NAMESPACE, wait: true, wait_timeout: 600}
+  when: pod is defined
+`)
+	a.Create("{apiVersion: v1, kind: Pod, metadata: {name: database}, spec: {containers: [{name: main, image: database}]}}")
+	operator := a.run()
+	for i := range waiting {
+		a.add(fmt.Sprint("waiting-", i), "pod: database")
+	}
+	operator.AwaitMany(waiting, "Task is waiting")
+	a.settle(operator)
+	expect(t, "runs that have ended", len(operator.Logged("Run succeeded")), 1)
+
+	a.PatchStatus("Pod/database", "status: {phase: Running, containerStatuses: [{name: main, ready: true}]}")
+	operator.AwaitMany(waiting+1, "Run succeeded")
+}
+
 func TestExplicitBoundIsStrict(t *testing.T) {
 	for name, variable := range map[string]string{"flag": "", "variable": "MAX_CONCURRENT_RECONCILES", "old variable": "WORKER"} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -95,6 +96,32 @@ func TestSelector(t *testing.T) {
 	a.settle(operator)
 	a.Delete("ConfigMap/shop")
 	a.expectCauses(operator, "shop", "create")
+}
+
+func TestShardsListAndRunOnlyTheirOwnResources(t *testing.T) {
+	a := newApp(t, "selector: {matchLabels: {shard: '${SHARD}'}}", keepChild)
+	direct, shards := a.Kubeconfig, map[string]*operatortest.Operator{}
+	for _, shard := range []string{"blue", "green"} {
+		a.Kubeconfig, a.Env = direct, append(a.Env, "SHARD="+shard)
+		a.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+			if strings.HasSuffix(r.URL.Path, "/apps") && r.URL.Query().Get("limit") != "1" { // which is the check of RBAC at start-up
+				expect(t, "the selector of a list or watch", r.URL.Query().Get("labelSelector"), "shard="+shard)
+			}
+			forward.ServeHTTP(w, r)
+		})
+		shards[shard] = a.run("--leader-elect", "--leader-election-id="+shard, "--leader-election-namespace="+a.Namespace)
+		a.addWith("name: "+shard+", labels: {shard: "+shard+"}", "")
+		a.AwaitCondition("App/"+shard, "Successful")
+	}
+	for shard, operator := range shards {
+		a.Delete("ConfigMap/" + shard)
+		operator.Await("Run succeeded", "name", shard, "cause", "dependent")
+	}
+	expect(t, "blue's runs of green", shards["blue"].Causes("green"), "")
+	expect(t, "green's runs of blue", shards["green"].Causes("blue"), "")
+
+	a.Patch("App/blue", "metadata: {labels: {shard: green}}")
+	shards["green"].Await("Run succeeded", "name", "blue")
 }
 
 func TestChildrenThatAreNotWatched(t *testing.T) {

@@ -2,6 +2,8 @@
 SHELL := bash
 
 BINARY := bin/playbook-operator
+# kustomize's Go plugins are never loaded, but would slow each link and swell the binary.
+export GOFLAGS += -tags=kustomize_disable_go_plugin_support
 
 .PHONY: help
 help: ## List the targets
@@ -52,6 +54,10 @@ dev: build ## As demo, but stay up and print a KUBECONFIG to play with
 bench: build ## Measure against hand-written Go and Ansible; BENCH=-help lists the options
 	go build -o bin/ ./hack/bench ./hack/bench/handwritten
 	bin/bench $(BENCH)
+
+.PHONY: bench-language
+bench-language: ## Measure the interpreter alone: one run, and how loops scale
+	go test ./runtime/internal/engine -run '^$$' -bench .
 
 # Images, the OLM bundle and releases. docs/openshift.md walks through them.
 VERSION ?= 0.1.0

@@ -18,8 +18,9 @@ import (
 type process struct {
 	command *exec.Cmd
 	log     string
-	peakKiB atomic.Int64
-	exited  chan struct{}
+	// peakKiB is the highest PSS so far, and peakDataKiB that of its part that is no file.
+	peakKiB, peakDataKiB atomic.Int64
+	exited               chan struct{}
 }
 
 func startProcess(commandLine, kubeconfig string) (*process, error) {
@@ -91,17 +92,16 @@ func (p *process) cpu() (total time.Duration) {
 
 func (p *process) sampleMemory() {
 	for ticks := time.Tick(200 * time.Millisecond); ; {
-		var total int64
+		totals := map[string]int64{}
 		for _, pid := range p.tree() {
 			fields := procFields(pid, "smaps_rollup")
-			for i, field := range fields {
-				if field == "Pss:" {
-					kib, _ := strconv.ParseInt(fields[i+1], 10, 64)
-					total += kib
-				}
+			for i := 1; i < len(fields); i++ {
+				kib, _ := strconv.ParseInt(fields[i], 10, 64) // 0 for a name or a unit
+				totals[fields[i-1]] += kib
 			}
 		}
-		p.peakKiB.Store(max(p.peakKiB.Load(), total))
+		p.peakKiB.Store(max(p.peakKiB.Load(), totals["Pss:"]))
+		p.peakDataKiB.Store(max(p.peakDataKiB.Load(), totals["Pss_Anon:"]))
 		select {
 		case <-ticks:
 		case <-p.exited:
@@ -110,7 +110,8 @@ func (p *process) sampleMemory() {
 	}
 }
 
-func (p *process) peakMiB() float64 { return float64(p.peakKiB.Load()) / 1024 }
+func (p *process) peakMiB() float64     { return float64(p.peakKiB.Load()) / 1024 }
+func (p *process) peakDataMiB() float64 { return float64(p.peakDataKiB.Load()) / 1024 }
 
 // settle waits until the process has used next to no CPU for two seconds.
 func (p *process) settle(ctx context.Context) error {

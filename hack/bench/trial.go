@@ -20,6 +20,7 @@ const (
 	cpuPerResource  = "CPU per new resource (ms)"
 	editLatency     = "Edit to changed child (ms)"
 	peakMemory      = "Peak memory, PSS (MiB)"
+	peakData        = "Of that, heap and stacks (MiB)"
 	requestsPerNew  = "API requests per new resource"
 	restartWrites   = "Writes per resource on a restart"
 	restartRequests = "API requests per resource on a restart"
@@ -29,7 +30,7 @@ const (
 )
 
 var rows = []string{
-	rate, cpuPerResource, editLatency, peakMemory, requestsPerNew,
+	rate, cpuPerResource, editLatency, peakMemory, peakData, requestsPerNew,
 	restartWrites, restartRequests, restartCPU, restartLatency, restartMemory,
 }
 
@@ -106,7 +107,7 @@ func (t *trial) createAndEdit(ctx context.Context, p *process) error {
 	t.figures[cpuPerResource] = milliseconds(p.cpu()-cpuBefore) / count
 	t.figures[requestsPerNew] = (after - before - count - 1) / count // less our own creates and list
 	err = errors.Join(err, t.edit(ctx))
-	t.figures[peakMemory] = p.peakMiB()
+	t.figures[peakMemory], t.figures[peakData] = p.peakMiB(), p.peakDataMiB()
 	return errors.Join(err, p.settle(ctx))
 }
 

@@ -30,6 +30,7 @@ func newEvalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer loaded.Close()
 			eval.Warnings = command.ErrOrStderr()
 			result, err := loaded.Eval(command.Context(), arguments[0], eval)
 			if err != nil {

@@ -38,13 +38,16 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newPlayCommand(),
 		newEvalCommand(),
+		newCheckCommand(),
 		newRenderCommand(),
 		newDiffCommand(),
+		newRBACCommand(),
 		newInitCommand(),
 		newCreateCommand(),
 		newBundleCommand(),
 		newVersionCommand(),
 	)
+	addCompletions(root)
 	return root
 }
 

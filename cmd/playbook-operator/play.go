@@ -25,7 +25,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
   # Show what the tasks tagged "config" would change
   playbook-operator play site.yml --check --diff --tags config`,
 		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: cobra.FixedCompletions([]string{"yml", "yaml"}, cobra.ShellCompDirectiveFilterFileExt),
+		ValidArgsFunction: completeFiles("yml", "yaml"),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if connection != "local" {
 				return fmt.Errorf("the connection '%s' is not supported: tasks run on localhost only", connection)
@@ -34,6 +34,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 			if err != nil {
 				return err
 			}
+			defer loaded.Close()
 			play.Output, play.Warnings = command.OutOrStdout(), command.ErrOrStderr()
 			play.Color = showsColor(play.Output)
 			if _, err := loaded.Play(command.Context(), arguments[0], play); err != nil {

@@ -51,6 +51,7 @@ Environment:
 		if err != nil {
 			return err
 		}
+		defer loaded.Close()
 		options.Logger = newLogger()
 		footprint.Trim()
 		return loaded.Run(command.Context(), options)

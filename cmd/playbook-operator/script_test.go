@@ -13,11 +13,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"playbook-operator": main})
 }
 
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){"exits": exits}
+
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                scriptCommands,
 	})
 }
 

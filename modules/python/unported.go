@@ -20,7 +20,7 @@ var unported = map[string]map[*kind][]string{
 
 var unportedKubernetes = map[*kind][]string{
 	moduleKind: strings.Fields(`helm helm_info helm_plugin helm_plugin_info helm_pull helm_registry_auth helm_repository
-		helm_template k8s_drain k8s_rollback k8s_taint`),
+		helm_template k8s_auth k8s_drain k8s_rollback k8s_taint`),
 	lookupKind: {"kustomize"},
 }
 

@@ -1,5 +1,5 @@
 // Package examples_test runs the five shipped operators against a real API
-// server, with only the rights that config/rbac gives them.
+// server, with only the rights that both config/rbac and `playbook-operator rbac` give them.
 package examples_test
 
 import (
@@ -32,13 +32,10 @@ func newCluster(t *testing.T) *cluster {
 	t.Helper()
 	c := &cluster{Sandbox: operatortest.NewSandbox(t), t: t}
 	c.Dir, c.Env = controlplane.Root(), nil
-	err := c.Plane.Apply(t.Context(), filepath.Join(c.Dir, "config/default"))
-	if err == nil {
-		c.Kubeconfig, err = c.Plane.KubeconfigFor(t.Context(), "playbook-operator-system", "playbook-operator-controller-manager")
-	}
-	if err != nil {
+	if err := c.Plane.Apply(t.Context(), filepath.Join(c.Dir, "config/default")); err != nil {
 		t.Fatal(err)
 	}
+	c.RestrictTo(c.commonRole())
 	c.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")
 	c.start()
 	return c

@@ -26,7 +26,9 @@ func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
 	for _, path := range e.loader.MissingInventory() {
 		warnings = append(warnings, e.relative(Position{File: e.settings.Abs(path)}).Errorf("there is no such inventory, so only localhost is available"))
 	}
-	e.loader.Walk(p, e.Surveyor(func(fault *playbook.Error) {
+	s := &survey{Engine: e, seen: map[string]bool{}}
+	s.template = s.checkTemplate
+	s.report = func(fault *playbook.Error) {
 		fault.Position = e.relative(fault.Position)
 		if fault.Malformed {
 			err = cmp.Or[error](err, fault)
@@ -34,27 +36,47 @@ func (e *Engine) Survey(p *playbook.Playbook) (warnings []error, err error) {
 			seen[text] = true
 			warnings = append(warnings, fault)
 		}
-	}))
+	}
+	visitor := s.visitor()
+	visitor.Play = func(site playbook.Site) {
+		s.play(site)
+		s.templateFolder(site, filepath.Join(site.Playbook.Dir, "templates"))
+	}
+	visitor.Role = func(site playbook.Site) {
+		s.role(site)
+		s.templateFolder(site, filepath.Join(site.Role.Dir, "templates"))
+	}
+	e.loader.Walk(p, visitor)
 	return warnings, err
 }
 
-// Surveyor returns the visitor with which Survey walks. It may report a fault more than once.
-func (e *Engine) Surveyor(report func(*playbook.Error)) playbook.Visitor {
-	s := &survey{Engine: e, report: report, seen: map[string]bool{}}
-	return playbook.Visitor{
-		Play:       s.play,
-		Role:       s.role,
-		Use:        func(site playbook.Site, use *playbook.RoleUse) { s.definition(site, &use.Definition, &use.Keywords) },
-		Task:       s.task,
-		Unreadable: s.note,
-	}
+// A TemplateVisitor is shown a template, and the place where it starts.
+type TemplateVisitor func(site playbook.Site, text string, form templar.Form, at Position)
+
+// Surveyor returns a visitor that finds what Survey does, except in templates: it
+// hands those among tasks and variables to template, and reads no template file.
+// It may report a fault more than once.
+func (e *Engine) Surveyor(report func(*playbook.Error), template TemplateVisitor) playbook.Visitor {
+	return (&survey{Engine: e, report: report, template: template, seen: map[string]bool{}}).visitor()
+}
+
+// A GuestModule is the warning for a module that has no Go version.
+type GuestModule struct{ Name, Needs string }
+
+func (g *GuestModule) Error() string {
+	return fmt.Sprintf("the module '%s' has no Go version: it needs %s", g.Name, g.Needs)
 }
 
 type survey struct {
 	*Engine
-	report func(*playbook.Error)
-	// seen holds the folders of templates that have been read.
+	report   func(*playbook.Error)
+	template TemplateVisitor
+	// seen holds the folders of templates and the files of variables that have been read.
 	seen map[string]bool
+}
+
+func (s *survey) visitor() playbook.Visitor {
+	return playbook.Visitor{Play: s.play, Role: s.role, Use: s.use, Task: s.task, Unreadable: s.note}
 }
 
 func (s *survey) note(at Position, err error) {
@@ -69,7 +91,6 @@ func (s *survey) note(at Position, err error) {
 func (s *survey) play(site playbook.Site) {
 	play := site.Play
 	s.definition(site, &play.Definition, &play.Keywords)
-	s.templateFolder(site, filepath.Join(site.Playbook.Dir, "templates"))
 	inventory, err := s.loader.Inventory(site.Playbook.Dir, false)
 	if s.note(play.Position, err); err == nil && !needsTemplating(play.Hosts) && play.Hosts != nil {
 		_, err = chooseHost(inventory, appendTexts(nil, play.Hosts))
@@ -89,10 +110,18 @@ func (s *survey) role(site playbook.Site) {
 	for _, path := range site.Role.VarsFiles {
 		s.varsFile(site, path)
 	}
-	s.templateFolder(site, filepath.Join(site.Role.Dir, "templates"))
+}
+
+func (s *survey) use(site playbook.Site, use *playbook.RoleUse) {
+	s.definition(site, &use.Definition, &use.Keywords)
+	s.templates(site, use.Source, use.Params, use.Position)
 }
 
 func (s *survey) varsFile(site playbook.Site, path string) {
+	if s.seen[path] {
+		return
+	}
+	s.seen[path] = true
 	if vars, source, err := s.loader.Document(path); err == nil { // whoever needs the file reports the error
 		s.templates(site, source, vars, Position{File: path})
 	}
@@ -103,6 +132,11 @@ func (s *survey) definition(site playbook.Site, d *playbook.Definition, k *playb
 	s.note(d.Position, d.Problem)
 	s.conditions(site, k.When)
 	s.templates(site, d.Source, k.Vars, d.Position)
+	for _, keyword := range []string{"environment", "module_defaults", "ignore_errors", "no_log", "retries", "delay", "timeout"} {
+		if v := d.Raw.Dig(keyword); v != nil {
+			s.templates(site, d.Source, v, d.Source.Value(d.Raw, keyword))
+		}
+	}
 	if name, ok := playbook.Literal(k.Connection); ok {
 		s.note(d.Source.Value(d.Raw, "connection"), checkConnection(name))
 	}
@@ -126,8 +160,11 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 		s.templates(site, task.Source, v, at)
 	}
 	s.templates(site, nil, task.FreeForm, task.ActionAt)
+	s.templates(site, nil, task.ArgsTemplate, task.Source.Value(task.Raw, "args"))
 	if loop := task.Loop; loop != nil {
 		s.templates(site, task.Source, loop.Items, loop.Position)
+		s.templates(site, task.Source, loop.Label, task.Source.Value(task.Raw.Map("loop_control"), "label"))
+		s.conditions(site, loop.BreakWhen)
 		if loop.Lookup != "" {
 			_, err := s.registry.Lookups.Find(loop.Lookup, site.Collections...)
 			s.note(loop.Position, err)
@@ -141,7 +178,7 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 		return
 	}
 	if module.Needs != "" {
-		s.note(task.ActionAt, fmt.Errorf("the module '%s' has no Go version: it needs %s", task.Action, module.Needs))
+		s.note(task.ActionAt, &GuestModule{task.Action, module.Needs})
 	}
 	for key, v := range task.Args.All() {
 		name := value.Str(key)
@@ -185,7 +222,7 @@ func (s *survey) templates(site playbook.Site, source *playbook.Source, v value.
 	source.EachText(v, at, func(text string, at Position) { s.template(site, text, templar.Argument, at) })
 }
 
-func (s *survey) template(site playbook.Site, text string, form templar.Form, at Position) {
+func (s *survey) checkTemplate(site playbook.Site, text string, form templar.Form, at Position) {
 	usage, err := s.templar.Inspect(text, form)
 	if err != nil {
 		// A file may never be rendered, or be rendered with other delimiters.

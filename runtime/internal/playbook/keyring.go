@@ -12,7 +12,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
-var errNoPassword = errors.New("the text is vault-encrypted and no password was given: pass --vault-password-file, or set ANSIBLE_VAULT_PASSWORD_FILE")
+// ErrNoVaultPassword is the error for a vault when no password was given.
+var ErrNoVaultPassword = errors.New("the text is vault-encrypted and no password was given: pass --vault-password-file, or set ANSIBLE_VAULT_PASSWORD_FILE")
 
 // A keyring opens vaults, and remembers what came out so that runs can mask it.
 type keyring struct {
@@ -67,7 +68,7 @@ func (k *keyring) decrypt(text string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errNoPassword
+	err = ErrNoVaultPassword
 	for _, password := range passwords {
 		var plain []byte
 		if plain, err = vault.Decrypt([]byte(text), []byte(password)); err == nil {

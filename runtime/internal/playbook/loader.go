@@ -50,10 +50,12 @@ func (l *Loader) Playbook(path string) (*Playbook, error) {
 	})
 }
 
-// RolePlaybook returns the playbook that runs one role on localhost.
+// RolePlaybook returns the playbook that runs one role on localhost. As with
+// Role, it may come with an error.
 func (l *Loader) RolePlaybook(roleDir string) (*Playbook, error) {
 	roleDir = l.settings.Abs(roleDir)
-	if _, err := l.Role(roleDir, RoleSearch{PlaybookDir: l.settings.Dir}, EntryFiles{}); err != nil {
+	role, err := l.Role(roleDir, RoleSearch{PlaybookDir: l.settings.Dir}, EntryFiles{})
+	if role == nil {
 		return nil, err
 	}
 	here := Definition{Position: Position{File: roleDir}, Source: &Source{File: roleDir}}
@@ -63,7 +65,7 @@ func (l *Loader) RolePlaybook(roleDir string) (*Playbook, error) {
 		Gather:     gatherTask(here),
 		Roles:      []*RoleUse{{Definition: here, Name: value.Data(roleDir)}},
 	}
-	return &Playbook{Path: roleDir, Dir: l.settings.Dir, Plays: []*Play{play}}, nil
+	return &Playbook{Path: roleDir, Dir: l.settings.Dir, Plays: []*Play{play}}, err
 }
 
 // Tasks reads a file of tasks, by its absolute path.

@@ -22,7 +22,8 @@ type roleKey struct {
 }
 
 // Role finds a role by the name that a playbook gives it, and reads it. If there
-// is none, the error wraps fs.ErrNotExist.
+// is none, the error wraps fs.ErrNotExist. A role that has a faulty file comes
+// with the error, and holds what could be read.
 func (l *Loader) Role(name string, search RoleSearch, entry EntryFiles) (*Role, error) {
 	dir, err := l.findRole(name, search)
 	if err != nil {
@@ -59,7 +60,8 @@ func (r *roleReader) read() error {
 	role.Tasks, errs[2] = r.tasks("tasks", role.Entry.Tasks)
 	role.Handlers, errs[3] = r.tasks("handlers", role.Entry.Handlers)
 	errs[4] = r.meta()
-	return cmp.Or(errs[:]...)
+	role.faults = slices.DeleteFunc(errs[:], func(err error) bool { return err == nil })
+	return cmp.Or(role.faults...)
 }
 
 // find returns what a part of the role holds under the name from, or under main.
@@ -85,7 +87,7 @@ func (r *roleReader) find(part, from string, accept func(path string) bool) (str
 		}
 	}
 	if from != "" && exists(dir) {
-		return "", &notFound{what: fmt.Sprintf("%s/%s in the role '%s'", part, from, r.role.Name), tried: []string{dir}}
+		return "", &NotFound{What: fmt.Sprintf("%s/%s in the role '%s'", part, from, r.role.Name), Tried: []string{filepath.Join(dir, name)}}
 	}
 	return "", nil
 }

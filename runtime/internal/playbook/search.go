@@ -138,33 +138,34 @@ func (l *Loader) FindFile(dirs []string, subfolder, name string) (string, error)
 			tried = append(tried, path)
 		}
 	}
-	return "", &notFound{"'" + name + "'", tried}
+	return "", &NotFound{"'" + name + "'", tried}
 }
 
 func firstOf(what string, accept func(path string) bool, paths ...string) (string, error) {
 	if i := slices.IndexFunc(paths, accept); i >= 0 {
 		return paths[i], nil
 	}
-	return "", &notFound{what, paths}
+	return "", &NotFound{what, paths}
 }
 
-type notFound struct {
-	what  string
-	tried []string
+// NotFound is the error for a file or a role that is in none of its places.
+type NotFound struct {
+	What  string
+	Tried []string
 }
 
 // Error starts with the words that playbooks look for in Ansible's message.
-func (e *notFound) Error() string {
+func (e *NotFound) Error() string {
 	var places []string
-	for _, path := range e.tried {
+	for _, path := range e.Tried {
 		if !slices.Contains(places, path) {
 			places = append(places, path)
 		}
 	}
-	return "Could not find or access " + e.what + "; tried " + strings.Join(places, ", ")
+	return "Could not find or access " + e.What + "; tried " + strings.Join(places, ", ")
 }
 
-func (*notFound) Unwrap() error { return fs.ErrNotExist }
+func (*NotFound) Unwrap() error { return fs.ErrNotExist }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -102,6 +102,9 @@ type Role struct {
 	// ArgumentSpec is the entry point's specification, or nil. ArgumentSpecAt is where it stands.
 	ArgumentSpec   *value.Map
 	ArgumentSpecAt Position
+
+	// faults has an error for each part that could not be read.
+	faults []error
 }
 
 // FullName is the role's name, with its collection if it has one.

@@ -122,9 +122,15 @@ func (w *walker) role(site Site, at Position, named value.Value, args *value.Map
 	search := RoleSearch{PlaybookDir: site.Playbook.Dir, From: site.roleDir(), Collections: site.Collections}
 	for _, name := range w.names(site, at, named, w.Loader.roleDirs(search)) {
 		for _, entry := range w.entries(site, at, name, search, args) {
-			if role, err := w.Loader.Role(name, search, entry); w.readable(at, err) {
-				w.visit(roleKey{dir: role.Dir, entry: entry}, func() { w.inRole(site, role) })
+			role, err := w.Loader.Role(name, search, entry)
+			if role == nil {
+				w.readable(at, err)
+				continue
 			}
+			for _, fault := range role.faults {
+				w.readable(at, fault)
+			}
+			w.visit(roleKey{dir: role.Dir, entry: entry}, func() { w.inRole(site, role) })
 		}
 	}
 }

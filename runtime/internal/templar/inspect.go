@@ -51,21 +51,32 @@ func (e *Engine) Inspect(source string, form Form) (*Usage, error) {
 	if err != nil {
 		return nil, err
 	}
+	return usageOf(template), nil
+}
+
+// An Inspection adds to a template's Usage how its result comes about.
+type Inspection struct {
+	Usage
+	Outline  *jinja.Outline
+	Requests []jinja.Request
+}
+
+// Examine is Inspect in more depth.
+func (e *Engine) Examine(source string, form Form) (*Inspection, error) {
+	template, err := e.parseOnly(source, form)
+	if err != nil {
+		return nil, err
+	}
+	whole, requests := template.Outline()
+	return &Inspection{*usageOf(template), whole, requests}, nil
+}
+
+func usageOf(template *jinja.Template) *Usage {
 	usage := &Usage{}
 	for _, use := range template.Uses() {
 		usage.add(use)
 	}
-	return usage, nil
-}
-
-// Outline is Inspect for how a template's result comes about.
-func (e *Engine) Outline(source string, form Form) (*jinja.Outline, []jinja.Request, error) {
-	template, err := e.parseOnly(source, form)
-	if err != nil {
-		return nil, nil, err
-	}
-	whole, requests := template.Outline()
-	return whole, requests, nil
+	return usage
 }
 
 func (e *Engine) parseOnly(source string, form Form) (*jinja.Template, error) {

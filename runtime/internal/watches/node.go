@@ -22,6 +22,7 @@ type node struct {
 	value  value.Value
 	syntax *yamlv3.Node
 	line   int
+	column int
 }
 
 func (n node) given() bool { return n.value != nil }
@@ -29,12 +30,13 @@ func (n node) given() bool { return n.value != nil }
 func (n node) position() string { return n.source.name + ":" + strconv.Itoa(n.line) }
 
 func (n node) errorf(format string, arguments ...any) *Error {
-	return &Error{File: n.source.name, Line: n.line, Problem: fmt.Sprintf(format, arguments...)}
+	return &Error{File: n.source.name, Line: n.line, Column: n.column, Problem: fmt.Sprintf(format, arguments...)}
 }
 
 func (n node) fail(format string, arguments ...any) {
-	if n.source.err == nil {
-		n.source.err = n.errorf(format, arguments...)
+	// A further error on one line follows from the first.
+	if !slices.ContainsFunc(n.source.errors, func(e *Error) bool { return e.Line == n.line }) {
+		n.source.errors = append(n.source.errors, n.errorf(format, arguments...))
 	}
 }
 
@@ -104,10 +106,10 @@ func (n node) items(wanted string) []node {
 	}
 	items := make([]node, list.Len())
 	for i, item := range list.Items() {
-		items[i] = node{source: n.source, name: "this entry", value: item, syntax: &yamlv3.Node{}, line: n.line}
+		items[i] = node{source: n.source, name: "this entry", value: item, syntax: &yamlv3.Node{}, line: n.line, column: n.column}
 		if n.syntax.Kind == yamlv3.SequenceNode && i < len(n.syntax.Content) {
 			items[i].syntax = n.syntax.Content[i]
-			items[i].line = items[i].syntax.Line
+			items[i].line, items[i].column = items[i].syntax.Line, items[i].syntax.Column
 		}
 	}
 	return items
@@ -140,11 +142,11 @@ func (m *mapping) all() iter.Seq2[string, node] {
 
 // child places an entry at its key's line; one that came by alias or merge, at the mapping's.
 func (m *mapping) child(name string, item value.Value) node {
-	child := node{source: m.source, name: name, value: item, syntax: &yamlv3.Node{}, line: m.line}
+	child := node{source: m.source, name: name, value: item, syntax: &yamlv3.Node{}, line: m.line, column: m.column}
 	if m.syntax.Kind == yamlv3.MappingNode {
 		for pair := range slices.Chunk(m.syntax.Content, 2) {
 			if pair[0].Value == name {
-				child.line, child.syntax = pair[0].Line, pair[1]
+				child.line, child.column, child.syntax = pair[0].Line, pair[0].Column, pair[1]
 			}
 		}
 	}

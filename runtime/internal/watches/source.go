@@ -15,18 +15,19 @@ import (
 // An Error is a problem at one line of a watches file.
 type Error struct {
 	File string
-	Line int
+	// Column is 0 if it is not known.
+	Line, Column int
 	// Problem gives the cause, then the cure.
 	Problem string
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem) }
 
-// A source is the file being read. It keeps the first error, so that the code
+// A source is the file being read. It keeps the errors, so that the code
 // which reads keys need not stop at each.
 type source struct {
 	name, text string
-	err        *Error
+	errors     []*Error
 	warnings   []error
 }
 
@@ -51,7 +52,7 @@ func (s *source) decode() (node, error) {
 		root.syntax = first.Content[0]
 		root.line = root.syntax.Line
 		if documents.Decode(&second) == nil && len(second.Content) > 0 && second.Content[0].Tag != "!!null" {
-			s.warnings = append(s.warnings, &Error{s.name, second.Line, "only the first YAML document is read; remove this '---'"})
+			s.warnings = append(s.warnings, &Error{File: s.name, Line: second.Line, Problem: "only the first YAML document is read; remove this '---'"})
 		}
 	}
 	return root, nil
@@ -66,8 +67,8 @@ func (s *source) syntaxError(err error) *Error {
 	if strings.Contains(problem, "invalid map key") {
 		before, _, _ := strings.Cut(s.text, ": {{")
 		if len(before) < len(s.text) {
-			return &Error{s.name, strings.Count(before, "\n") + 1, "invalid YAML: a value starts with {{; put it in quotes"}
+			return &Error{File: s.name, Line: strings.Count(before, "\n") + 1, Problem: "invalid YAML: a value starts with {{; put it in quotes"}
 		}
 	}
-	return &Error{s.name, max(line, 1), "invalid YAML: " + problem + "; check the indentation and quotes from here on"}
+	return &Error{File: s.name, Line: max(line, 1), Problem: "invalid YAML: " + problem + "; check the indentation and quotes from here on"}
 }

@@ -87,10 +87,12 @@ type File struct {
 	Watches []*Watch
 	// Warnings name what the file holds in vain, such as unknown keys.
 	Warnings []error
+	// Errors are all the mistakes in a file that came with an error, which is the first of them.
+	Errors []*Error
 }
 
 // Load reads the watches file at path. Its error is an *Error when the file
-// could be read.
+// could be read. A file that is YAML is then returned too, for what it is worth.
 func Load(path string, options Options) (*File, error) {
 	whole := options.absolute(path)
 	text, err := os.ReadFile(whole)
@@ -120,8 +122,9 @@ func Parse(name, text string, options Options) (*File, error) {
 		seen[watch.GroupVersionKind] = watch
 		file.Watches = append(file.Watches, watch)
 	}
-	if source.err != nil {
-		return nil, source.err
+	if len(source.errors) > 0 {
+		file.Warnings, file.Errors = source.warnings, source.errors
+		return file, file.Errors[0]
 	}
 	if len(file.Watches) == 0 {
 		root.warn("nothing is watched; add an entry with a group, version, kind and playbook")

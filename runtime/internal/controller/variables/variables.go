@@ -67,7 +67,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		"name", value.Data(object.String("metadata", "name")),
 		"namespace", value.Data(object.String("metadata", "namespace")))
 	event := cmp.Or(run.Event, value.MapOf("cause", "create"))
-	objectName := underscores.Replace("_" + watch.Group + "_" + strings.ToLower(watch.Kind))
+	objectName := ObjectName(watch)
 	set.Extra.Set(metaName, meta)
 	set.Extra.Set(eventName, event)
 	set.Extra.Set(objectName, whole)
@@ -81,6 +81,11 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		object.String("metadata", "namespace"), object.String("metadata", "name"), "inventory")
 	set.Weak = value.Freeze(value.MapOf("meta", meta, "inventory_dir", value.Data(inventory), "inventory_file", value.Data(inventory+"/hosts")))
 	return set
+}
+
+// ObjectName is the name of the variable that holds the whole resource.
+func ObjectName(watch *watches.Watch) string {
+	return underscores.Replace("_" + watch.Group + "_" + strings.ToLower(watch.Kind))
 }
 
 var underscores = strings.NewReplacer(".", "_", "-", "_")

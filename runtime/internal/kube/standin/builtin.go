@@ -174,6 +174,17 @@ const openShiftObjects = `
 
 const appsDomain = "apps.example.com"
 
+// KnownKinds lists the kinds of Kubernetes, and then those of OpenShift.
+func KnownKinds() (kinds []*plugin.Kind) {
+	for _, kind := range parseKinds(kubernetesKinds + openShiftKinds) {
+		kinds = append(kinds, kind.Kind)
+	}
+	return kinds
+}
+
+// GuessKind returns a custom kind as it most likely is, for want of its CRD.
+func GuessKind(apiVersion, name string) *plugin.Kind { return newKind(apiVersion, name, true) }
+
 func parseKinds(table string) (kinds []*served) {
 	var apiVersion string
 	for line := range strings.Lines(table) {

@@ -1,0 +1,173 @@
+// Package check finds what will fail in a project, what probably misleads its
+// author, and what it needs besides this program.
+//
+// An error must be sure: whatever depends on a guess is a warning at most.
+package check
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+type checker struct {
+	*analysis.Project
+	findings analysis.Findings
+	needs    map[string]*need
+	// templates and tasks have had the checks that do not depend on variables.
+	templates map[placedTemplate]bool
+	tasks     map[analysis.Position]bool
+	// templateFolders are those of the playbooks and roles met.
+	templateFolders map[string]*analysis.Scope
+	// afterwards holds the checks that need to know every variable.
+	afterwards []func()
+	// pluginMissing says that some name was not that of a plugin.
+	pluginMissing bool
+	said          map[[2]string]bool
+	lines         map[string][]string
+	native        bool
+}
+
+type placedTemplate struct {
+	*analysis.Template
+	at analysis.Position
+}
+
+// Project checks p, whose watches come from file.
+func Project(p *analysis.Project, file *watches.File) Report {
+	c := run(p)
+	if c.pluginMissing { // a role that was read later may have brought it
+		c = run(p)
+	}
+	for _, err := range file.Errors {
+		c.watches(analysis.Error, err)
+	}
+	for _, warning := range file.Warnings {
+		if err, ok := errors.AsType[*watches.Error](warning); ok {
+			c.watches(analysis.Warning, err)
+		}
+	}
+	return c.report()
+}
+
+func run(p *analysis.Project) *checker {
+	c := &checker{
+		Project: p, findings: analysis.Findings{}, needs: map[string]*need{},
+		templates: map[placedTemplate]bool{}, tasks: map[analysis.Position]bool{},
+		templateFolders: map[string]*analysis.Scope{}, lines: map[string][]string{}, said: map[[2]string]bool{},
+		native: p.Loader.Settings().Native || p.Mentions("ANSIBLE_JINJA2_NATIVE") || p.Mentions("jinja2_native"),
+	}
+	p.Tour(analysis.Visitor{Fault: c.fault, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
+	for _, check := range c.afterwards {
+		check()
+	}
+	for dir, scope := range c.templateFolders {
+		c.otherTemplates(scope, dir)
+	}
+	return c
+}
+
+func (c *checker) watches(severity string, err *watches.Error) {
+	c.addError(analysis.Position{File: err.File, Line: err.Line, Column: err.Column}, severity, "watches", errors.New(err.Problem), "")
+}
+
+func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
+	if absent, ok := errors.AsType[*playbook.NotFound](fault); ok {
+		c.missing(s, analysis.Missing{At: fault.Position, NotFound: absent, Certain: !s.Tolerant()})
+	} else if unknown, ok := errors.AsType[*plugin.NotFound](fault); ok {
+		c.unknownPlugin(s, analysis.Error, fault.Position, unknown)
+	} else if guest, ok := errors.AsType[*engine.GuestModule](fault); ok {
+		c.guest(fault.Position, "module", guest.Name, guest.Needs)
+	} else if fault.Malformed {
+		c.addError(fault.Position, analysis.Error, "syntax", fault.Err, "check the indentation and the quotes here and just above")
+	} else if errors.Is(fault, playbook.ErrNoVaultPassword) {
+		c.addError(fault.Position, analysis.Warning, "not-followed", fault.Err, "")
+	} else {
+		c.addError(fault.Position, analysis.Error, "invalid", fault.Err, "correct it or remove it")
+	}
+}
+
+func (c *checker) call(call analysis.Call) {
+	c.noteFolders(call.Scope)
+	if !c.tasks[call.Task.Position] {
+		c.tasks[call.Task.Position] = true
+		c.arguments(call)
+	}
+	c.programs(call)
+	c.beatenFacts(call)
+	c.inlineTypes(call)
+}
+
+func (c *checker) noteFolders(s *analysis.Scope) {
+	c.templateFolders[filepath.Join(s.Playbook.Dir, "templates")] = s
+	if s.Role != nil {
+		c.templateFolders[filepath.Join(s.Role.Dir, "templates")] = s
+	}
+}
+
+func (c *checker) template(s *analysis.Scope, t *analysis.Template, at analysis.Position) {
+	if key := (placedTemplate{t, at}); !c.templates[key] {
+		c.templates[key] = true
+		c.plugins(s, analysis.Error, t, at)
+		if t.Form == templar.File {
+			c.quotedNumbers(t, at)
+		}
+	}
+	c.spellings(s, t, at)
+}
+
+// otherTemplates looks at the files that no task is seen to render. They may be dead, or have other delimiters.
+func (c *checker) otherTemplates(s *analysis.Scope, dir string) {
+	// What cannot be read is not known to be needed.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, unreadable error) error {
+		if unreadable == nil && entry.Type().IsRegular() && !c.Rendered[path] && filepath.Ext(path) == ".j2" {
+			if text, err := c.Loader.File(path); err == nil {
+				c.plugins(s, analysis.Warning, c.Parse(string(text), templar.File), analysis.Position{File: path})
+			}
+		}
+		return nil
+	})
+}
+
+func (c *checker) missing(s *analysis.Scope, missing analysis.Missing) {
+	severity, name := analysis.Warning, filepath.Base(missing.Tried[0])
+	if missing.Certain {
+		severity = analysis.Error
+	}
+	var folders, neighbours []string
+	for _, path := range missing.Tried {
+		entries, err := os.ReadDir(filepath.Dir(path))
+		if folder := c.Relative(filepath.Dir(path) + "/"); err == nil && folder != "" && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+		for _, entry := range entries {
+			neighbours = append(neighbours, entry.Name())
+		}
+	}
+	cure := "add it, or correct the name"
+	if near := spell.Nearest(name, neighbours); near != "" {
+		cure = "did you mean '" + near + "'?"
+	} else if len(folders) > 0 {
+		cure = "add it to " + folders[0] + ", or correct the name"
+	}
+	if role, isRole := strings.CutPrefix(missing.What, "the role '"); isRole && c.isRequiredRole(s, strings.TrimSuffix(role, "'")) {
+		c.add(missing.At, analysis.Warning, "not-followed", missing.What+" is not installed, so it was not checked", "run ansible-galaxy install -r requirements.yml")
+		return
+	}
+	c.add(missing.At, severity, "missing-file", missing.What+" does not exist", cure)
+}
+
+func (c *checker) unfollowed(_ *analysis.Scope, at analysis.Position, name string) {
+	c.add(at, analysis.Warning, "not-followed", "no file of the project is seen to fit '"+strings.TrimSpace(name)+"', so it was not checked", "write out a part of the name, or loop over the names")
+}

@@ -1,0 +1,166 @@
+package analysis
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Search is where a file is looked for.
+type Search struct {
+	dirs      []string
+	subfolder string
+}
+
+// Search returns where the task finds files of the sort that a role keeps in subfolder.
+func (s *Scope) Search(subfolder string) Search {
+	var dirs []string
+	if s.Role != nil {
+		dirs = append(dirs, s.Role.Dir)
+	}
+	if s.Task != nil {
+		dirs = append(dirs, s.Task.Dir())
+	}
+	dirs = append(dirs, s.Playbook.Dir)
+	// A role also sees the files of those that use it. Which do is not kept.
+	for _, role := range slices.Backward(s.roles) {
+		if s.Role != nil && role.Dir != s.Role.Dir && (len(role.Dependencies) > 0 || s.isWithin(role)) {
+			dirs = append(dirs, role.Dir)
+		}
+	}
+	return Search{slices.Compact(dirs), subfolder}
+}
+
+func (s *Scope) isWithin(role *playbook.Role) bool {
+	return slices.ContainsFunc(s.Parents, func(parent *playbook.Task) bool { return strings.HasPrefix(parent.Position.File, role.Dir+"/") })
+}
+
+// includeSearch returns where the template file, or a string, finds those that it includes.
+func (s *Scope) includeSearch(file string) Search {
+	search := s.Search("templates")
+	if file != "" {
+		search.dirs = append([]string{filepath.Dir(file)}, search.dirs...)
+	}
+	return search
+}
+
+// Find returns the paths that a name may mean. For one that is partly unknown, those are
+// all that fit. The error, a *playbook.NotFound, is for a name that is known.
+func (s *Scope) Find(search Search, name string) ([]string, error) {
+	if possible.IsKnown(name) {
+		path, err := s.Loader.FindFile(search.dirs, search.subfolder, name)
+		if err != nil {
+			return nil, err
+		}
+		return []string{path}, nil
+	}
+	// A name of which nothing is known may as well be a file that a task has made.
+	if strings.Trim(name, "/"+possible.Unknown) == "" {
+		return nil, nil
+	}
+	var dirs []string
+	for _, dir := range search.dirs {
+		dirs = append(dirs, filepath.Join(dir, search.subfolder))
+		if strings.Contains(strings.TrimLeft(name, "/"+possible.Unknown), "/") {
+			dirs = append(dirs, dir)
+		}
+	}
+	return s.glob(dirs, name, isFile), nil
+}
+
+// glob returns the paths in the project that fit a partly unknown name, from the first of dirs that has any.
+func (s *Scope) glob(dirs []string, name string, accept func(path string) bool) []string {
+	literal := strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, `\`, `\\`, possible.Unknown, "*")
+	for _, dir := range dirs {
+		pattern := filepath.Join(dir, name)
+		if filepath.IsAbs(name) {
+			pattern = s.Loader.Settings().Abs(name)
+		}
+		if filepath.IsAbs(name) && !strings.HasPrefix(pattern, s.Dir()) {
+			return nil
+		}
+		matches, _ := filepath.Glob(literal.Replace(pattern)) // the pattern is well formed
+		if matches = slices.DeleteFunc(matches, func(path string) bool { return !accept(path) }); len(matches) > 0 {
+			return matches
+		}
+	}
+	return nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// eachFile joins what read makes of each file that names may mean. An empty name means none.
+func (s *Scope) eachFile(search Search, names value.Value, read func(path string) value.Value) value.Value {
+	var results []value.Value
+	for _, name := range possible.Texts(names) {
+		paths, err := s.Find(search, name)
+		if len(paths) == 0 && name != "" && (err == nil || filepath.IsAbs(name) || s.written[filepath.Base(name)]) {
+			results = append(results, possible.Unknown)
+		}
+		for _, path := range paths {
+			results = append(results, read(path))
+		}
+	}
+	return possible.Join(results...)
+}
+
+// Read returns the text of a file in the project.
+func (s *Scope) Read(path string) value.Value {
+	if !isFile(path) || !strings.HasPrefix(path, s.Dir()) {
+		return possible.Unknown
+	}
+	text, err := s.Loader.File(path)
+	if err != nil {
+		return possible.Unknown
+	}
+	return string(text)
+}
+
+// A Missing is a file or a role that is named and cannot be found.
+type Missing struct {
+	At Position
+	*playbook.NotFound
+	// Certain says that whatever comes this way will fail.
+	Certain bool
+}
+
+// follow returns the files that names may mean, and reports those that are missing.
+func (s *Scope) follow(at Position, search Search, names value.Value, computed bool) (paths []string) {
+	options := slices.DeleteFunc(possible.Texts(names), func(name string) bool { return name == "" })
+	var missing []*playbook.NotFound
+	for _, name := range options {
+		found, err := s.Find(search, name)
+		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return !isFile(path) })...)
+		if absent, ok := err.(*playbook.NotFound); ok && s.mustExist(name) { //nolint:errorlint // Find does not wrap it
+			missing = append(missing, absent)
+		}
+	}
+	s.reportMissing(at, missing, len(options), computed)
+	return paths
+}
+
+// mustExist is false for a file that is not the project's: one of the image, of a volume, or of an earlier task.
+func (s *Scope) mustExist(name string) bool {
+	if filepath.IsAbs(name) && !strings.HasPrefix(name, s.Dir()+"/") || strings.HasPrefix(name, "~") {
+		return false
+	}
+	return !strings.Contains(name, "://") && !s.written[filepath.Base(name)]
+}
+
+// reportMissing tells of a name's options that are missing, unless some other is not.
+func (s *Scope) reportMissing(at Position, missing []*playbook.NotFound, options int, computed bool) {
+	if len(missing) == 0 || len(missing) < options || s.Doubtful || s.visitor.Missing == nil {
+		return
+	}
+	// A condition may keep a computed name from ever being used.
+	certain := !s.Tolerant() && (!computed || len(s.Conditions()) == 0) && s.Task != nil
+	s.visitor.Missing(s, Missing{At: at, NotFound: missing[0], Certain: certain})
+}

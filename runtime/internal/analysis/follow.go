@@ -1,0 +1,120 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// followArg visits the files that an argument names.
+func (c Call) followArg(arg string) {
+	subfolder := fileArgs[c.Name()][arg]
+	raw, at := c.Raw(arg)
+	for _, call := range c.Iterations() {
+		names, foreign := call.fileNames(arg)
+		for _, name := range names {
+			for _, path := range call.follow(at, call.Search(subfolder), name, raw == nil || IsComputed(raw)) {
+				switch {
+				case subfolder == "vars":
+					call.includeVars(path, at, call.Arg("name"))
+				case subfolder == "templates":
+					call.templateFile(path, at, foreign)
+				}
+			}
+		}
+	}
+}
+
+func (s *Scope) varsFiles() {
+	for _, choices := range s.Play.VarsFiles {
+		at := s.Play.Source.Value(s.Play.Raw, "vars_files")
+		names := value.NewList(choices...)
+		for _, path := range s.follow(at, s.Search("vars"), oneOf(s.Value(names), nil), IsComputed(names)) {
+			s.includeVars(path, at, nil)
+		}
+	}
+}
+
+// includeVars reads a file of variables: into one variable, if under names it.
+func (s *Scope) includeVars(path string, at Position, under value.Value) {
+	vars, err := s.Loader.Vars(path)
+	s.fail(at, err)
+	if document, source, err := s.Loader.Document(path); err == nil {
+		inFile := s.scopeAt(s.Site, nil)
+		source.EachText(document, Position{File: path}, func(text string, at Position) { inFile.template(s.Parse(text, templar.Argument), at) })
+	}
+	if name, ok := under.(string); ok && vars != nil {
+		vars = value.MapOf(name, vars)
+	}
+	s.rememberLazily(vars)
+}
+
+// template visits t, which starts at a position, and the lookups and files that it asks for.
+func (s *Scope) template(t *Template, at Position) {
+	if s.visitor.Template != nil {
+		s.visitor.Template(s, t, at)
+	}
+	file := ""
+	if t.Form == templar.File {
+		file = at.File
+	}
+	for _, request := range t.Requests {
+		if request.Op != jinja.OpInclude && !isLookup(request.Outline) {
+			continue
+		}
+		for _, inner := range s.Iterations() {
+			inner.evaluation(file).request(request.Outline, t.Place(at, request.Line, request.Column))
+		}
+	}
+}
+
+func (e *evaluation) request(o *jinja.Outline, at Position) {
+	if o.Op == jinja.OpInclude {
+		names := oneOf(asList(e.of(o.Parts[0])), nil)
+		for _, path := range e.doubting(value.Truth(o.Value)).follow(at, e.includeSearch(e.file), names, o.Parts[0].Op != jinja.OpConstant) {
+			e.templateFile(path, at, false)
+		}
+		return
+	}
+	for _, lookup := range e.lookups(o) {
+		lookup.At = at
+		e.visitLookup(lookup)
+	}
+}
+
+func (s *Scope) visitLookup(lookup Lookup) {
+	if s.visitor.Lookup != nil {
+		s.visitor.Lookup(lookup)
+	}
+	subfolder := map[string]string{"template": "templates", "file": "files", "unvault": "files"}[lookup.Name]
+	if subfolder == "" {
+		return
+	}
+	terms, exact := possible.Items(lookup.Terms)
+	inner, finder := s.with(lookup.Options.Map("template_vars")), s.doubting(!exact || lookup.Options.Has("errors"))
+	s.define(lookup.Options.Map("template_vars"))
+	for _, term := range terms {
+		for _, path := range finder.follow(lookup.At, s.Search(subfolder), term, lookup.Computed) {
+			if lookup.Name == "template" {
+				inner.templateFile(path, lookup.At, changesSyntax(lookup.Options))
+			}
+		}
+	}
+}
+
+// templateFile visits a file, unless it is foreign: rendered with delimiters of its own.
+func (s *Scope) templateFile(path string, namedAt Position, foreign bool) {
+	if s.Rendered[path] = true; foreign || slices.Contains(s.following, path) || s.steps > mostSteps {
+		return
+	}
+	text, err := s.Loader.File(path)
+	if s.fail(namedAt, err); err != nil {
+		return
+	}
+	s.following = append(s.following, path)
+	s.template(s.Parse(string(text), templar.File), Position{File: path})
+	s.following = s.following[:len(s.following)-1]
+}

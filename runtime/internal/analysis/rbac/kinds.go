@@ -1,0 +1,158 @@
+package rbac
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// kindsOf returns the kinds that an apiVersion and a kind may name, and whether they may name others too.
+func (p *planner) kindsOf(apiVersions, names value.Value) (kinds []*plugin.Kind, open bool) {
+	for _, name := range possible.Texts(names) {
+		if name == "" || !possible.IsKnown(name) {
+			open = open || name != ""
+			continue
+		}
+		var found, guessed []*plugin.Kind
+		vague := false
+		for _, apiVersion := range possible.Texts(apiVersions) {
+			if kind, sure := p.resolve(apiVersion, name); sure {
+				found = append(found, kind)
+			} else if kind != nil {
+				guessed = append(guessed, kind)
+			} else {
+				vague = true
+			}
+		}
+		// Of several versions and several kinds, not every pair is meant.
+		if len(found) == 0 && !vague {
+			found = guessed
+		}
+		kinds, open = append(kinds, found...), open || len(found) == 0
+	}
+	return kinds, open
+}
+
+// resolve finds a kind as a task names it. Unless sure, it is a guess or nil.
+func (p *planner) resolve(apiVersion, name string) (kind *plugin.Kind, sure bool) {
+	group, version, qualified := strings.Cut(apiVersion, "/")
+	if qualified && possible.IsKnown(group) {
+		kind = p.find(name, func(other string) bool { return other == group })
+		if kind == nil {
+			return standin.GuessKind(group+"/"+version, name), false
+		}
+		return kind, true
+	}
+	// A bare version is looked for in the core group, and then in any.
+	if kind = p.find(name, func(group string) bool { return group == "" }); kind == nil {
+		kind = p.find(name, func(string) bool { return true })
+	}
+	return kind, kind != nil
+}
+
+// kindIn is for a kind whose group is certain.
+func (p *planner) kindIn(group, version, name string) *plugin.Kind {
+	kind, _ := p.resolve(group+"/"+version, name)
+	return kind
+}
+
+// find looks among Kubernetes' kinds, the project's CRDs and its watches.
+func (p *planner) find(name string, inGroup func(group string) bool) *plugin.Kind {
+	for _, kind := range p.known {
+		if inGroup(kind.Group) && (strings.EqualFold(kind.Kind, name) || kind.Plural == name || slices.Contains(kind.ShortNames, name)) {
+			return kind
+		}
+	}
+	for _, watch := range p.Watches {
+		if kind := p.defined(watch.Group, watch.Version, watch.Kind); inGroup(watch.Group) && (strings.EqualFold(watch.Kind, name) || kind.Plural == name) {
+			return kind
+		}
+	}
+	if group := p.CRD("", name).String("spec", "group"); group != "" && inGroup(group) {
+		return p.defined(group, "", name)
+	}
+	return nil
+}
+
+// defined returns a custom kind as its CRD has it, or else as it probably is.
+func (p *planner) defined(group, version, name string) *plugin.Kind {
+	kind := standin.GuessKind(group+"/"+version, name)
+	crd := p.CRD(group, name)
+	hasStatus := crd == nil || crd.Map("spec", "subresources").Has("status")
+	for _, item := range crd.List("spec", "versions") {
+		if entry, _ := item.(*value.Map); entry.String("name") == version && entry.Map("subresources").Has("status") {
+			hasStatus = true
+		}
+	}
+	if hasStatus {
+		kind.Subresources = []string{"status"}
+	}
+	if plural := crd.String("spec", "names", "plural"); plural != "" {
+		kind.Plural, kind.Namespaced = plural, crd.String("spec", "scope") != "Cluster"
+	}
+	return kind
+}
+
+// kindsAt is kindsOf for a place in a task. What the text leaves open, the samples
+// may tell. Either way the author is told.
+func (p *planner) kindsAt(s *analysis.Scope, at analysis.Position, apiVersion, name value.Value) []*plugin.Kind {
+	kinds, open := p.kindsOf(apiVersion, name)
+	if !open {
+		return kinds
+	}
+	learnt := p.learn(s)
+	switch {
+	case len(learnt) > 0:
+		p.Report(p.findings, at, analysis.Note, "learnt-kind", "in the samples, "+describe(s.Task)+" works on "+plurals(learnt),
+			"give a sample for any other kind that it may meet")
+	case len(kinds) > 0:
+		p.Report(p.findings, at, analysis.Note, "unknown-kind", describe(s.Task)+" works on "+plurals(kinds)+", unless a run chooses another kind",
+			"give a sample for any other kind that it may meet")
+	default:
+		p.warn(at, "unknown-kind", "the kind that "+describe(s.Task)+" works on is not known before it runs",
+			"give a sample resource that reaches it, or add its rights by hand")
+	}
+	return append(kinds, learnt...)
+}
+
+func plurals(kinds []*plugin.Kind) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, kind.Plural)
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
+}
+
+// learn returns the kinds that a task wrote in the samples' runs, or else those that it read.
+func (p *planner) learn(s *analysis.Scope) []*plugin.Kind {
+	var read, written []*plugin.Kind
+	for _, request := range p.seen {
+		if s.Task == nil || request.At.Line != s.Task.Position.Line || p.Relative(request.At.File) != p.Relative(s.Task.Position.File) {
+			continue
+		}
+		kind := standin.GuessKind(request.Group+"/", "")
+		kind.Plural = request.Resource
+		same := func(other *plugin.Kind) bool { return other.Group == kind.Group && other.Plural == kind.Plural }
+		if i := slices.IndexFunc(p.known, same); i >= 0 {
+			kind = p.known[i]
+		}
+		p.grants.add(kind, request.Subresource, request.Verb)
+		list := &written
+		if request.Verb == "get" || request.Verb == "list" {
+			list = &read
+		}
+		if !slices.ContainsFunc(*list, same) {
+			*list = append(*list, kind)
+		}
+	}
+	if len(written) > 0 {
+		return written
+	}
+	return read
+}

@@ -1,0 +1,213 @@
+package analysis
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Scope is a place that a tour has come to, with the variables there.
+type Scope struct {
+	*tour
+	playbook.Site
+	// Task is nil among the variables of a play or a role.
+	Task *playbook.Task
+	// Doubtful says that a file which is named here need not exist, as for a loop item that may never be met.
+	Doubtful bool
+
+	// chain is the task and those around it, nearest first.
+	chain []*playbook.Task
+	// beforeLoop says that the task's own loop has no item yet, and inIteration that each loop has.
+	beforeLoop, inIteration bool
+	// now is the number of facts that had been set.
+	now int
+	// bound holds loop items and template_vars, and known the variables evaluated so far.
+	bound, known map[string]value.Value
+	iterations   []*Scope
+}
+
+func (t *tour) scopeAt(site playbook.Site, task *playbook.Task) *Scope {
+	s := &Scope{tour: t, Site: site, Task: task, chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
+	if task != nil {
+		s.chain = append([]*playbook.Task{task}, site.Parents...)
+	}
+	return s
+}
+
+// with returns a copy of s in which the keys of vars are bound.
+func (s *Scope) with(vars *value.Map) *Scope {
+	inner := *s
+	inner.bound, inner.known, inner.iterations = map[string]value.Value{}, map[string]value.Value{}, nil
+	maps.Copy(inner.bound, s.bound)
+	for name, v := range vars.All() {
+		inner.bound[value.Str(name)] = v
+	}
+	return &inner
+}
+
+func (s *Scope) doubting(doubtful bool) *Scope {
+	inner := *s
+	inner.Doubtful = s.Doubtful || doubtful
+	return &inner
+}
+
+// Conditions lists the when of the task and of those around it.
+func (s *Scope) Conditions() (conditions []playbook.Condition) {
+	for _, task := range s.chain {
+		conditions = append(conditions, task.When...)
+	}
+	return conditions
+}
+
+// Tolerant reports whether a failure here may be ignored.
+func (s *Scope) Tolerant() bool {
+	return slices.ContainsFunc(s.chain, func(task *playbook.Task) bool { return value.Truth(task.IgnoreErrors) })
+}
+
+// A Source is one way in which a variable gets its value.
+type Source struct {
+	// Raw is what the author wrote. It is nil for what a run supplies.
+	Raw value.Value
+	// Scope is where a fact was set. It is nil if Raw is evaluated at each use.
+	Scope *Scope
+	// Field is the schema of a field of the resource's spec, or nil.
+	Field *value.Map
+
+	value func() value.Value
+}
+
+// A fact is a variable that a task, or the use of a role, has set.
+type fact struct {
+	Source
+	time int
+	// certain says that it is set whenever the tasks around it run.
+	certain bool
+}
+
+// remember notes a fact, which compute evaluates when it is first needed.
+func (s *Scope) remember(name string, raw value.Value, compute func() value.Value) {
+	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil
+	s.facts[name] = append(s.facts[name], fact{Source{Raw: raw, Scope: s, value: sync.OnceValue(compute)}, s.clock, certain})
+	s.clock++
+	s.Defined[name] = true
+}
+
+// rememberLazily notes variables that are evaluated at each use, and that hide no others.
+func (s *Scope) rememberLazily(vars *value.Map) {
+	for name, raw := range vars.All() {
+		s.facts[value.Str(name)] = append(s.facts[value.Str(name)], fact{Source: Source{Raw: raw}, time: s.clock})
+	}
+	s.clock++
+	s.define(vars)
+}
+
+// hides reports whether f is sure to have replaced the earlier values by the time of s.
+func (f *fact) hides(s *Scope) bool {
+	at := f.Scope
+	return f.certain && at.Role == s.Role && (len(at.Parents) == 0 || slices.Contains(s.Parents, at.Parents[0]) && len(at.Parents[0].Rescue) == 0)
+}
+
+// Variable returns what a variable may be.
+func (s *Scope) Variable(name string) value.Value {
+	if v, ok := s.known[name]; ok {
+		return v
+	}
+	s.known[name] = possible.Unknown // for a variable that refers to itself
+	var values []value.Value
+	for _, source := range s.Sources(name) {
+		if source.value != nil {
+			values = append(values, source.value())
+		} else {
+			values = append(values, s.Value(source.Raw))
+		}
+	}
+	if len(values) > 0 {
+		s.known[name] = possible.Widen(possible.Join(values...))
+	}
+	return s.known[name]
+}
+
+// Sources lists the sources that may give a variable its value, in Ansible's order of precedence.
+func (s *Scope) Sources(name string) []Source {
+	supplied := func(v value.Value) []Source { return []Source{{value: func() value.Value { return v }}} }
+	if v, ok := s.bound[name]; ok {
+		return supplied(v)
+	}
+	if raw, ok := s.Vars.Get(name); ok {
+		return []Source{{Raw: raw}}
+	}
+	if v, ok := s.magic(name); ok {
+		return supplied(v)
+	}
+	var sources []Source
+	if field := s.Spec.Fields[name]; field != nil {
+		sources = append(sources, Source{Field: field.Schema, value: func() value.Value { return s.Spec.valueOf(field) }})
+		if field.Always {
+			return sources
+		}
+	}
+	if level := s.loopLevel(name); level >= 0 {
+		items, _ := s.loopItems(level)
+		return append(sources, supplied(possible.Join(items...))...)
+	}
+	for _, parent := range s.Parents {
+		if raw, ok := parent.Vars.Get(name); ok && (parent.Kind == playbook.IncludeTasks || parent.Kind == playbook.IncludeRole) {
+			return append(sources, Source{Raw: raw})
+		}
+	}
+	for _, f := range slices.Backward(s.facts[name]) {
+		if f.time >= s.now {
+			continue
+		}
+		if sources = append(sources, f.Source); f.hides(s) {
+			return sources
+		}
+	}
+	for _, vars := range s.layers() {
+		if raw, ok := vars.Get(name); ok {
+			return append(sources, Source{Raw: raw})
+		}
+	}
+	return sources
+}
+
+// layers lists the variables that facts beat, strongest first.
+func (s *Scope) layers() (layers []*value.Map) {
+	for _, task := range s.chain {
+		layers = append(layers, task.Vars)
+	}
+	roles := slices.Clone(s.roles)
+	if s.Role != nil {
+		roles = append(roles, s.Role)
+	}
+	for _, role := range slices.Backward(roles) {
+		layers = append(layers, role.Vars)
+	}
+	layers = append(layers, s.Play.Vars)
+	for _, role := range slices.Backward(roles) {
+		layers = append(layers, role.Defaults)
+	}
+	return layers
+}
+
+func (s *Scope) magic(name string) (value.Value, bool) {
+	switch {
+	case name == "omit":
+		return nil, true
+	case name == "playbook_dir":
+		return s.Playbook.Dir, true
+	case name == "role_path" && s.Role != nil:
+		return s.Role.Dir, true
+	case name == "role_name" && s.Role != nil:
+		return s.Role.Name, true
+	case name == s.Spec.ObjectName:
+		return s.Spec.object(), true
+	case name == s.Spec.ObjectName+"_spec":
+		return s.Spec.object().Dig("spec"), true
+	}
+	return nil, false
+}

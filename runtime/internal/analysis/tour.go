@@ -1,0 +1,198 @@
+package analysis
+
+import (
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A Visitor is shown what a tour meets, often more than once. Any of its functions may be nil.
+type Visitor struct {
+	// Fault is told what engine.Survey would find outside templates, and of files that cannot be read.
+	Fault func(s *Scope, fault *playbook.Error)
+	Call  func(call Call)
+	// Template is shown each string and condition, and each file that one of them or a task renders.
+	Template func(s *Scope, t *Template, at Position)
+	Lookup   func(lookup Lookup)
+	Missing  func(s *Scope, missing Missing)
+	// Unfollowed is told of an include whose name fits no file of the project.
+	Unfollowed func(s *Scope, at Position, name string)
+}
+
+// A tour follows one playbook or role of a watch.
+type tour struct {
+	*Project
+	Watch *watches.Watch
+	Spec  *Spec
+	// Vars are those of the watch, and of its finalizer when that is toured.
+	Vars *value.Map
+	// Defined holds the name of each variable that the project has set so far.
+	Defined map[string]bool
+
+	visitor Visitor
+	here    *Scope
+	// arrivals holds the latest scope of each include.
+	arrivals map[Position]*Scope
+	facts    map[string][]fact
+	clock    int
+	// roles have been entered, the latest last.
+	roles              []*playbook.Role
+	roleModuleDefaults []*value.Map
+	// written holds the last part of the paths that tasks have written.
+	written map[string]bool
+	// following and rendering are the files under way.
+	following, rendering []string
+	steps, depth         int
+}
+
+// Tour shows visitor all that each watch and each finalizer can reach.
+func (p *Project) Tour(visitor Visitor) {
+	p.Rendered = map[string]bool{}
+	for _, watch := range p.Watches {
+		spec := p.specOf(watch)
+		p.tour(visitor, watch, spec, watch.Target, watch.Vars)
+		if finalizer := watch.Finalizer; finalizer != nil {
+			p.tour(visitor, watch, spec, finalizer.Target, p.Loader.Combine(watch.Vars, finalizer.Vars))
+		}
+	}
+}
+
+func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target watches.Target, vars *value.Map) {
+	t := &tour{
+		Project: p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
+		arrivals: map[Position]*Scope{}, facts: map[string][]fact{}, written: map[string]bool{},
+	}
+	var book *playbook.Playbook
+	var err error
+	switch {
+	case isFile(target.Playbook):
+		book, err = p.Loader.Playbook(target.Playbook)
+	case target.Role != "":
+		book, _ = p.Loader.RolePlaybook(target.Role) // the walk meets each of its faults
+	}
+	t.here = t.scopeAt(playbook.Site{Playbook: &playbook.Playbook{Dir: p.Dir()}, Play: &playbook.Play{}}, nil)
+	t.fail(Position{File: target.Playbook}, err)
+	t.define(vars)
+	(*playbook.Source)(nil).EachText(vars, WatchAt(watch), func(text string, at Position) { t.here.template(p.Parse(text, templar.Argument), at) })
+	if book != nil {
+		p.Loader.Walk(book, t.walker())
+	}
+}
+
+// WatchAt returns where a watch starts.
+func WatchAt(watch *watches.Watch) Position {
+	colon := strings.LastIndexByte(watch.Position, ':')
+	line, _ := strconv.Atoi(watch.Position[colon+1:])
+	return Position{File: watch.Position[:max(colon, 0)], Line: line}
+}
+
+func (t *tour) fail(at Position, err error) {
+	fault, located := errors.AsType[*playbook.Error](err)
+	if !located {
+		fault = &playbook.Error{Position: at, Err: err}
+	}
+	if err != nil && t.visitor.Fault != nil {
+		t.visitor.Fault(t.here, fault)
+	}
+}
+
+func (t *tour) define(layers ...*value.Map) {
+	for _, vars := range layers {
+		for name := range vars.All() {
+			t.Defined[value.Str(name)] = true
+		}
+	}
+}
+
+func (t *tour) walker() playbook.Visitor {
+	survey := t.Engine.Surveyor(
+		func(fault *playbook.Error) { t.fail(fault.Position, fault) },
+		func(_ playbook.Site, text string, form templar.Form, at Position) {
+			t.here.template(t.Parse(text, form), at)
+		})
+	return playbook.Visitor{
+		Names:      t.names,
+		Unreadable: t.fail,
+		Play: func(site playbook.Site) {
+			t.here = t.scopeAt(site, nil)
+			t.define(site.Play.Vars)
+			t.here.varsFiles()
+			survey.Play(site)
+		},
+		Use: func(site playbook.Site, use *playbook.RoleUse) {
+			t.here = t.scopeAt(site, nil)
+			t.roleModuleDefaults = append(t.roleModuleDefaults, use.ModuleDefaults...)
+			survey.Use(site, use)
+			t.here.rememberLazily(use.Vars)
+			t.here.rememberLazily(use.Params)
+		},
+		Role: func(site playbook.Site) {
+			t.roles = append(slices.DeleteFunc(t.roles, func(role *playbook.Role) bool { return role.Dir == site.Role.Dir }), site.Role)
+			t.here = t.scopeAt(site, nil)
+			t.define(site.Role.Defaults, site.Role.Vars)
+			survey.Role(site)
+		},
+		Task: func(site playbook.Site, task *playbook.Task) {
+			s := t.scopeAt(site, task)
+			t.here, t.arrivals[task.Position] = s, s
+			t.define(task.Vars)
+			survey.Task(site, task)
+			s.task()
+		},
+	}
+}
+
+func (s *Scope) task() {
+	task := s.Task
+	if loop := task.Loop; loop != nil {
+		s.Defined[loopVariable(task)] = true
+		s.Defined[value.Str(loop.IndexVar)] = true
+		if loop.Lookup != "" {
+			head := s.loopHead(0)
+			head.visitLookup(Lookup{Scope: head, At: loop.Position, Name: shortName(loop.Lookup), Terms: asList(head.Value(loop.Items)), Computed: IsComputed(loop.Items)})
+		}
+	}
+	if task.Kind != playbook.Module || task.Problem != nil {
+		return
+	}
+	module, err := s.Engine.Module(task.Action, s.Collections)
+	if err != nil {
+		s.register(func() value.Value { return possible.Unknown })
+		return
+	}
+	call := Call{s, module}
+	if s.visitor.Call != nil {
+		s.visitor.Call(call)
+	}
+	for _, arg := range slices.Sorted(maps.Keys(fileArgs[call.Name()])) {
+		call.followArg(arg)
+	}
+	if call.Name() == "set_fact" {
+		for name, raw := range task.Args.All() {
+			s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
+		}
+	}
+	for _, arg := range []string{"dest", "path"} {
+		if raw, _ := call.Raw(arg); raw != nil && call.Name() != "stat" {
+			for _, path := range possible.Texts(call.Arg(arg)) {
+				s.written[filepath.Base(path)] = true
+			}
+		}
+	}
+	s.register(call.result)
+}
+
+func (s *Scope) register(result func() value.Value) {
+	if s.Task.Register != "" {
+		s.remember(s.Task.Register, nil, result)
+	}
+}

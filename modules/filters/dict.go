@@ -75,7 +75,7 @@ func combine(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Va
 }
 
 func dictToItems(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-	r := reader{cmp.Or(value.CheckKey(args.Values[0]), value.CheckKey(args.Values[1]))}
+	r := reader{err: cmp.Or(value.CheckKey(args.Values[0]), value.CheckKey(args.Values[1]))}
 	items := value.NewList()
 	for key, item := range r.dict(input, theInput).All() {
 		items.Append(value.MapOf(args.Values[0], key, args.Values[1], item))
@@ -101,9 +101,10 @@ func itemsToDict(scope plugin.Scope, input value.Value, args plugin.Arguments) (
 		if !hasKey || !hasValue {
 			r.check(fmt.Errorf("each item must have the keys %s and %s", value.Repr(args.Values[0]), value.Repr(args.Values[1])))
 		}
-		if r.check(value.CheckKey(key)); r.err == nil {
-			result.Set(key, v)
+		if r.check(value.CheckKey(key)); r.err != nil {
+			break
 		}
+		result.Set(key, v)
 	}
 	return result, r.err
 }

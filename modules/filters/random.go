@@ -77,7 +77,7 @@ func shuffle(scope plugin.Scope, input value.Value, args plugin.Arguments) (valu
 		seed = nil
 	}
 	random, err := pyrandom.New(seed, scope.Host().Random())
-	r := reader{err}
+	r := reader{err: err}
 	items := slices.Clone(r.items(input))
 	if r.err != nil {
 		return nil, r.err

@@ -14,7 +14,11 @@ import (
 const theInput = "the input"
 
 // A reader converts a call's input and arguments, and keeps the first error.
-type reader struct{ err error }
+type reader struct {
+	err error
+	// keyBytes is the size of the keys made for sorting, which may far exceed the input's.
+	keyBytes int
+}
 
 func (r *reader) check(err error) {
 	if r.err == nil {

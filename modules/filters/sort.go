@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -46,8 +47,13 @@ func keyAll(items []value.Value, key func(item value.Value) value.Value) []keyed
 func (r *reader) keyFunc(scope plugin.Scope, attribute, fallback, caseSensitive value.Value) func(value.Value) value.Value {
 	path, fold := parseAttribute(attribute), !value.Truth(caseSensitive)
 	return func(item value.Value) value.Value {
+		if r.err != nil {
+			return nil
+		}
 		key := r.follow(scope, item, path, fallback)
-		if text, ok := value.AsString(key); ok && fold {
+		text, isText := value.AsString(key)
+		r.keyBytes += len(path)*valueSize + len(text)
+		if r.check(limit.DataSize.Check(r.keyBytes)); isText && fold {
 			return strings.ToLower(text)
 		}
 		return key
@@ -90,6 +96,9 @@ func sortItems(scope plugin.Scope, input value.Value, args plugin.Arguments) (va
 	}
 	// Even a single key goes in a list, where equal values need no order.
 	all := keyAll(r.items(input), func(item value.Value) value.Value {
+		if r.err != nil {
+			return nil
+		}
 		parts := make([]value.Value, len(keys))
 		for i, key := range keys {
 			parts[i] = key(item)

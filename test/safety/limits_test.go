@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
+	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
@@ -88,6 +90,7 @@ func excesses(t *testing.T, server string) []excess {
 		printing("data-size", "{{ ([big] * 1000) | to_json }}"),
 		printing("data-size", "{{ ('[' ~ '1,' * (big | length) ~ '1]') | from_json }}"),
 		printing("data-size", "{{ ('[' ~ '1,' * (big | length) ~ '1]') | from_yaml }}"),
+		printing("data-size", "{{ range(9999) | groupby('absent', big | upper) }}"),
 		printing("sequence-length", "{{ range(10**12) | list }}"),
 		printing("sequence-length", "{{ [1] * 10**12 }}"),
 		printing("sequence-length", "{{ big.encode() | list }}"),
@@ -234,4 +237,25 @@ func (e excess) play(t *testing.T, env ...string) string {
 		t.Logf("%.1f s of CPU, %d MiB: %.150q", (used.UserTime() + used.SystemTime()).Seconds(), used.SysUsage().(*syscall.Rusage).Maxrss>>10, e.tasks[max(0, len(e.tasks)-110):])
 	}
 	return message.String()
+}
+
+// Whatever an operation makes of huge arguments, the process outlives it.
+func TestNoOperationAmplifiesWithoutBound(t *testing.T) {
+	var uses []string
+	for _, operation := range operations(modules.Registry()) {
+		for _, input := range []string{`('a\tb http://c.d\n' * 999)`, "(range(999) | list)", "{'a': [{'b': 1}] * 999}", "(9)"} {
+			for given := range strings.SplitSeq("10**11;1,10**11;10**11,'a';wide;'a',wide;1,wide;wide,wide,wide,wide;indent=10**9", ";") {
+				uses = append(uses, "("+input+operation+"("+given+")) is defined")
+			}
+		}
+	}
+	listed, err := json.Marshal(map[string]any{"uses": uses, "wide": strings.Repeat("x", 100_000)})
+	must(t, err)
+	e := excess{files: files{"uses.json": string(listed)}, tasks: `
+- include_vars: uses.json
+- {assert: {that: "{{ item }}", quiet: true}, loop: "{{ uses }}", ignore_errors: true, register: tried}
+- assert: {that: tried.results | length == uses | length}`}
+	if message := e.play(t, limit.DataSize.Variable()+"="); message != "" {
+		t.Errorf("it ended with: %.3000s", message)
+	}
 }

@@ -141,8 +141,12 @@ func replace(c *invocation) value.Value {
 
 func translate(c *invocation) value.Value {
 	var out strings.Builder
+	table := c.args[0]
+	if _, isText := value.AsString(table); isText { // indexing text takes a scan each time
+		table = value.NewList(c.items(table)...)
+	}
 	for _, r := range c.string() {
-		v, found, err := itemOf(c.args[0], int(r))
+		v, found, err := itemOf(table, int(r))
 		code, isCode := value.AsInt(v)
 		text, isText := value.AsString(v)
 		switch {

@@ -2,6 +2,7 @@ package kubernetes_test
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -36,7 +37,18 @@ func serveExec(w http.ResponseWriter, r *http.Request, folder string) error {
 		command := exec.CommandContext(r.Context(), asked.Arguments[0], asked.Arguments[1:]...)
 		command.Dir = folder
 		command.Env = append(command.Environ(), "CONTAINER="+r.PathValue("container"))
-		command.Stdin, command.Stdout, command.Stderr = asked.Stdin, asked.Stdout, asked.Stderr
+		command.Stdout, command.Stderr = asked.Stdout, asked.Stderr
+		// Python's client never closes its input, so Run must not wait for the end of it.
+		input, err := command.StdinPipe()
+		if err != nil {
+			return err
+		}
+		go func() {
+			if asked.Stdin != nil {
+				_, _ = io.Copy(input, asked.Stdin)
+			}
+			_ = input.Close()
+		}()
 		if r.PathValue("container") == "bare" && asked.Arguments[0] == "find" {
 			command.Err = exec.ErrNotFound
 		}

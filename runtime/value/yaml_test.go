@@ -42,7 +42,7 @@ func TestYAMLErrorsNameTheLineAndTheCure(t *testing.T) {
 
 func TestYAMLAsPeopleSaveIt(t *testing.T) {
 	const clean = "a: |\n  one\n  two\nb: [1, x]\n"
-	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "# note\n---\n" + clean + "...\n", "\ufeff---\r\n" + clean} {
+	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), "# note\n---\n" + clean + "...\n", "\ufeff---\r\n" + clean, "%YAML 1.2\n---\n" + clean} {
 		if v, err := value.ParseYAML(text); err != nil || value.Repr(v) != `{'a': 'one\ntwo\n', 'b': [1, 'x']}` {
 			t.Errorf("%q: got %s, %v", text, value.Repr(v), err)
 		}

@@ -60,7 +60,11 @@ func (t *taskRun) finishItem(here *place, res *result, vars *value.Map, item val
 		res.include.loopVars = vars
 	}
 	t.expose(here, res)
-	if res.label = item; t.task.Loop.Label != nil {
+	res.label = item
+	if value.TraitsOf(item)&(value.HasTuple|value.HasTemplate|value.HasObject) == value.HasTuple {
+		res.label, _ = here.scope().Template(item) // The task sees a tuple as a list. With no template, this cannot fail.
+	}
+	if t.task.Loop.Label != nil {
 		here.err = nil
 		if res.label = here.template("loop_control.label", t.task.Loop.Label); here.err != nil {
 			res.failToJudge("msg", here.err)

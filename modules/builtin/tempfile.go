@@ -30,7 +30,7 @@ var tempfileModule = &plugin.Module{
 }
 
 func tempfile(_ context.Context, call *plugin.Call) (*value.Map, error) {
-	folder := files.Abs(call, cmp.Or(call.Args.String("path"), program.Getenv(call.Environment, "TMPDIR"), call.Host().TempDir()))
+	folder := files.Abs(call, cmp.Or(call.Args.String("path"), call.Host().Scratch, program.Getenv(call.Environment, "TMPDIR"), call.Host().TempDir()))
 	if err := call.Host().Permit(plugin.WriteFile, folder); err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func convergeCertificate(_ context.Context, call *plugin.Call, data []byte) ([]b
 	}
 	current, err := parseCertificate(data)
 	if err != nil || !wanted.isMetBy(current, args) {
-		der, err := x509.CreateCertificate(call.Host().Random(), &wanted.template, &wanted.issuer, wanted.public, wanted.signer)
+		der, err := x509.CreateCertificate(call.Host().Random(), &wanted.template, &wanted.issuer, wanted.public, signerFor(call.Host(), wanted.signer))
 		if err != nil {
 			return nil, nil, err
 		}

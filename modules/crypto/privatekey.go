@@ -44,7 +44,7 @@ func convergeKey(ctx context.Context, call *plugin.Call, data []byte) ([]byte, *
 	args, random := call.Args, call.Host().Random()
 	k, rewrite, err := keyToKeep(args, data)
 	if k == nil && err == nil {
-		k, err = generateKey(ctx, args, random)
+		k, err = generateKey(ctx, args, call.Host())
 		rewrite = true
 	}
 	if rewrite && err == nil {
@@ -110,11 +110,14 @@ func wantedFormat(args *value.Map, k key) string {
 	return pkcs1
 }
 
-func generateKey(ctx context.Context, args *value.Map, random io.Reader) (key, error) {
-	switch kind := args.String("type"); kind {
+func generateKey(ctx context.Context, args *value.Map, host *plugin.Host) (key, error) {
+	switch kind, random := args.String("type"), host.Random(); kind {
 	case "RSA":
-		return generateRSA(ctx, args.Int("size"), random)
+		return generateRSA(ctx, args.Int("size"), host)
 	case "ECC":
+		if host.Entropy != nil {
+			return seededECDSA(curves[args.String("curve")], random)
+		}
 		return ecdsa.GenerateKey(curves[args.String("curve")], random)
 	default:
 		seed := make([]byte, ed25519.SeedSize)
@@ -129,15 +132,18 @@ func generateKey(ctx context.Context, args *value.Map, random io.Reader) (key, e
 const maxRSABits = 8192
 
 // generateRSA returns when ctx ends, and leaves the search to end by itself.
-func generateRSA(ctx context.Context, size int, random io.Reader) (key, error) {
+func generateRSA(ctx context.Context, size int, host *plugin.Host) (key, error) {
 	if size < 1024 || size > maxRSABits {
 		return nil, fmt.Errorf("size must be from 1024 to %d, got %d", maxRSABits, size)
+	}
+	if host.Entropy != nil {
+		return seededRSA(ctx, size, host.Entropy)
 	}
 	var generated *rsa.PrivateKey
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		generated, err = rsa.GenerateKey(random, size)
+		generated, err = rsa.GenerateKey(host.Random(), size)
 		done <- err
 	}()
 	select {

@@ -106,7 +106,7 @@ func convergeRequest(_ context.Context, call *plugin.Call, data []byte) ([]byte,
 		sameName(current.RawSubject, name, args.Bool("subject_ordered")) && sameExtensions(current.Extensions, extensions) {
 		return data, result, nil
 	}
-	der, err := x509.CreateCertificateRequest(call.Host().Random(), &x509.CertificateRequest{RawSubject: name, ExtraExtensions: extensions, SignatureAlgorithm: algorithm}, k)
+	der, err := x509.CreateCertificateRequest(call.Host().Random(), &x509.CertificateRequest{RawSubject: name, ExtraExtensions: extensions, SignatureAlgorithm: algorithm}, signerFor(call.Host(), k))
 	return toPEM("CERTIFICATE REQUEST", der), result, err
 }
 

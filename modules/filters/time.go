@@ -42,7 +42,7 @@ func strftime(scope plugin.Scope, input value.Value, args plugin.Arguments) (val
 		if !ok || !isFinite(seconds) || math.Abs(seconds) > farthestSecond {
 			return nil, errors.New("second must be a number of seconds since the epoch")
 		}
-		moment = time.Unix(int64(math.Floor(seconds)), 0)
+		moment = time.Unix(int64(math.Floor(seconds)), 0).In(moment.Location())
 	}
 	if value.Truth(args.Values[1]) {
 		moment = moment.In(time.FixedZone("GMT", 0))

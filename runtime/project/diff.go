@@ -26,6 +26,8 @@ func (p *Project) Diff(ctx context.Context, path string, options DiffOptions) (d
 	if err != nil {
 		return false, err
 	}
+	p = p.forPreview(options.PreviewOptions)
+	defer p.Close()
 	stage, err := p.stage(path, options.PreviewOptions, config)
 	if err != nil {
 		return false, err

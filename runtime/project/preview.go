@@ -51,6 +51,13 @@ type stage struct {
 	namespace string
 }
 
+// forPreview returns the project as a preview reads it. It must be closed.
+func (p *Project) forPreview(options PreviewOptions) *Project {
+	settings := new(*p.settings)
+	settings.OutsideImage, settings.NoVaultScripts = true, !slices.Contains(options.Allow, "programs")
+	return assemble(settings, Options{Registry: p.registry})
+}
+
 // stage reads the file at path, which must hold a watched resource. live may be nil.
 func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) (s *stage, err error) {
 	s = &stage{}
@@ -93,8 +100,10 @@ func kindOf(manifest preview.Manifest) schema.GroupVersionKind {
 
 // jobOf returns nil for an object that is not watched.
 func (s *stage) jobOf(manifest preview.Manifest) *controller.Job {
-	if i := slices.IndexFunc(s.jobs, func(job controller.Job) bool { return job.GroupVersionKind == kindOf(manifest) }); i >= 0 {
-		return &s.jobs[i]
+	for i, job := range s.jobs {
+		if job.GroupVersionKind == kindOf(manifest) && manifest.Matches(job.Selector) {
+			return &s.jobs[i]
+		}
 	}
 	return nil
 }
@@ -107,7 +116,10 @@ func (s *stage) unwatched(path string) error {
 	for _, job := range s.jobs {
 		file.Watches = append(file.Watches, job.Watch)
 	}
-	_, err := file.Find(kindOf(last))
+	watch, err := file.Find(kindOf(last))
+	if err == nil {
+		err = fmt.Errorf("the operator would ignore this resource; give it labels that match its watch's selector, %s", watch.Selector)
+	}
 	return fmt.Errorf("%s: %w", last.Place, err)
 }
 

@@ -3,7 +3,9 @@ package kubeapi
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -41,13 +43,48 @@ var traps = []struct {
 func WithCure(message string, sent *value.Map) string {
 	for _, trap := range traps {
 		if match := trap.symptom.FindStringSubmatch(message); match != nil {
-			return message + ". " + fmt.Sprintf(trap.cure, match[1])
+			return message + ". " + fmt.Sprintf(trap.cure, pinpoint(match[1], sent, trap.cure != wantString))
 		}
 	}
 	if path, camel := findSnakeCase(sent, message); path != "" {
 		return message + ". " + fmt.Sprintf(wantCamel, strings.TrimPrefix(path, "."), camel)
 	}
 	return message
+}
+
+// pinpoint adds the indexes and the key that Go's decoder leaves out of a field's
+// path, by finding the first value there that is text, or else a number or a boolean.
+func pinpoint(field string, sent *value.Map, text bool) string {
+	// A step with a capital is an embedded Go type.
+	steps := slices.DeleteFunc(strings.Split(field, "."), func(step string) bool { return step == "" || unicode.IsUpper(rune(step[0])) })
+	if path, found := findScalar(sent, steps, text); found && path != "" {
+		return path[1:]
+	}
+	return field
+}
+
+func findScalar(v value.Value, steps []string, text bool) (path string, found bool) {
+	switch v := v.(type) {
+	case nil:
+	case *value.List:
+		for i, item := range v.Items() {
+			if path, found := findScalar(item, steps, text); found {
+				return fmt.Sprintf("[%d]%s", i, path), true
+			}
+		}
+	case *value.Map:
+		for key, item := range v.All() {
+			if name := value.Str(key); len(steps) == 0 || name == steps[0] {
+				if path, found := findScalar(item, steps[min(1, len(steps)):], text); found {
+					return "." + name + path, true
+				}
+			}
+		}
+	default:
+		_, isText := value.AsString(v)
+		return "", len(steps) == 0 && isText == text
+	}
+	return "", false
 }
 
 var snakeCase = regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`)

@@ -198,7 +198,7 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 		if kind == Included {
 			event.Result.Set("include", "(censored due to no_log)")
 		}
-		if event.Withheld != nil {
+		if event.Withheld != nil && event.Withheld.Effect != Unknown {
 			event.Withheld = &plugin.Withheld{Effect: event.Withheld.Effect, Target: "(hidden by no_log)"}
 		}
 	} else {

@@ -114,13 +114,14 @@ func lipsum(c *invocation) value.Value {
 	if !c.fits(most, longestWord, 0) || !c.fits(count, most*longestWord, 0) {
 		return nil
 	}
+	random := rand.New(rand.NewPCG(0, 0)) // filler that stays the same changes no object and no golden file
 	paragraphs := make([]string, count)
 	for i := range paragraphs {
 		var sentences []string
-		for left := fewest + rand.IntN(most-fewest); left > 0; left -= wordsInSentence {
+		for left := fewest + random.IntN(most-fewest); left > 0; left -= wordsInSentence {
 			words := make([]string, min(left, wordsInSentence))
 			for j := range words {
-				words[j] = loremIpsum[rand.IntN(len(loremIpsum))]
+				words[j] = loremIpsum[random.IntN(len(loremIpsum))]
 			}
 			sentences = append(sentences, capitalize(strings.Join(words, " "))+".")
 		}

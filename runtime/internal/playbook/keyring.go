@@ -28,7 +28,7 @@ func newKeyring(settings *Settings) *keyring {
 	return &keyring{known: map[string]bool{}, passwords: sync.OnceValues(func() ([]string, error) {
 		var passwords []string
 		for _, path := range settings.VaultPasswordFiles {
-			password, err := readPassword(settings.Abs(path))
+			password, err := readPassword(settings.Abs(path), !settings.NoVaultScripts)
 			if err != nil {
 				return nil, fmt.Errorf("cannot get the vault password: %w", err)
 			}
@@ -39,12 +39,15 @@ func newKeyring(settings *Settings) *keyring {
 }
 
 // readPassword reads a password file, or runs it if it is a script.
-func readPassword(path string) (string, error) {
+func readPassword(path string, mayRun bool) (string, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
 	if _, notProgram := exec.LookPath(path); notProgram == nil && strings.HasPrefix(string(text), "#!") {
+		if !mayRun {
+			return "", fmt.Errorf("%s is a script; if you trust it, add --allow programs", path)
+		}
 		if text, err = exec.Command(path).Output(); err != nil {
 			return "", fmt.Errorf("%s: %w", path, err)
 		}

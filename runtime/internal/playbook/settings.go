@@ -42,6 +42,8 @@ type Settings struct {
 	// OutsideImage says that the project is not where its image will have it. A
 	// missing path in the image's home then means that path in Dir.
 	OutsideImage bool
+	// NoVaultScripts refuses a vault password file that would have to be run.
+	NoVaultScripts bool
 
 	home string
 }

@@ -7,13 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -112,9 +109,6 @@ func (p *Preview) plan(ctx context.Context, subject Subject) (plan controller.Re
 	}
 	if subject.Job != nil {
 		plan.Job = *subject.Job
-		if selector, err := labels.Parse(plan.Job.Selector); err == nil && !selector.Matches(standin.Labels(object)) {
-			return plan, fmt.Errorf("%s: the operator would ignore %s; give it labels that match its watch's selector, %s", subject.Place, plan.Resource, selector)
-		}
 	}
 	return plan, nil
 }
@@ -147,18 +141,17 @@ func (p *Preview) put(ctx context.Context, subject Subject) (controller.Rehearsa
 	return plan, nil
 }
 
+// create keeps, in memory, the uid and status of a resource that was read from a cluster.
 func (p *Preview) create(ctx context.Context, session *kube.Session, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) error {
-	if p.Live == nil && ref.Namespace != "" {
+	if options.DryRun = p.Live == nil; options.DryRun && ref.Namespace != "" {
 		if err := p.Server.AddNamespace(ref.Namespace); err != nil {
 			return err
 		}
 	}
-	_, err := session.Create(ctx, ref, object, options)
-	if err == nil && p.Live == nil && object.Bool("status") && slices.Contains(ref.Kind.Subresources, "status") {
-		// A resource that was read from a cluster is rendered with the status that it had there.
-		_, err = session.Patch(ctx, ref, plugin.MergePatch, value.MapOf("status", object.Dig("status")), plugin.WriteOptions{Subresource: "status"})
+	if _, err := session.Create(ctx, ref, object, options); err != nil || p.Live != nil {
+		return err
 	}
-	return err
+	return p.Server.Seed(object, ref.Namespace)
 }
 
 // unrecorded keeps the requests until its result is called out of Requests.

@@ -8,6 +8,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -16,7 +17,16 @@ import (
 func (p *Preview) Diff(output io.Writer, color bool) (differs bool, err error) {
 	var text strings.Builder
 	printer := &display.Printer{Output: &text, Color: color, Mask: func(masked string) string { return masked }}
-	for _, change := range p.Server.Changes() {
+	changes, former := p.Server.Changes(), &plugin.Secrets{}
+	p.keep(former)
+	for _, change := range changes {
+		if run := p.runOf(change.Ref); run != nil {
+			for _, password := range run.Schema.Passwords(change.Before.Object) {
+				former.Add(password) // the run saw only the new ones
+			}
+		}
+	}
+	for _, change := range changes {
 		before, after, err := bothAsYAML(p.masked(change))
 		if err != nil {
 			return false, fmt.Errorf("%s cannot be written as YAML: %w", change.Ref, err)
@@ -37,7 +47,7 @@ func nameOf(change standin.Change) string {
 // they become YAML, which would fold a long secret beyond recognition.
 func (p *Preview) masked(change standin.Change) (before, after *value.Map) {
 	before, after = change.Before.Object, change.After.Object
-	if p.isResource(change.Ref) {
+	if p.runOf(change.Ref) != nil {
 		before, after = withoutCounts(before), withoutCounts(after)
 	}
 	hide := func(path []string, text string) string {

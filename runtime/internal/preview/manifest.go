@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -83,6 +85,12 @@ func ParseManifests(text []byte, name string) (all []Manifest, err error) {
 		}
 	}
 	return all, nil
+}
+
+// Matches reports whether a label selector matches the object.
+func (m Manifest) Matches(selector string) bool {
+	parsed, err := labels.Parse(selector)
+	return err == nil && parsed.Matches(standin.Labels(m.Object))
 }
 
 // IsDefinition reports whether a manifest is a CustomResourceDefinition.

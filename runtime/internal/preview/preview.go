@@ -56,7 +56,7 @@ type Preview struct {
 	clock        func() time.Time
 	entropy      io.Reader
 	// resources are those that have been run, in order.
-	resources []plugin.Ref
+	resources []controller.Rehearsal
 
 	mu sync.Mutex
 	// secrets has those of each run.

@@ -3,12 +3,12 @@ package preview
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v2"
 	"sigs.k8s.io/json"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -26,7 +26,7 @@ func (p *Preview) Render(output io.Writer) error {
 		case change.After.Object == nil && change.Before.Object != nil:
 			fmt.Fprintf(&deletions, "# Deleted: %s\n", strings.Join(strings.Fields(change.Ref.String()), " "))
 		case after == "":
-		case p.isResource(change.Ref):
+		case p.runOf(change.Ref) != nil:
 			resources = append(resources, "---\n# The resource, with its status\n"+after)
 		case before == "":
 			objects.WriteString("---\n# Created\n" + after)
@@ -38,10 +38,14 @@ func (p *Preview) Render(output io.Writer) error {
 	return err
 }
 
-func (p *Preview) isResource(ref plugin.Ref) bool {
-	return slices.ContainsFunc(p.resources, func(other plugin.Ref) bool {
-		return other.Kind.Group == ref.Kind.Group && other.String() == ref.String()
-	})
+// runOf returns nil for an object that is not one of the resources.
+func (p *Preview) runOf(ref plugin.Ref) *controller.Rehearsal {
+	for i, run := range p.resources {
+		if run.Resource.Kind.Group == ref.Kind.Group && run.Resource.String() == ref.String() {
+			return &p.resources[i]
+		}
+	}
+	return nil
 }
 
 func bothAsYAML(a, b *value.Map) (first, second string, err error) {

@@ -22,7 +22,8 @@ func (p *Preview) run(ctx context.Context, plan controller.Rehearsal) (err error
 	if plan.Schema, err = p.schemaOf(ctx, plan.Resource.Kind); err != nil {
 		p.note("could not read the resource's schema, so its password fields are not masked: %v", err)
 	}
-	p.resources = append(p.resources, plan.Resource)
+	p.resources = append(p.resources, plan)
+	p.Server.Include(plan.Resource)
 	plan.Prepare = func(host *plugin.Host) {
 		p.keep(&host.Secrets)
 		host.Gate, host.Scratch, host.NoWait, host.Clock, host.Entropy = p.permit, p.scratch, true, p.clock, p.entropy
@@ -38,7 +39,7 @@ func (p *Preview) run(ctx context.Context, plan controller.Rehearsal) (err error
 	requeue, err := controller.Rehearse(ctx, plan)
 	p.setTask(engine.Event{})
 	if requeue != nil {
-		p.note("the run ended early, and asked for another in %s; to see that one, give this output back with --existing", requeue.After)
+		p.note("the run ended early, and asked for another in %s", requeue.After)
 	}
 	if err != nil && p.passedOver > 0 && ctx.Err() == nil {
 		err = errors.Join(err, errors.New("this failure may follow from what was passed over"))

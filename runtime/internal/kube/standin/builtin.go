@@ -166,7 +166,9 @@ const openShiftObjects = `
    status: {desired: {version: 4.21.0}, history: [{state: Completed, version: 4.21.0}]}}
 - {apiVersion: config.openshift.io/v1, kind: Ingress, metadata: {name: cluster}, spec: {domain: ` + appsDomain + `}}
 - {apiVersion: config.openshift.io/v1, kind: APIServer, metadata: {name: cluster}, spec: {}}
-- {apiVersion: config.openshift.io/v1, kind: Proxy, metadata: {name: cluster}, spec: {}, status: {}}
+- {apiVersion: config.openshift.io/v1, kind: Proxy, metadata: {name: cluster}, spec: {trustedCA: {name: ""}}, status: {}}
+- {apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: kube-apiserver}, spec: {},
+   status: {versions: [{name: raw-internal, version: 4.21.0}, {name: operator, version: 4.21.0}, {name: kube-apiserver, version: 1.34.0}]}}
 - {apiVersion: config.openshift.io/v1, kind: Console, metadata: {name: cluster}, spec: {},
    status: {consoleURL: "https://console-openshift-console.` + appsDomain + `"}}
 - {apiVersion: operator.openshift.io/v1, kind: Console, metadata: {name: cluster}, spec: {}}

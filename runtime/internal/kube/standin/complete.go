@@ -44,7 +44,7 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 	if hasStatus(kind) && patch.HasType(kind) {
 		fill(value.NewMap(0), "status")
 	}
-	return object
+	return sorted(object)
 }
 
 // address returns an IP address that follows from an object's name.

@@ -69,10 +69,10 @@ func (s *Server) Resolve(ctx context.Context, apiVersion, name string) (*plugin.
 	switch {
 	case err == nil:
 		return kind.Kind, nil
-	case s.Live != nil || !s.mayAssume(apiVersion, name):
-	case slices.Contains(s.open, group):
+	case s.Live != nil || !isForeign(group):
+	case slices.Contains(s.open, group) && isKindName(name):
 		return s.assume(apiVersion, name, true, true).Kind, nil
-	default:
+	case !slices.Contains(s.open, group):
 		s.Note("was told that the cluster has no %s (%s); for one that does, add --api-groups %s", name, apiVersion, apiVersion)
 	}
 	return nil, err
@@ -102,7 +102,7 @@ func (s *Server) Expect(object *value.Map) {
 // expect reports whether the object's kind is new.
 func (s *Server) expect(object *value.Map) bool {
 	apiVersion, name := object.String("apiVersion"), object.String("kind")
-	if s.Live != nil || !s.mayAssume(apiVersion, name) {
+	if group, _ := splitAPIVersion(apiVersion); s.Live != nil || !isForeign(group) || !isKindName(name) {
 		return false
 	}
 	known, err := s.find(context.Background(), apiVersion, name)
@@ -112,16 +112,22 @@ func (s *Server) expect(object *value.Map) bool {
 	return err != nil
 }
 
-// mayAssume is false for Kubernetes' own groups, where an unknown kind is a
-// mistake or has been removed, and for a plural, which does not tell the kind.
-func (s *Server) mayAssume(apiVersion, name string) bool {
-	group, _ := splitAPIVersion(apiVersion)
-	return strings.Contains(group, ".") && !strings.Contains(kubernetesKinds, "\n"+group+"/") && name != "" && unicode.IsUpper(rune(name[0]))
+// isForeign is false for Kubernetes' own groups, where an unknown kind is a mistake or has been removed.
+func isForeign(group string) bool {
+	return strings.Contains(group, ".") && !strings.Contains(kubernetesKinds, "\n"+group+"/")
 }
+
+// isKindName is false for a plural or a short name, which do not tell the kind.
+func isKindName(name string) bool { return name != "" && unicode.IsUpper(rune(name[0])) }
 
 func (s *Server) assume(apiVersion, name string, namespaced, guessed bool) *served {
 	kind := &served{Kind: newKind(apiVersion, name, namespaced), guessed: guessed}
 	kind.Subresources = []string{"status"}
+	for _, known := range parseKinds(openShiftKinds) {
+		if known.APIVersion() == apiVersion && known.Kind.Kind == name {
+			kind = known
+		}
+	}
 	s.serve(kind)
 	return kind
 }

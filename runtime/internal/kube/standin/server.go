@@ -163,17 +163,26 @@ func (s *Server) do(ctx context.Context, c *call) (*value.Map, error) {
 	return s.write(ctx, c)
 }
 
-// encode sorts keys, as the API server does those of a map.
-func encode(object value.Value) ([]byte, error) {
-	text, err := value.DumpJSON(object, value.JSONStyle{SortKeys: true})
-	if err != nil {
-		return nil, err
+func encode(v value.Value) ([]byte, error) { return value.AppendJSON(nil, v) }
+
+// sorted returns v with its keys in order, as the API server has those of a map.
+func sorted[V value.Value](v V) V {
+	switch given := any(v).(type) {
+	case *value.List:
+		items := value.NewList()
+		for _, item := range given.Items() {
+			items.Append(sorted(item))
+		}
+		return any(items).(V)
+	case *value.Map:
+		keys, object := given.Keys(), value.NewMap(given.Len())
+		slices.SortFunc(keys, func(a, b value.Value) int { return strings.Compare(value.Str(a), value.Str(b)) })
+		for _, key := range keys {
+			object.Set(key, sorted(given.Dig(value.Str(key))))
+		}
+		return any(object).(V)
 	}
-	sorted, err := value.ParseJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	return value.AppendJSON(nil, sorted)
+	return v
 }
 
 func decode(text []byte) (*value.Map, error) {

@@ -58,6 +58,15 @@ func (s *Server) Changes() []Change {
 	return changes
 }
 
+// Include makes Changes report an object in memory, even if it is not written.
+func (s *Server) Include(ref plugin.Ref) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e := s.entries[keyOf(ref)]; e != nil {
+		s.store(e, e.State)
+	}
+}
+
 // Checkpoint makes the present the state that Changes compares with.
 func (s *Server) Checkpoint() {
 	s.mu.Lock()
@@ -128,8 +137,8 @@ func same(a, b *value.Map) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	x, _ := encode(a) // what cannot be encoded is never stored
-	y, _ := encode(b)
+	x, _ := encode(sorted(a)) // what cannot be encoded is never stored
+	y, _ := encode(sorted(b))
 	return string(x) == string(y)
 }
 

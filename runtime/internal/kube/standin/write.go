@@ -85,7 +85,9 @@ func (c *call) proposed(e *entry, body value.Value) (*value.Map, error) {
 	case hasStatus(c.kind.Kind):
 		object = withField(object, old, "status")
 	}
-	object = withField(object, old, "metadata", "deletionTimestamp")
+	for _, name := range []string{"uid", "creationTimestamp", "generation", "deletionTimestamp"} {
+		object = withField(object, old, "metadata", name) // these are the server's to set
+	}
 	return object.Without("metadata", "resourceVersion").Without("metadata", "managedFields"), nil
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/web"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -144,7 +145,7 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	kind := mediaType[strings.LastIndexAny(mediaType, "/+")+1:]
 	if isJSON := kind == "json" || kind == "javascript"; isJSON || args.Bool("return_content") {
-		raw, err := io.ReadAll(response.Body)
+		raw, err := io.ReadAll(files.Bounded(response.Body, limit.RenderedBytes))
 		if err != nil {
 			return fmt.Errorf("reading the response: %w", err)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -163,9 +164,5 @@ func download(ctx context.Context, host *plugin.Host, url string) ([]byte, error
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: HTTP Error %s", request.URL.Redacted(), response.Status)
 	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, int64(limit.HTTPBody.Max())+1))
-	if err != nil {
-		return nil, err
-	}
-	return data, limit.HTTPBody.Check(len(data))
+	return io.ReadAll(files.Bounded(files.Bounded(response.Body, limit.HTTPBody), limit.RenderedBytes))
 }

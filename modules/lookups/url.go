@@ -3,7 +3,9 @@ package lookups
 import (
 	"io"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/web"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -26,7 +28,7 @@ func readURL(scope plugin.Scope, address string, options *value.Map) ([]value.Va
 		return nil, err
 	}
 	defer response.Close()
-	body, err := io.ReadAll(response.Body)
+	body, err := io.ReadAll(files.Bounded(response.Body, limit.RenderedBytes))
 	if options.Bool("split_lines") {
 		return splitLines(string(body)), err
 	}

@@ -138,7 +138,9 @@ func excesses(t *testing.T, server string) []excess {
 		{limits: "python-seconds", tasks: "- debug: {msg: '{{ 999 | nap }}'}", files: files{
 			"filter_plugins/nap.py": "import time\nclass FilterModule:\n    def filters(self):\n        return {'nap': time.sleep}\n",
 		}},
-		{limits: "http-body", tasks: "- uri: {url: " + server + ", return_content: true}"},
+		{limits: "http-body", tasks: "- get_url: {url: " + server + ", dest: out}"},
+		{limits: "rendered-bytes", tasks: "- uri: {url: " + server + ", return_content: true}"},
+		printing("rendered-bytes", "{{ lookup('url', '"+server+"') }}"),
 		{limits: "archive-bytes", tasks: "- unarchive: {src: a.tgz, dest: .}", files: files{"a.tgz": archive(t, 1, inForce(limit.ArchiveBytes)+1)}},
 		{limits: "archive-entries", tasks: "- unarchive: {src: a.tgz, dest: .}", files: files{"a.tgz": archive(t, inForce(limit.ArchiveEntries)+1, 0)}},
 	}

@@ -171,7 +171,7 @@ const openShiftObjects = `
    status: {versions: [{name: raw-internal, version: 4.21.0}, {name: operator, version: 4.21.0}, {name: kube-apiserver, version: 1.34.0}]}}
 - {apiVersion: config.openshift.io/v1, kind: Console, metadata: {name: cluster}, spec: {},
    status: {consoleURL: "https://console-openshift-console.` + appsDomain + `"}}
-- {apiVersion: operator.openshift.io/v1, kind: Console, metadata: {name: cluster}, spec: {}}
+- {apiVersion: operator.openshift.io/v1, kind: Console, metadata: {name: cluster}, spec: {managementState: Managed}}
 `
 
 const appsDomain = "apps.example.com"

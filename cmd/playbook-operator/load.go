@@ -22,11 +22,7 @@ func addVariableFlags(command *cobra.Command, options *project.Options, extraVar
 	flags := command.Flags()
 	flags.StringArrayVarP(extraVars, "extra-vars", "e", nil, "set variables as key=value, as YAML or JSON, or from @FILE; may be repeated")
 	flags.StringArrayVarP(&options.Inventory, "inventory", "i", nil, "a static inventory: a file, a folder, or a list such as 'localhost,'")
-	addVaultFlag(command, options)
-}
-
-func addVaultFlag(command *cobra.Command, options *project.Options) {
-	command.Flags().StringArrayVar(&options.VaultPasswordFiles, "vault-password-file", nil, "a file that holds a vault password, or a script that prints one")
+	flags.StringArrayVar(&options.VaultPasswordFiles, "vault-password-file", nil, "a file that holds a vault password, or a script that prints one")
 }
 
 // showsColor reports whether output is a terminal, and NO_COLOR allows colours.

@@ -60,7 +60,7 @@ type CheckReport struct {
 // Check reads all that the watches can reach, and runs none of it. The project's
 // mistakes are findings: the error is for a watches file that cannot be opened.
 func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
-	p = p.outsideImage()
+	p = p.forPreview(PreviewOptions{})
 	defer p.Close()
 	file, err := p.watches(options.WatchesFile)
 	if mistake, ok := errors.AsType[*watches.Error](err); !ok && err != nil {

@@ -61,13 +61,6 @@ func (p *Project) with(options Options) *Project {
 	return assemble(new(*p.settings), options)
 }
 
-// outsideImage returns a project that finds, in its own folder, what it names by a path in its image.
-func (p *Project) outsideImage() *Project {
-	settings := new(*p.settings)
-	settings.OutsideImage = true
-	return assemble(settings, Options{Registry: p.registry})
-}
-
 // assemble takes over settings.
 func assemble(settings *playbook.Settings, options Options) *Project {
 	override := func(setting *[]string, paths []string) {

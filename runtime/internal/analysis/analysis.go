@@ -40,6 +40,8 @@ type Project struct {
 	Rendered map[string]bool
 
 	templates map[templateKey]*Template
+	files     map[string]*Template
+	found     map[string]searched
 	manifests []manifestFile
 	crds      map[[2]string]*value.Map
 }
@@ -81,6 +83,19 @@ func (p *Project) Parse(text string, form templar.Form) *Template {
 	}
 	p.templates[key] = t
 	return t
+}
+
+// parseFile is Parse for a file, which it reads once.
+func (p *Project) parseFile(path string) (*Template, error) {
+	if t := p.files[path]; t != nil {
+		return t, nil
+	}
+	text, err := p.Loader.File(path)
+	if err != nil {
+		return nil, err
+	}
+	p.files[path] = p.Parse(string(text), templar.File)
+	return p.files[path], nil
 }
 
 // Place returns where a line and column of t are, if t starts at a position. Only

@@ -60,13 +60,13 @@ func (s *Scope) evaluation(file string) *evaluation {
 }
 
 func (e *evaluation) render() value.Value {
-	text, err := e.Loader.File(e.file)
+	t, err := e.parseFile(e.file)
 	if err != nil || slices.Contains(e.rendering, e.file) {
 		return possible.Unknown
 	}
 	e.rendering = append(e.rendering, e.file)
 	defer func() { e.rendering = e.rendering[:len(e.rendering)-1] }()
-	return e.of(e.Parse(string(text), templar.File).Outline)
+	return e.of(t.Outline)
 }
 
 func (e *evaluation) of(o *jinja.Outline) value.Value {

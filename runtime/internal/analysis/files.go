@@ -49,12 +49,27 @@ func (s *Scope) includeSearch(file string) Search {
 	return search
 }
 
-// Find returns the paths that a name may mean. For one that is partly unknown, those are
+// Find returns the files that a name may mean. For one that is partly unknown, those are
 // all that fit. The error, a *playbook.NotFound, is for a name that is known.
 func (s *Scope) Find(search Search, name string) ([]string, error) {
+	key := strings.Join(append([]string{name, search.subfolder}, search.dirs...), "\x00")
+	result, asked := s.found[key]
+	if !asked {
+		result.paths, result.err = s.find(search, name)
+		s.found[key] = result
+	}
+	return result.paths, result.err
+}
+
+type searched struct {
+	paths []string
+	err   error
+}
+
+func (s *Scope) find(search Search, name string) ([]string, error) {
 	if possible.IsKnown(name) {
 		path, err := s.Loader.FindFile(search.dirs, search.subfolder, name)
-		if err != nil {
+		if err != nil || !isFile(path) {
 			return nil, err
 		}
 		return []string{path}, nil
@@ -138,7 +153,7 @@ func (s *Scope) follow(at Position, search Search, names value.Value, computed b
 	var missing []*playbook.NotFound
 	for _, name := range options {
 		found, err := s.Find(search, name)
-		paths = append(paths, slices.DeleteFunc(found, func(path string) bool { return !isFile(path) })...)
+		paths = append(paths, found...)
 		if absent, ok := err.(*playbook.NotFound); ok && s.mustExist(name) { //nolint:errorlint // Find does not wrap it
 			missing = append(missing, absent)
 		}

@@ -110,11 +110,11 @@ func (s *Scope) templateFile(path string, namedAt Position, foreign bool) {
 	if s.Rendered[path] = true; foreign || slices.Contains(s.following, path) || s.steps > mostSteps {
 		return
 	}
-	text, err := s.Loader.File(path)
+	t, err := s.parseFile(path)
 	if s.fail(namedAt, err); err != nil {
 		return
 	}
 	s.following = append(s.following, path)
-	s.template(s.Parse(string(text), templar.File), Position{File: path})
+	s.template(t, Position{File: path})
 	s.following = s.following[:len(s.following)-1]
 }

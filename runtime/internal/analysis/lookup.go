@@ -23,7 +23,7 @@ type Lookup struct {
 }
 
 // tellingOptions are those whose values are worth working out. The others are taken as unknown.
-var tellingOptions = []string{"template_vars", "api_version", "kind", "resource_name", "resource_definition"}
+var tellingOptions = []string{"template_vars", "api_version", "kind"}
 
 func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
@@ -48,7 +48,7 @@ func (e *evaluation) lookups(o *jinja.Outline) (lookups []Lookup) {
 		computed = computed || term.Op != jinja.OpConstant || IsComputed(term.Value)
 	}
 	for name, keyword := range o.Keywords {
-		if options.Set(name, possible.Unknown); slices.Contains(tellingOptions, name) {
+		if options.Set(name, possible.Unknown); slices.Contains(tellingOptions, name) || slices.Contains(e.visitor.LookupOptions, name) {
 			options.Set(name, argument(keyword))
 		}
 	}

@@ -23,7 +23,9 @@ type Visitor struct {
 	// Template is shown each string and condition, and each file that one of them or a task renders.
 	Template func(s *Scope, t *Template, at Position)
 	Lookup   func(lookup Lookup)
-	Missing  func(s *Scope, missing Missing)
+	// LookupOptions names those of which Lookup needs the values, beside kind and api_version.
+	LookupOptions []string
+	Missing       func(s *Scope, missing Missing)
 	// Unfollowed is told of an include whose name fits no file of the project.
 	Unfollowed func(s *Scope, at Position, name string)
 }
@@ -56,7 +58,7 @@ type tour struct {
 
 // Tour shows visitor all that each watch and each finalizer can reach.
 func (p *Project) Tour(visitor Visitor) {
-	p.Rendered = map[string]bool{}
+	p.Rendered, p.files, p.found = map[string]bool{}, map[string]*Template{}, map[string]searched{}
 	for _, watch := range p.Watches {
 		spec := p.specOf(watch)
 		p.tour(visitor, watch, spec, watch.Target, watch.Vars)

@@ -12,6 +12,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
+// ErrVaultPasswordFile is wrapped by the error for a password file that gives no password.
+var ErrVaultPasswordFile = errors.New("cannot get the vault password")
+
 // ErrNoVaultPassword is the error for a vault when no password was given.
 var ErrNoVaultPassword = errors.New("the text is vault-encrypted and no password was given: pass --vault-password-file, or set ANSIBLE_VAULT_PASSWORD_FILE")
 
@@ -30,7 +33,7 @@ func newKeyring(settings *Settings) *keyring {
 		for _, path := range settings.VaultPasswordFiles {
 			password, err := readPassword(settings.Abs(path), !settings.NoVaultScripts)
 			if err != nil {
-				return nil, fmt.Errorf("cannot get the vault password: %w", err)
+				return nil, fmt.Errorf("%w: %w", ErrVaultPasswordFile, err)
 			}
 			passwords = append(passwords, password)
 		}

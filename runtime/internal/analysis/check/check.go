@@ -91,8 +91,8 @@ func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
 		c.guest(fault.Position, "module", guest.Name, guest.Needs)
 	} else if fault.Malformed {
 		c.addError(fault.Position, analysis.Error, "syntax", fault.Err, "check the indentation and the quotes here and just above")
-	} else if errors.Is(fault, playbook.ErrNoVaultPassword) {
-		c.addError(fault.Position, analysis.Warning, "not-followed", fault.Err, "")
+	} else if errors.Is(fault, playbook.ErrNoVaultPassword) || errors.Is(fault, playbook.ErrVaultPasswordFile) {
+		c.add(fault.Position, analysis.Warning, "not-followed", "this vault was not opened, so it was not checked", "pass --vault-password-file with a file that is not a script")
 	} else {
 		c.addError(fault.Position, analysis.Error, "invalid", fault.Err, "correct it or remove it")
 	}

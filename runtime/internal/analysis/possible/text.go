@@ -33,6 +33,9 @@ func appendNew(texts []string, text string) []string {
 // mostSpellings bounds the ways in which one line may be written.
 const mostSpellings = 64
 
+// longestText stops variables that each repeat the one before.
+const longestText = 4 << 20
+
 // Concat returns parts, printed one after another. Text of one line is a choice of
 // its spellings. Longer text would have too many: it is one text, which holds
 // every spelling of each line.
@@ -62,6 +65,9 @@ func Concat(parts ...value.Value) value.Value {
 		}
 		if line = next; len(line) > mostSpellings {
 			line = []string{Unknown}
+		}
+		if done.Len()+len(line)*len(line[0]) > longestText {
+			return Unknown
 		}
 	}
 	if done.Len() > 0 {

@@ -45,7 +45,10 @@ func Plan(p *analysis.Project, seen []Request) Result {
 	for _, watch := range p.Watches {
 		plan.watch(watch)
 	}
-	p.Tour(analysis.Visitor{Call: plan.call, Lookup: plan.lookup, Fault: plan.fault, Missing: plan.missing, Unfollowed: plan.unfollowed})
+	p.Tour(analysis.Visitor{
+		Call: plan.call, Lookup: plan.lookup, LookupOptions: []string{"resource_name", "resource_definition"},
+		Fault: plan.fault, Missing: plan.missing, Unfollowed: plan.unfollowed,
+	})
 	plan.bind()
 	return Result{Rules: plan.grants.rules(), Findings: plan.findings.Sorted()}
 }

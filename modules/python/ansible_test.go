@@ -37,7 +37,6 @@ const play = `- hosts: localhost
   roles: [own]
   tasks:
     - {echo: {text: {nested: ["{{ braces }}", 1, "2", "a\nb"]}}, register: echoed}
-    - {echo: {text: "{{ [braces.encode()] }}"}, register: octets}
     - {echo: {}, check_mode: true, register: dry}
     - {echo: {fail: true}, register: refused, ignore_errors: true}
     - {getent: {database: passwd, key: root}}
@@ -45,7 +44,6 @@ const play = `- hosts: localhost
         that:
           - echoed is changed and echoed.text.nested[:3] == [braces, 1, '2'] and learnt == 1
           - echoed.text.nested[3].splitlines() == ['a', 'b']
-          - octets.text == [braces]
           - dry.dry and not echoed.dry
           - refused is failed and refused.msg == 'as asked' and refused.code == 7
           - getent_passwd.root[1] == '0'

@@ -30,7 +30,7 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	arguments, err := unsafeArguments(call.Args)
+	arguments, err := value.AppendJSON(nil, value.MapOf("task_arguments", spellUnsafe(call.Args)))
 	if err != nil {
 		return nil, err
 	}
@@ -53,19 +53,6 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 		return result, errors.New(result.String("msg"))
 	}
 	return result, nil
-}
-
-// unsafeArguments goes through JSON twice, so that whatever JSON writes as text is marked.
-func unsafeArguments(args *value.Map) ([]byte, error) {
-	text, err := value.AppendJSON(nil, args)
-	if err != nil {
-		return nil, err
-	}
-	plain, err := value.ParseJSON(string(text))
-	if err != nil {
-		return nil, err
-	}
-	return value.AppendJSON(nil, value.MapOf("task_arguments", spellUnsafe(plain)))
 }
 
 // spellUnsafe marks all text as Ansible's JSON does, so that it is not templated again.

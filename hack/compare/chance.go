@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"net/netip"
@@ -44,7 +45,7 @@ type random [3]string
 
 type randoms []random
 
-var word = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|[\w.+/-]+`)
+var word = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|[\w.+/-]+={0,2}`)
 
 // explain reports whether chance accounts for the values, and if so, remembers them.
 func (known *randoms) explain(values random) bool {
@@ -103,7 +104,9 @@ func shape(value string) string {
 	if _, err := netip.ParseAddr(value); err == nil {
 		return "address"
 	}
-	block, _ := pem.Decode([]byte(value))
+	// A Secret's last-applied annotation holds its keys in base64.
+	decoded, _ := base64.StdEncoding.DecodeString(value) // other text holds no key
+	block, _ := pem.Decode(append(decoded, "\n"+value...))
 	if block == nil {
 		return fmt.Sprint(len(value), hexadecimal.MatchString(value))
 	}

@@ -13,6 +13,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 )
 
 const usage = `Usage: compare [options] OPERATOR-FOLDER RESOURCE-FILE
@@ -27,6 +30,7 @@ Exits with 1 on a difference, and with 2 if it cannot tell.
 var errDifferent = errors.New("the two sides differ")
 
 func main() {
+	klog.SetLogger(logr.Discard()) // libraries log each connection that ends
 	if err := run(); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
 		if errors.Is(err, errDifferent) {

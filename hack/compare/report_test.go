@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/base64"
+	"encoding/pem"
 	"errors"
 	"strings"
 	"testing"
@@ -14,6 +16,9 @@ func sideOf(object fields) *side {
 
 func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
 	const a, b, c, d = "aaaaaaaaaa", "bbbbbbbbbb", "cccccccccc", "dddddddddd"
+	key := func(size int) string {
+		return `{"key":"` + base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "KEY", Bytes: make([]byte, size)})) + `"}`
+	}
 	// Each value is given as Ansible has it, as ours has it, and as ours has it again.
 	for name, test := range map[string]struct {
 		values    map[string]random
@@ -30,6 +35,8 @@ func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
 		"a word beside it":            {map[string]random{".y": {"on = " + a, "no = " + b, "no = " + c}}, ".y"},
 		"one password where two were": {map[string]random{".x": {a, b, c}, ".y": {d, b, c}}, ".y"},
 		"two passwords where one was": {map[string]random{".x": {a, b, c}, ".y": {a, c, d}}, ".y"},
+		"keys of about one size":      {map[string]random{".x": {key(1024), key(1027), key(1030)}}, ""},
+		"a smaller key":               {map[string]random{".x": {key(2048), key(1027), key(1030)}}, ".x"},
 		"times of the runs":           {map[string]random{".x": {"2026-01-31T12:01:00Z", "2026-01-31T12:02:00Z", "2026-01-31T12:03:00Z"}}, ""},
 		"another layout":              {map[string]random{".x": {"2026-01-31T12:01:00", "2026-01-31 12:02:00", "2026-01-31 12:03:00"}}, ".x"},
 		"other times":                 {map[string]random{".x": {"2020-01-31T12:01:00Z", "2020-01-31T12:02:00Z", "2020-01-31T12:02:00Z"}}, ".x"},

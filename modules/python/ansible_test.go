@@ -65,12 +65,12 @@ def is_undefined(value):
     return isinstance(value, AnsibleUndefined)
 class FilterModule:
     def filters(self):
-        return {"imported": sys.modules.__contains__, "is_undefined": is_undefined}
+        return {"imported": lambda name, _: name in sys.modules, "is_undefined": is_undefined}
 `
 
 func TestAnsiblesTemplatingIsImportedOnlyWhenNeeded(t *testing.T) {
 	p := load(t, map[string]string{"filter_plugins/own.py": inspectingFilters})
-	got, err := p.Eval(t.Context(), "{{ 'ansible.template' | imported }} {{ absent | is_undefined }}", project.EvalOptions{})
+	got, err := p.Eval(t.Context(), "{{ 'ansible.template' | imported(absent) }} {{ absent | is_undefined }}", project.EvalOptions{})
 	if err != nil || value.Str(got) != "False True" {
 		t.Errorf("got %v, %v; want False True", got, err)
 	}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from types import ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
 
 class AnsibleError(Exception):
@@ -32,24 +32,6 @@ ERRORS = {
         for name in ("AssertionError", "FileNotFound", "OptionsError", "ParserError", "PluginError", "RuntimeError")
     },
 }
-
-
-class AnsibleUndefined:
-    """A value that fails when it is used."""
-
-    def __init__(self, hint: str) -> None:
-        self._undefined_message = hint
-
-    def fail(self, *_: Any) -> NoReturn:
-        raise ERRORS["AnsibleUndefinedVariable"](self._undefined_message)
-
-    __str__ = __bool__ = __iter__ = __len__ = __eq__ = __lt__ = __gt__ = __add__ = __radd__ = fail
-    __int__ = __float__ = __contains__ = __call__ = fail
-
-    def __getattr__(self, _: Any) -> AnsibleUndefined:
-        return self
-
-    __getitem__ = __getattr__
 
 
 class Display:
@@ -96,7 +78,7 @@ def provide(name: str, **members: Any) -> ModuleType:
 
 
 provide("ansible.errors", **ERRORS)
-provide("ansible.template", AnsibleUndefined=AnsibleUndefined)
+provide("ansible.template")
 provide("ansible.utils.display", Display=Display)
 provide("ansible.plugins.lookup", LookupBase=LookupBase)
 provide("ansible.module_utils.six", string_types=(str,), text_type=str, integer_types=(int,), iteritems=dict.items)

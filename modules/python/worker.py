@@ -18,7 +18,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 sys.path = [entry for entry in sys.path if entry]  # The project's folders are not packages.
 warnings.simplefilter("ignore")
@@ -34,9 +34,38 @@ requests = os.fdopen(3, "rb")
 replies = os.fdopen(4, "w", encoding="ascii")
 
 
+class AnsibleUndefined:
+    """A value that fails when it is used.
+
+    Importing Ansible's own class costs five times what all the rest of the start
+    does, so this one passes for it once a plugin has imported enough to ask.
+    """
+
+    def __init__(self, hint: str) -> None:
+        self._undefined_message = hint
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return importlib.import_module("ansible.template").AnsibleUndefined if "jinja2" in sys.modules else type(self)
+
+    def fail(self, *_: Any) -> NoReturn:
+        raise AnsibleUndefinedVariable(self._undefined_message)
+
+    __str__ = __bool__ = __iter__ = __len__ = __eq__ = __lt__ = __gt__ = __add__ = __radd__ = fail
+    __int__ = __float__ = __contains__ = __call__ = __hash__ = fail
+
+    def __getattr__(self, _: Any) -> AnsibleUndefined:
+        return self
+
+    __getitem__ = __getattr__
+
+
+if not REAL:
+    vars(sys.modules["ansible.template"]).update(AnsibleUndefined=AnsibleUndefined)
+
+
 def undefined(hint: str) -> Any:
-    # Importing ansible.template costs five times what all the rest of the start does.
-    return importlib.import_module("ansible.template").AnsibleUndefined(hint=hint)
+    return getattr(sys.modules.get("ansible.template"), "AnsibleUndefined", AnsibleUndefined)(hint=hint)
 
 
 def is_undefined(value: Any) -> bool:

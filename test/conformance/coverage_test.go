@@ -24,7 +24,7 @@ var unrecorded = map[string]string{
 	"lookup ansible.builtin.url":      needsServer,
 	"module ansible.builtin.get_url":  needsServer,
 	"module ansible.builtin.uri":      needsServer,
-	"module kubernetes.core.k8s_cp":   needsKubelet,
+	"module kubernetes.core.k8s_cp":   "needs a kubelet; see TestCopy in modules/kubernetes",
 	"module kubernetes.core.k8s_exec": needsKubelet,
 	"module kubernetes.core.k8s_log":  needsKubelet,
 }

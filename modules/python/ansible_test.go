@@ -75,3 +75,12 @@ func TestAnsiblesTemplatingIsImportedOnlyWhenNeeded(t *testing.T) {
 		t.Errorf("got %v, %v; want False True", got, err)
 	}
 }
+
+func TestPluginsNeedNoWritableHome(t *testing.T) {
+	t.Setenv("HOME", "/dev/null")
+	p := load(t, map[string]string{"lookup_plugins/greet.py": documentedLookup})
+	got, err := p.Eval(t.Context(), "{{ lookup('greet', 'you') }}", project.EvalOptions{})
+	if err != nil || value.Str(got) != "hello you" {
+		t.Errorf("got %v, %v; want hello you", got, err)
+	}
+}

@@ -42,6 +42,8 @@ func startWorker() (*worker, error) {
 	theirRequests, requests, err := os.Pipe()
 	replies, theirReplies, otherErr := os.Pipe()
 	process.ExtraFiles = []*os.File{theirRequests, theirReplies}
+	// Importing Ansible makes a folder, by default in HOME, which a pod may not be able to write.
+	process.Env = append([]string{"ANSIBLE_LOCAL_TEMP=" + os.TempDir()}, os.Environ()...)
 	process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err = errors.Join(err, otherErr); err == nil {
 		err = process.Start()

@@ -18,12 +18,15 @@ RUN GOOS=linux GOARCH=$TARGETARCH hack/build-release.sh /out/usr/local/bin/playb
 
 FROM ${BASE_IMAGE} AS runtime
 COPY --from=build /out/usr/local/bin/ /usr/local/bin/
-ENV HOME=/opt/ansible
+# What Dockerfiles that were written for ansible-operator's image count on.
+COPY hack/image/tini /
+COPY hack/image/ansible-galaxy /usr/local/bin/
+ENV HOME=/opt/ansible USER_NAME=ansible USER_UID=1001
 # OpenShift runs a pod as any user, but always in group 0.
 RUN echo "ansible:x:1001:0:ansible:$HOME:/sbin/nologin" >> /etc/passwd \
- && mkdir -p $HOME \
- && chown 1001:0 $HOME \
- && chmod 775 $HOME
+ && mkdir -p $HOME/.ansible/tmp \
+ && chown -R 1001:0 $HOME \
+ && chmod -R 775 $HOME
 WORKDIR /opt/ansible
 USER 1001:0
 # There is no init: as process 1, the operator reaps orphans itself.

@@ -139,3 +139,7 @@ fuzz: ## Run each fuzz target for FUZZTIME; findings go to testdata/fuzz, which 
 		echo "$$target in $$(dirname $$file)"; \
 		go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x; \
 	done
+
+.PHONY: image-test
+image-test: ## Build every image with buildah, offline, and reconcile samples with them (needs root and micromamba)
+	go test -tags image -count 1 -timeout 30m -v -run TestImages ./test/olm

@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [ansible, soak]
+  build-tags: [ansible, long]
 
 linters:
   default: none

@@ -23,16 +23,16 @@ RACE := -race '-gcflags=all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcfla
 
 .PHONY: test-race
 test-race: ## Run a short chaos run and the concurrent packages under the race detector
-	GOFLAGS="$(RACE)" go test -vet=off -timeout 20m -run 'Chaos|Lagging|Trigger|OutOfTouch|Wait|Programs' ./test/faults ./runtime/internal/kube
+	GOFLAGS="$(RACE)" go test -vet=off -timeout 20m -tags long -run 'Chaos|Lagging|Trigger|OutOfTouch|Wait|Programs' ./test/faults ./runtime/internal/kube
 
 SEED ?= 1
 .PHONY: chaos
 chaos: ## Edit 500 resources at random through every fault; SEED chooses the run
-	go test ./test/faults -v -count 1 -timeout 30m -run Chaos -chaos.seed $(SEED) -chaos.resources 500 -chaos.rounds 1
+	go test ./test/faults -v -count 1 -timeout 1h -tags long -run Chaos -chaos.seed $(SEED) -chaos.resources 500
 
 .PHONY: soak
 soak: ## Create, edit and delete 4,000 resources, and check that memory stays flat
-	go test ./test/faults -v -count 1 -timeout 30m -tags soak -run Soak
+	go test ./test/faults -v -count 1 -timeout 1h -tags long -run Soak
 
 .PHONY: vet
 vet: ## Type-check all code

@@ -1,3 +1,5 @@
+//go:build long
+
 package faults_test
 
 import (
@@ -12,8 +14,6 @@ import (
 
 // The edits of a chaos run depend only on its seed, so they may find their
 // object gone, or its name still taken.
-
-func shopName(number int) string { return fmt.Sprint("shop-", number) }
 
 // stir makes a batch of edits, spread out so that they meet runs in progress.
 func (c *chaos) stir() {

@@ -1,5 +1,8 @@
 // Package faults_test runs the playbook-operator binary against a real API
 // server while things go wrong, and checks that every resource ends up right.
+//
+// The chaos run and the soak need the build tag "long", which make test-race,
+// make chaos and make soak give.
 package faults_test
 
 import (
@@ -194,6 +197,8 @@ func (m *mall) awaitClosed(name, uid string) {
 	expect(m.t, name+" has its receipt", m.Get("ConfigMap/receipt-"+uid) != nil, true)
 	expect(m.t, name+" has left children", m.Get("Secret/"+name) != nil || m.Get("ConfigMap/"+name) != nil, false)
 }
+
+func shopName(number int) string { return fmt.Sprint("shop-", number) }
 
 func uidOf(object *value.Map) string { return object.String("metadata", "uid") }
 

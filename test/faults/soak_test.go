@@ -1,4 +1,4 @@
-//go:build soak
+//go:build long
 
 package faults_test
 

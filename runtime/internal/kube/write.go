@@ -184,6 +184,9 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 		}
 		s.noteChange(&change{ref: ref, task: options.Task, request: cache.Hash(body), before: live.object, after: result})
 	}
+	if fields, _ := write.Body.(*value.Map); changed && fields.Dig("metadata", "resourceVersion") != nil {
+		return after.object, nil // it named a version that has now passed, so there is nothing to remember
+	}
 	if keeps, idempotent := write.Judge(after.object); judged && !keeps && (idempotent || !changed) && cache.Inspect(after.json).Version != 0 {
 		s.client.settled.add(settledKey(write, body, options, after.json), reply.Warnings)
 	}

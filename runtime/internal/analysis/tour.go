@@ -19,7 +19,9 @@ import (
 type Visitor struct {
 	// Fault is told what engine.Survey would find outside templates, and of files that cannot be read.
 	Fault func(s *Scope, fault *playbook.Error)
-	Call  func(call Call)
+	// Task is shown each task, block and include, and Call each that runs a known module.
+	Task func(s *Scope)
+	Call func(call Call)
 	// Template is shown each string and condition, and each file that one of them or a task renders.
 	Template func(s *Scope, t *Template, at Position)
 	Lookup   func(lookup Lookup)
@@ -155,6 +157,9 @@ func (t *tour) walker() playbook.Visitor {
 
 func (s *Scope) task() {
 	task := s.Task
+	if s.visitor.Task != nil {
+		s.visitor.Task(s)
+	}
 	if loop := task.Loop; loop != nil {
 		s.Defined[loopVariable(task)] = true
 		s.Defined[value.Str(loop.IndexVar)] = true

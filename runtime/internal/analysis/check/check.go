@@ -32,6 +32,8 @@ type checker struct {
 	templateFolders map[string]*analysis.Scope
 	// afterwards holds the checks that need to know every variable.
 	afterwards []func()
+	// topics holds the names of all handlers, and what they listen to.
+	topics []string
 	// pluginMissing says that some name was not that of a plugin.
 	pluginMissing bool
 	said          map[[2]string]bool
@@ -68,7 +70,7 @@ func run(p *analysis.Project) *checker {
 		templateFolders: map[string]*analysis.Scope{}, lines: map[string][]string{}, said: map[[2]string]bool{},
 		native: p.Loader.Settings().Native || p.Mentions("ANSIBLE_JINJA2_NATIVE") || p.Mentions("jinja2_native"),
 	}
-	p.Tour(analysis.Visitor{Fault: c.fault, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
+	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.handlers, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
 	for _, check := range c.afterwards {
 		check()
 	}
@@ -121,7 +123,7 @@ func (c *checker) template(s *analysis.Scope, t *analysis.Template, at analysis.
 		c.templates[key] = true
 		c.plugins(s, analysis.Error, t, at)
 		if t.Form == templar.File {
-			c.quotedNumbers(t, at)
+			c.fileTypes(s, t, at)
 		}
 	}
 	c.spellings(s, t, at)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
@@ -13,13 +14,13 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// inlineTypes warns of the templates in a task's manifest whose type the API server will refuse.
+// inlineTypes warns of the fields in a task's manifest whose type the API server will refuse.
 //
 // Classic templating makes text of every result, unless the template is one
 // variable alone, and that variable is written as a number.
 func (c *checker) inlineTypes(call analysis.Call) {
 	raw, _ := call.Raw("resource_definition")
-	if call.Name() != "k8s" || c.native {
+	if call.Name() != "k8s" {
 		return
 	}
 	for _, item := range playbook.AsList(raw) {
@@ -27,26 +28,50 @@ func (c *checker) inlineTypes(call analysis.Call) {
 		apiVersion, _ := call.Arg("api_version").(string)
 		kind, _ := call.Arg("kind").(string)
 		apiVersion, kind = cmp.Or(manifest.String("apiVersion"), apiVersion), cmp.Or(manifest.String("kind"), kind)
-		eachField(manifest, nil, func(parent *value.Map, path []string, text string) {
+		eachField(manifest, nil, func(parent *value.Map, path []string, field value.Value) {
 			at := call.Task.Source.Value(parent, path[len(path)-1])
-			c.inlineType(call.Scope, at, strings.Join(path, "."), c.fieldType(apiVersion, kind, path), text)
+			name, want := strings.Join(path, "."), c.fieldType(apiVersion, kind, path)
+			if !analysis.IsComputed(field) {
+				c.literalType(at, name, want, field)
+			} else if !c.native {
+				c.inlineType(call.Scope, at, name, want, value.Str(field))
+			}
 		})
 	}
 }
 
-// eachField calls visit for each field inside v that is a template.
-func eachField(v value.Value, path []string, visit func(parent *value.Map, path []string, text string)) {
+// eachField calls visit for each field inside v that is neither a mapping nor a list.
+func eachField(v value.Value, path []string, visit func(parent *value.Map, path []string, field value.Value)) {
 	for _, item := range playbook.AsList(v) {
 		m, _ := item.(*value.Map)
 		for key, field := range m.All() {
 			inner := append(slices.Clip(path), value.Str(key))
-			if text, ok := field.(string); ok && analysis.IsComputed(text) {
-				visit(m, inner, text)
-			} else if analysis.IsComputed(field) {
+			switch field.(type) {
+			case *value.Map, *value.List:
 				eachField(field, inner, visit)
+			default:
+				visit(m, inner, field)
 			}
 		}
 	}
+}
+
+// literalType warns of a constant that has quotes where it must not, or lacks them.
+func (c *checker) literalType(at analysis.Position, field, want string, literal value.Value) {
+	text, _ := literal.(string)
+	if _, err := strconv.Atoi(text); want == integerField && err == nil {
+		c.quoted(at, field)
+	} else if got := literalKind(literal); want == stringField && got != "" {
+		c.unquoted(at, field, "this", got)
+	}
+}
+
+func (c *checker) quoted(at analysis.Position, field string) {
+	c.add(at, analysis.Warning, "number-as-string", field+" must be a number, and the quotes make a string of it", "remove the quotes")
+}
+
+func (c *checker) unquoted(at analysis.Position, field, what, kind string) {
+	c.add(at, analysis.Warning, "number-for-string", fmt.Sprintf("%s must be a string, and YAML reads %s as a %s", field, what, kind), "put it in quotes")
 }
 
 func (c *checker) inlineType(s *analysis.Scope, at analysis.Position, field, want, text string) {
@@ -57,8 +82,8 @@ func (c *checker) inlineType(s *analysis.Scope, at analysis.Position, field, wan
 		c.add(at, analysis.Warning, "number-as-string",
 			fmt.Sprintf("%s must be a number, and classic templating makes a string of %s", field, strings.Join(strings.Fields(text), " ")),
 			"move the manifest to a template file and leave the value unquoted, or build the enclosing dict in one expression")
-	case want == stringField && name != "" && isNumber(s, name):
-		c.add(at, analysis.Warning, "number-for-string", fmt.Sprintf("%s must be a string, and '%s' stays a number", field, name), "write {{ "+name+" | string }}")
+	case want == stringField && variableKind(s, name) != "":
+		c.add(at, analysis.Warning, "number-for-string", fmt.Sprintf("%s must be a string, and '%s' stays a %s", field, name, variableKind(s, name)), "write {{ "+name+" | string }}")
 	}
 }
 
@@ -93,18 +118,33 @@ func (c *checker) mayBeText(s *analysis.Scope, name string, depth int) bool {
 	})
 }
 
-// isNumber reports whether every source of a variable gives a number.
-func isNumber(s *analysis.Scope, name string) bool {
-	sources := s.Sources(name)
-	return len(sources) > 0 && !slices.ContainsFunc(sources, func(source analysis.Source) bool {
-		_, isInt := source.Raw.(int)
-		return !isInt && source.Field.String("type") != integerField
-	})
+// literalKind returns "number", "boolean" or nothing.
+func literalKind(v value.Value) string {
+	switch v.(type) {
+	case int, float64:
+		return "number"
+	case bool:
+		return "boolean"
+	}
+	return ""
 }
 
-// quotedNumbers warns of a number in quotes in a template file's manifests. It
-// follows the indentation, since the file is not YAML before it is rendered.
-func (c *checker) quotedNumbers(t *analysis.Template, at analysis.Position) {
+// variableKind returns the literalKind that every source of a variable has, or nothing.
+func variableKind(s *analysis.Scope, name string) string {
+	declared := map[string]string{"integer": "number", "number": "number", "boolean": "boolean"}
+	var kinds []string
+	for _, source := range s.Sources(name) {
+		kinds = append(kinds, cmp.Or(literalKind(source.Raw), declared[source.Field.String("type")]))
+	}
+	if kinds = slices.Compact(kinds); len(kinds) != 1 {
+		return ""
+	}
+	return kinds[0]
+}
+
+// fileTypes warns of quotes too many or too few in a template file's manifests.
+// It follows the indentation, since the file is not YAML before it is rendered.
+func (c *checker) fileTypes(s *analysis.Scope, t *analysis.Template, at analysis.Position) {
 	type level struct {
 		indent int
 		key    string
@@ -125,16 +165,31 @@ func (c *checker) quotedNumbers(t *analysis.Template, at analysis.Position) {
 		if text = strings.TrimSpace(text); indent == 0 {
 			header[key] = strings.Trim(text, `"'`)
 		}
-		if !strings.HasPrefix(text, `"{{`) && !strings.HasPrefix(text, "'{{") {
+		if text == "" {
 			continue
 		}
 		var path []string
 		for _, l := range levels {
 			path = append(path, l.key)
 		}
-		if c.fieldType(header["apiVersion"], header["kind"], path) == integerField {
-			at.Line, at.Column = i+1, strings.Index(line, text)+1
-			c.add(at, analysis.Warning, "number-as-string", strings.Join(path, ".")+" must be a number, and the quotes make a string of it", "remove the quotes")
+		at.Line, at.Column = i+1, len([]rune(line[:strings.LastIndex(line, text)]))+1
+		c.fileType(s, at, strings.Join(path, "."), c.fieldType(header["apiVersion"], header["kind"], path), text)
+	}
+}
+
+// fileType judges the text after a field's colon.
+func (c *checker) fileType(s *analysis.Scope, at analysis.Position, field, want, text string) {
+	switch {
+	case want != integerField && want != stringField:
+	case !analysis.IsComputed(text):
+		if documents, err := value.ParseYAMLAll(text); err == nil && len(documents) == 1 {
+			c.literalType(at, field, want, documents[0])
 		}
+	case want == stringField:
+		if name, _ := c.shapeOf(text); variableKind(s, name) != "" {
+			c.unquoted(at, field, "'"+name+"'", variableKind(s, name))
+		}
+	case strings.HasPrefix(text, `"{{`) || strings.HasPrefix(text, "'{{"):
+		c.quoted(at, field)
 	}
 }

@@ -3,8 +3,10 @@ package preview
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
@@ -56,14 +60,21 @@ func isManifest(file fs.DirEntry) bool {
 
 // ParseManifests reads YAML documents, or JSON. A List stands for its items.
 func ParseManifests(text []byte, name string) (all []Manifest, err error) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	// PowerShell's > writes UTF-16.
+	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	line := 1
-	for _, document := range regexp.MustCompile(`(?m)^---(?:[ \t]+|\r?$)`).Split(string(text), -1) {
+	for _, document := range documents(string(text)) {
 		place := fmt.Sprintf("%s:%d", name, line+strings.Count(document[:len(document)-len(strings.TrimLeft(document, "\r\n"))], "\n"))
 		// The empty lines make the parser count from the top of the file.
 		asJSON, err := yaml.YAMLToJSON([]byte(strings.Repeat("\n", line-1) + document))
 		if err != nil {
 			return nil, fmt.Errorf("%s: invalid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		// The parser would let the second object's keys replace those of the first.
+		if kinds := regexp.MustCompile(`(?m)^kind:`).FindAllStringIndex(document, 2); len(kinds) > 1 {
+			return nil, fmt.Errorf("%s:%d: this document has a kind already; put a line of --- between objects", name, line+strings.Count(document[:kinds[1][0]], "\n"))
 		}
 		line += strings.Count(document, "\n")
 		parsed, err := value.ParseUnsafeJSON(asJSON)
@@ -85,6 +96,20 @@ func ParseManifests(text []byte, name string) (all []Manifest, err error) {
 		}
 	}
 	return all, nil
+}
+
+// documents splits JSON values in a row, as jq prints them, or else YAML documents. It drops no line break.
+func documents(text string) (all []string) {
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		start := decoder.InputOffset()
+		switch err := decoder.Decode(new(json.RawMessage)); {
+		case errors.Is(err, io.EOF):
+			return all
+		case err != nil:
+			return regexp.MustCompile(`(?m)^(?:---|\.\.\.)(?:[ \t]+|\r?$)|^%YAML .*`).Split(text, -1)
+		}
+		all = append(all, text[start:decoder.InputOffset()])
+	}
 }
 
 // Matches reports whether a label selector matches the object.

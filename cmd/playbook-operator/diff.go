@@ -30,7 +30,7 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 for an e
 	}
 	load := addPreviewFlags(command, &diff.PreviewOptions, "that of the context")
 	command.Args = func(command *cobra.Command, arguments []string) error {
-		return trouble(cobra.ExactArgs(1)(command, arguments))
+		return trouble(oneArgument("the resource's file")(command, arguments))
 	}
 	command.PersistentPreRunE = func(*cobra.Command, []string) error { return trouble(limit.Validate()) }
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {

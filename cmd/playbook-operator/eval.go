@@ -23,7 +23,7 @@ func newEvalCommand() *cobra.Command {
 
   # See a resource as its playbook would
   playbook-operator eval --cr config/samples/app.yaml '{{ ansible_operator_meta.name }}-{{ replica_count }}'`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument("the template, in quotes"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			loaded, err := loadProject(load)

@@ -51,6 +51,16 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
+// oneArgument is cobra.ExactArgs(1), with a message that says what the argument is.
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, arguments []string) error {
+		if len(arguments) == 1 {
+			return nil
+		}
+		return fmt.Errorf("%s takes one argument, %s, and got %d; see '%s --help'", command.Name(), what, len(arguments), command.CommandPath())
+	}
+}
+
 // exitError chooses the exit code. With a nil err, nothing more is printed.
 type exitError struct {
 	code int

@@ -24,7 +24,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 
   # Show what the tasks tagged "config" would change
   playbook-operator play site.yml --check --diff --tags config`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument("the playbook"),
 		ValidArgsFunction: completeFiles("yml", "yaml"),
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if connection != "local" {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/playbook-operator/playbook-operator/runtime/project"
@@ -54,7 +56,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 // load completes options and loads the project.
 func addPreviewFlags(command *cobra.Command, options *project.PreviewOptions, defaultNamespace string) (load func() (*project.Project, error)) {
 	var loading project.Options
-	command.Args = cobra.ExactArgs(1)
+	command.Args = oneArgument("the resource's file")
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 	addVariableFlags(command, &loading, &options.ExtraVars)
 	flags := command.Flags()
@@ -69,6 +71,9 @@ func addPreviewFlags(command *cobra.Command, options *project.PreviewOptions, de
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("allow", cobra.FixedCompletions(project.Permissions(), cobra.ShellCompDirectiveNoFileComp)))
 	return func() (*project.Project, error) {
 		options.Input, options.Output, options.Warnings, options.NoOwnerRef = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr(), !*owned
+		if options.Seed != "" {
+			time.Local = time.UTC // or a time without a zone would depend on the machine
+		}
 		return loadProject(loading)
 	}
 }

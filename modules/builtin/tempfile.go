@@ -3,12 +3,12 @@ package builtin
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
+	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
@@ -35,8 +35,11 @@ func tempfile(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		return nil, err
 	}
 	for {
-		// Not Host.Random: the name must be new even when a run is replayed.
-		path := filepath.Join(folder, call.Args.String("prefix")+strings.ToLower(rand.Text()[:8])+call.Args.String("suffix"))
+		var random [4]byte
+		if _, err := io.ReadFull(call.Host().Random(), random[:]); err != nil {
+			return nil, err
+		}
+		path := filepath.Join(folder, call.Args.String("prefix")+hex.EncodeToString(random[:])+call.Args.String("suffix"))
 		if err := createNew(path, call.Args.String("state")); err == nil {
 			return files.Describe(value.MapOf("changed", true, "path", path), path), nil
 		} else if !errors.Is(err, fs.ErrExist) {

@@ -34,7 +34,8 @@ func (p *Preview) Render(output io.Writer) error {
 			objects.WriteString("---\n# Changed\n" + after)
 		}
 	}
-	_, err := io.WriteString(output, deletions.String()+objects.String()+strings.Join(resources, ""))
+	// The scratch folder's name is new each time, whatever the seed.
+	_, err := io.WriteString(output, strings.ReplaceAll(deletions.String()+objects.String()+strings.Join(resources, ""), p.scratch, "/tmp"))
 	return err
 }
 

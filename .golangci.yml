@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 20m
-  build-tags: [ansible, long]
+  build-tags: [ansible, image, long]
 
 linters:
   default: none
@@ -22,6 +22,12 @@ linters:
     - unconvert
     - unused
   settings:
+    gocritic:
+      disabled-checks:
+        - argOrder # strings.Contains("abc", letter) is how a parser asks for a set
+        - ifElseChain # a switch cannot hold a declaration in each case
+    misspell:
+      ignore-rules: [wehn, lenght] # what the tests of near names misspell
     # Imports point the way that data goes: controller, engine, module, kube.
     depguard:
       rules:

@@ -36,7 +36,7 @@ soak: ## Create, edit and delete 4,000 resources, and check that memory stays fl
 
 .PHONY: vet
 vet: ## Type-check all code
-	go vet ./...
+	go vet -tags ansible,image,long ./...
 
 .PHONY: lint
 lint: ## Run golangci-lint on all code

@@ -154,8 +154,9 @@ func subelements(scope plugin.Scope, input value.Value, args plugin.Arguments) (
 	}
 	pairs := value.NewList()
 	for _, element := range r.elements(input) {
-		inner, found := element, true
+		inner := element
 		for _, key := range path {
+			var found bool
 			if inner, found = r.member(scope, inner, key); !found {
 				if inner = value.NewList(); !value.Truth(args.Values[1]) {
 					r.check(fmt.Errorf("an item has no key %s", value.Repr(key)))

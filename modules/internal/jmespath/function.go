@@ -120,7 +120,7 @@ func rounded(round func(float64) float64) body {
 }
 
 func sum(s *search, args arguments) value.Value {
-	var total value.Value = 0
+	total := value.Value(0)
 	for _, item := range itemsOf(args[0]) {
 		total = s.must(value.Operate("+", total, item))
 	}

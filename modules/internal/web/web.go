@@ -132,7 +132,7 @@ func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
 	}
 	c.setHeaders(outgoing, request)
 	resume := host.Idle()
-	answer, err := client.Do(outgoing) //nolint:bodyclose // Response.Close does.
+	answer, err := client.Do(outgoing)
 	if err != nil {
 		resume()
 		return nil, cmp.Or(context.Cause(ctx), unanswered(err))

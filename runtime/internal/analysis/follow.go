@@ -17,10 +17,10 @@ func (c Call) followArg(arg string) {
 		names, foreign := call.fileNames(arg)
 		for _, name := range names {
 			for _, path := range call.follow(at, call.Search(subfolder), name, raw == nil || IsComputed(raw)) {
-				switch {
-				case subfolder == "vars":
+				switch subfolder {
+				case "vars":
 					call.includeVars(path, at, call.Arg("name"))
-				case subfolder == "templates":
+				case "templates":
 					call.templateFile(path, at, foreign)
 				}
 			}

@@ -59,13 +59,13 @@ func (r *run) conclude(end ending) error {
 	r.metrics.seconds.Observe(time.Since(r.started).Seconds())
 
 	var err error
-	switch {
-	case report.Phase == status.Failed:
+	switch report.Phase {
+	case status.Failed:
 		r.metrics.failed.Inc()
 		if err = errRunFailed; !end.permanent() {
 			r.backOff()
 		}
-	case report.Phase == status.Running:
+	case status.Running:
 		r.next = timerIn(end.requeue.After, causeRetry)
 	default:
 		r.metrics.succeeded.Inc()

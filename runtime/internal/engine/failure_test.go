@@ -221,7 +221,7 @@ func TestHandlersRunAfterAFailureOnlyIfForced(t *testing.T) {
   tasks: [{debug: , changed_when: true, notify: h}, fail: ]
 - {hosts: localhost, tasks: [note: later]}
 `)
-		if onlyFailure(t, f.run(engine.Options{})); len(f.noted) != want {
+		if _ = onlyFailure(t, f.run(engine.Options{})); len(f.noted) != want {
 			t.Errorf("force_handlers %s: noted %q", force, f.noted)
 		}
 	}

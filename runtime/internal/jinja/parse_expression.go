@@ -308,7 +308,7 @@ func (p *parser) test(input expr) expr {
 		p.failf("tests cannot be chained with 'is'")
 	case t.kind == tokenEnd || t.is("else", "or", "and"):
 	case t.kind != tokenOperator || t.is("[", "{"):
-		a.arguments.positional = []expr{p.postfix(p.primary())}
+		a.positional = []expr{p.postfix(p.primary())}
 	}
 	if negated {
 		return &negation{a}

@@ -186,7 +186,7 @@ func (l *Loader) parseYAML(path, text string) (value.Value, *Source, error) {
 		case "!vault", "!vault-encrypted":
 			return l.keyring.seal(path, value.Str(v)), nil
 		}
-		return nil, fmt.Errorf("the tag %s is not known: quote a value that starts with !", tag)
+		return nil, fmt.Errorf("the tag %s is not known: quote a value that starts with '!'", tag)
 	}}.Parse(text)
 	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
 		return nil, nil, malformed(Position{File: path, Line: syntax.Line, Column: syntax.Column}, "%s", syntax.Problem)

@@ -51,7 +51,8 @@ func (o *Owner) Mark(child plugin.Ref, object *value.Map) *value.Map {
 		return object
 	}
 	if o.Ref.Kind.Namespaced && (!child.Kind.Namespaced || child.Namespace != o.Ref.Namespace) {
-		return annotate(object, o.Ref.Namespace+"/"+o.Ref.Name, IDOf(o.Ref).GroupKind.String())
+		groupKind := IDOf(o.Ref).GroupKind
+		return annotate(object, o.Ref.Namespace+"/"+o.Ref.Name, groupKind.String())
 	}
 	return refer(object, value.MapOf("apiVersion", o.Ref.Kind.APIVersion(), "kind", o.Ref.Kind.Kind, "name", o.Ref.Name, "uid", o.UID))
 }

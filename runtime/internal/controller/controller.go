@@ -109,7 +109,7 @@ func newKindController(o *operator, job Job, kind *plugin.Kind) *kindController 
 // returns when ctx has ended and every run too.
 func (c *kindController) Start(ctx context.Context) error {
 	name := fmt.Sprintf("%s-%s-controller", strings.ToLower(c.kind.Kind), strings.ToLower(c.kind.Version))
-	log := logr.FromSlogHandler(c.Logger.Handler()).WithValues("controller", name)
+	log := c.managerLog.WithValues("controller", name)
 	workers, err := controller.NewUnmanaged(name, controller.Options{
 		Reconciler:              c,
 		MaxConcurrentReconciles: c.settings.workers,

@@ -26,6 +26,8 @@ import (
 // An operator is what the controllers of all kinds share.
 type operator struct {
 	Options
+	// managerLog is Logger for controller-runtime. Converting it again would race with its use.
+	managerLog logr.Logger
 	namespaces []string
 	client     *kube.Client
 	// core makes the requests that must stay out of the cache: Events and schemas.
@@ -60,7 +62,7 @@ func Run(ctx context.Context, options Options) error {
 
 	runs, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abandon(errShutdown)
-	o := &operator{Options: options, namespaces: watchedNamespaces(), runs: runs}
+	o := &operator{Options: options, managerLog: managing.Logger, namespaces: watchedNamespaces(), runs: runs}
 	if o.core, err = corev1.NewForConfig(writing); err != nil {
 		return err
 	}

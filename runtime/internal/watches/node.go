@@ -90,6 +90,9 @@ func (n node) wholeNumber() {
 }
 
 func (n node) duration() time.Duration {
+	if n.value == 0 {
+		return 0 // zero needs no unit, and older operators write it bare
+	}
 	text, _ := n.value.(string)
 	duration, err := time.ParseDuration(text)
 	if err != nil || duration < 0 {

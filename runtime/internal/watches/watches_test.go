@@ -60,6 +60,7 @@ func TestDefaults(t *testing.T) {
 		"CRLF and BOM": "\ufeff" + strings.ReplaceAll(minimal, "\n", "\r\n"),
 		"other case":   "- Version: v1\n  KIND: Secret\n  role: app\n",
 		"empty values": minimal + "  group:\n  vars:\n  finalizer:\n  selector: {}\n  reconcilePeriod: 0s\n---\n",
+		"bare zero":    minimal + "  reconcilePeriod: 0\n",
 		"merge key":    "- <<: {version: v1, kind: Secret}\n  role: app\n",
 	} {
 		file := parse(t, text)

@@ -3,9 +3,9 @@ package lookups
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyre"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -15,12 +15,14 @@ var envLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.env",
 	Doc:     "Reads the process's environment variables.",
 	Options: []plugin.Arg{{Name: "default", Default: ""}},
-	Run: eachTerm(func(_ plugin.Scope, term string, options *value.Map) ([]value.Value, error) {
+	Run: eachTerm(func(scope plugin.Scope, term string, options *value.Map) ([]value.Value, error) {
 		name, _, _ := strings.Cut(strings.TrimSpace(term), " ")
 		if name == "" {
 			return nil, errors.New("the name of the environment variable is empty")
 		}
-		if text, ok := os.LookupEnv(name); ok {
+		if text, found, err := program.Variable(scope.Host(), name); err != nil {
+			return nil, err
+		} else if found {
 			return []value.Value{text}, nil
 		}
 		if value.Defined(options.Dig("default")) != nil {

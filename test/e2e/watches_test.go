@@ -194,3 +194,17 @@ func TestWatchNamespace(t *testing.T) {
 	a.Env = append(a.Env, "WATCH_NAMESPACE=")
 	a.Start().Await("Run succeeded", "name", "third")
 }
+
+// Roles hand these variables to programs and to modules, and in a Pod the process has neither.
+func TestEnvLookupGivesTheKubeconfigOfTheRun(t *testing.T) {
+	a := newApp(t, "", `
+- {shell: 'echo "$KUBECONFIG $K8S_AUTH_KUBECONFIG"', register: program}
+- assert:
+    that: program.stdout.split() == query('env', 'KUBECONFIG', 'K8S_AUTH_KUBECONFIG')
+- k8s: {kind: ConfigMap, name: child, namespace: $NAMESPACE, kubeconfig: "{{ lookup('env', 'KUBECONFIG') }}"}
+`)
+	a.run()
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	expect(t, "the child's owners", len(a.Get("ConfigMap/child").List("metadata", "ownerReferences")), 1)
+}

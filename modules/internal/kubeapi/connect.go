@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -79,7 +80,7 @@ func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environme
 	if err != nil {
 		return nil, err
 	}
-	given := givenSettings(args, environment)
+	given := givenSettings(host, args, environment)
 	if given.Len() == 0 {
 		return cluster, nil
 	}
@@ -98,7 +99,7 @@ func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environme
 
 // givenSettings returns the connection arguments that are not blank, taken from
 // the task, or else its environment, or else the process's.
-func givenSettings(args *value.Map, environment []string) *value.Map {
+func givenSettings(host *plugin.Host, args *value.Map, environment []string) *value.Map {
 	var given *value.Map
 	for _, s := range settings {
 		v := args.Dig(s.path...)
@@ -116,7 +117,7 @@ func givenSettings(args *value.Map, environment []string) *value.Map {
 	if path := taskVariable(environment, "KUBECONFIG"); path != "" && !given.Has("kubeconfig") {
 		given = given.With(path, "kubeconfig")
 	}
-	if path := given.String("kubeconfig"); path != "" && path == ownKubeconfig() {
+	if path := given.String("kubeconfig"); path != "" && (path == ownKubeconfig() || program.IsRunKubeconfig(host, path)) {
 		given = given.Without("kubeconfig")
 	}
 	return given

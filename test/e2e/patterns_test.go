@@ -75,6 +75,21 @@ func TestWatchReads(t *testing.T) {
 	a.AwaitField("ConfigMap/shop", "data.message", "second 1")
 }
 
+func TestWatchReadsFollowsAKindThatIsInstalledLater(t *testing.T) {
+	a := newApp(t, "watchReads: true", `
+- {k8s_info: {api_version: $GROUP/v1, kind: Addon, namespace: $NAMESPACE}, register: found}
+- set_fact: {message: "{{ found.api_found }} {{ found.resources | length }}"}
+`+keepChild)
+	operator := a.run()
+	a.add("shop", "")
+	a.AwaitField("ConfigMap/shop", "data.message", "False 0")
+	a.Define(operatortest.Definition{Kind: "Addon"})
+	a.AwaitField("ConfigMap/shop", "data.message", "True 0")
+	operator.Await("Run started", "cause", "read")
+	a.Create("{apiVersion: $GROUP/v1, kind: Addon, metadata: {name: first}}")
+	a.AwaitField("ConfigMap/shop", "data.message", "True 1")
+}
+
 func TestPermanentFailure(t *testing.T) {
 	a := newApp(t, "reconcilePeriod: 1h", keepChild+strings.Replace(failIfBroken, "fail:", "playbook_operator.core.fail_permanently:", 1))
 	operator := a.run()

@@ -47,16 +47,17 @@ type Options struct {
 
 // A Client is one cluster. It is safe for concurrent use.
 type Client struct {
-	config  *rest.Config
-	options Options
-	log     *slog.Logger
-	api     *wire.Client
-	kinds   *discovery.Directory
-	proxy   *proxy.Server
-	settled settledWrites
-	ledger  ledger
-	others  otherClusters
-	warned  sync.Map // of the kinds whose reads cannot be followed
+	config   *rest.Config
+	options  Options
+	log      *slog.Logger
+	api      *wire.Client
+	kinds    *discovery.Directory
+	proxy    *proxy.Server
+	settled  settledWrites
+	ledger   ledger
+	others   otherClusters
+	unserved unservedKinds
+	warned   sync.Map // of the kinds whose reads cannot be followed
 
 	// lifetime ends with Close, and running holds the goroutines that obey it.
 	lifetime context.Context

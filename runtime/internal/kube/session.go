@@ -3,6 +3,7 @@ package kube
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -61,6 +62,7 @@ type Session struct {
 	decoded   map[objectID]snapshot
 	lastRead  serverRead
 	interests map[queryID]*interest
+	unserved  []kindName
 	changes   map[objectID]*change
 	echo      *plugin.Ref // the last of its own children that the run changed
 	grant     *proxy.Grant
@@ -99,6 +101,7 @@ func (c *Client) Session(options SessionOptions) *Session {
 func (s *Session) Close() {
 	s.mu.Lock()
 	grant, interests, changes, echo, closed := s.grant, s.interests, s.changes, s.echo, s.closed
+	unserved := s.unserved
 	s.decoded, s.interests, s.changes, s.closed = nil, nil, nil, true
 	s.mu.Unlock()
 	if closed {
@@ -106,6 +109,9 @@ func (s *Session) Close() {
 	}
 	if grant != nil {
 		grant.Close()
+	}
+	if s.options.Owner != nil && s.options.WatchReads {
+		s.client.awaitKinds(s.owner, unserved)
 	}
 	if s.options.Owner != nil && s.used.Load() {
 		s.client.recordRun(s.owner, interests, changes, echo)
@@ -126,7 +132,11 @@ func (s *Session) Wrote() bool { return s.wrote.Load() }
 
 // Resolve implements plugin.Cluster.
 func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
-	return s.client.kinds.Resolve(ctx, apiVersion, kind)
+	found, err := s.client.kinds.Resolve(ctx, apiVersion, kind)
+	if s.options.WatchReads && errors.Is(err, plugin.ErrUnknownKind) {
+		s.noteUnserved(kindName{apiVersion, kind})
+	}
+	return found, err
 }
 
 // Kinds implements plugin.Cluster.

@@ -59,11 +59,8 @@ func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
 	case t.Args.Bool("src"):
 		return readDocuments(ctx, t.Scope, t.Args.String("src"))
 	case t.Args.Bool("template"):
-		if documents, err := renderTemplates(t.Scope, t.Args.Dig("template")); err != nil || len(documents) > 0 {
+		if documents, err := renderTemplates(t.Scope, t.Args.Dig("template")); !errors.Is(err, errNoDocument) || !t.Args.Bool("kind") {
 			return documents, err
-		}
-		if !t.Args.Bool("kind") {
-			return nil, errors.New("the template rendered no object; put its condition in the task's when")
 		}
 	}
 	return []*value.Map{value.NewMap(0)}, nil

@@ -22,14 +22,18 @@ var templateOptions = []plugin.Arg{
 	{Name: "lstrip_blocks", Type: plugin.Bool},
 }
 
+var errNoDocument = errors.New("the template rendered no object; start it with ---, or put its condition in the task's when")
+
 // renderTemplates returns the objects that the template argument gives: a path,
-// a dict of templateOptions, or a list of those.
+// a dict of templateOptions, or a list of those. It returns errNoDocument when
+// they render not even an empty document, which a bare --- is.
 func renderTemplates(scope plugin.Scope, argument value.Value) ([]*value.Map, error) {
 	templates := []value.Value{argument}
 	if list, ok := argument.(*value.List); ok {
 		templates = list.Items()
 	}
 	var documents []*value.Map
+	blank := true
 	for _, template := range templates {
 		name, syntax, err := parseTemplateArgument(scope.Host(), template)
 		if err != nil {
@@ -47,7 +51,9 @@ func renderTemplates(scope plugin.Scope, argument value.Value) ([]*value.Map, er
 		if documents, err = appendDocuments(documents, rendered); err != nil {
 			return nil, fmt.Errorf("what %s rendered: %w", name, err)
 		}
-		if text, _ := value.AsString(rendered); strings.Contains(text, "__omit_place_holder__") {
+		text, _ := value.AsString(rendered)
+		blank = blank && len(documents) == 0 && !hasDocument(text)
+		if strings.Contains(text, "__omit_place_holder__") {
 			omit, err := scope.Variable("omit")
 			if err != nil {
 				return nil, err
@@ -57,7 +63,15 @@ func renderTemplates(scope plugin.Scope, argument value.Value) ([]*value.Map, er
 			}
 		}
 	}
+	if blank {
+		return nil, errNoDocument
+	}
 	return documents, nil
+}
+
+func hasDocument(text string) bool {
+	documents, _ := value.ParseYAMLAll(text) // it has been parsed before
+	return len(documents) > 0
 }
 
 func parseTemplateArgument(host *plugin.Host, template value.Value) (name string, syntax *value.Map, err error) {

@@ -59,7 +59,9 @@ func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
 	case t.Args.Bool("src"):
 		return readDocuments(ctx, t.Scope, t.Args.String("src"))
 	case t.Args.Bool("template"):
-		if documents, err := renderTemplates(t.Scope, t.Args.Dig("template")); !errors.Is(err, errNoDocument) || !t.Args.Bool("kind") {
+		documents, err := renderTemplates(t.Scope, t.Args.Dig("template"))
+		argumentsSuffice := t.Args.Bool("kind") || t.Args.String("state") == "absent"
+		if !errors.Is(err, errNoDocument) || !argumentsSuffice {
 			return documents, err
 		}
 	}

@@ -108,6 +108,10 @@ func (t *task) targets(ctx context.Context) ([]*value.Map, error) {
 // manage brings one object to the task's state. A result that comes with an
 // error says how far it got.
 func (t *task) manage(ctx context.Context, definition *value.Map) (*value.Map, error) {
+	if t.Args.String("state") == "absent" && !definition.Bool("kind") && !definition.Bool("metadata", "name") && !t.Args.Bool("label_selectors") {
+		t.warn("nothing was deleted: the definition is empty")
+		return unchanged().With("delete", "method"), nil
+	}
 	// The cluster of `render` learns a kind, and its scope, from the first object of it.
 	if learner, ok := t.cluster.(interface{ Expect(definition *value.Map) }); ok {
 		learner.Expect(definition)

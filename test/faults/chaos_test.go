@@ -70,6 +70,8 @@ var survivable = []upheaval{
 		c.addNamespace(namespace, "")
 		c.Delete("Namespace/" + namespace)
 		c.stir()
+		// While the API server restarts, the namespace controller may overlook a custom kind.
+		c.AwaitGone("Namespace/" + namespace)
 	}},
 }
 

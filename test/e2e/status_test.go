@@ -1,7 +1,10 @@
 package e2e_test
 
 import (
+	"bytes"
 	"encoding/base64"
+	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -225,5 +228,45 @@ func TestSecretsAreMaskedWithFewRights(t *testing.T) {
 		if log := operator.Output(); strings.Contains(log, secret) || strings.Contains(log, base64.StdEncoding.EncodeToString([]byte(secret))) {
 			t.Errorf("the log shows %q", secret)
 		}
+	}
+}
+
+func TestSuccessIsReportedWithTheLastTaskAndNoSooner(t *testing.T) {
+	const publish = "k8s_status: {status: {url: here}}"
+	for name, tasks := range map[string]string{
+		"last":        "- {" + publish + "}",
+		"not last":    "- {" + publish + "}\n- fail: {msg: late}",
+		"always":      "- {block: [{" + publish + "}], always: [fail: {msg: late}]}",
+		"handler":     "- {debug: , changed_when: true, notify: h}\n- {" + publish + "}",
+		"own handler": "- {k8s_status: {status: {url: '{{ now() }}'}}, notify: h}",
+		"failed_when": "- {" + publish + ", failed_when: true}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, "", tasks+"\n")
+			a.Write("roles/app/handlers/main.yml", "- {name: h, fail: {msg: late}}\n")
+			var successes, successesWithURL atomic.Int32
+			a.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+				body, _ := io.ReadAll(r.Body)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				if bytes.Contains(body, []byte("Last reconciliation succeeded")) {
+					if successes.Add(1); bytes.Contains(body, []byte(`"url"`)) {
+						successesWithURL.Add(1)
+					}
+				}
+				forward.ServeHTTP(w, r)
+			})
+			operator := a.run()
+			a.add("shop", "")
+			if name != "last" {
+				operator.Await("Run failed")
+				expect(t, "reports of success", successes.Load(), 0)
+				return
+			}
+			operator.Await("Run succeeded")
+			object := a.awaitConditions("shop", afterSuccess)
+			result := operatortest.Condition(object, "Running").Map("ansibleResult")
+			expect(t, "the url and counts", fmt.Sprint(object.String("status", "url"), " ", result.Dig("ok"), result.Dig("changed")), "here 1 1")
+			expect(t, "reports that came with the url", min(successesWithURL.Load(), 1), 1)
+		})
 	}
 }

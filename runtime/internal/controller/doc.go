@@ -11,6 +11,7 @@
 //	play.go       the variables, cluster and timeout of the playbook
 //	progress.go   when a run says that it is running
 //	report.go     status, Events, metrics and the log
+//	closing.go    the report can ride on the playbook's last write
 //	update.go     how the resource itself is written
 //
 // manager.go starts it all.

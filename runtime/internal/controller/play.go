@@ -31,6 +31,7 @@ func (r *run) play(book *playbook.Playbook) ending {
 	options := r.Play
 	tasks := &taskLog{run: r, results: r.settings.logResults}
 	options.Host, options.Observer, options.Verbosity = &r.host, tasks.observe, r.settings.verbosity
+	options.OnLastTask = r.onLastTask
 	if verbosity, given := r.verbosity(); given {
 		options.Verbosity, tasks.results = verbosity, verbosity > 0
 	}

@@ -59,6 +59,8 @@ type run struct {
 	// tracked is nil without trackChanges.
 	tracked *changes.Comparison
 	started time.Time
+	// reported says that the last task's write carried the report of success.
+	reported bool
 	// next is the timer that holds once the run has ended.
 	next timer
 }

@@ -50,7 +50,7 @@ func (r *run) conclude(end ending) error {
 	var unwritten error
 	if r.causes != causeDelete || report.Phase != status.Ready || len(r.otherFinalizers(r.object)) > 0 {
 		// Tasks such as command always claim a change, so a routine run must show one.
-		changed := end.recap != nil && end.recap.Changed > 0 && (end.wrote || r.causes&^routine != 0)
+		changed := end.recap != nil && end.recap.Changed > 0 && !r.reported && (end.wrote || r.causes&^routine != 0)
 		if unwritten = r.writeStatus(report, changed); errors.Is(unwritten, errGone) || r.ctx.Err() != nil {
 			unwritten = nil
 		}

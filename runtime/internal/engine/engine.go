@@ -77,6 +77,9 @@ type Options struct {
 	// Excuse, if set, is asked about a task whose module succeeds and whose until
 	// cannot be met. With true, the task ends as if it had been.
 	Excuse func() bool
+	// OnLastTask, if set, is told of a module whose success will end the run, just
+	// before it is called. Not every run's last task can be foreseen.
+	OnLastTask func(module string, soFar Recap)
 }
 
 // Run runs a playbook to its end, its first failure that is not rescued, or the end of ctx.

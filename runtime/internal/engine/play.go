@@ -23,6 +23,8 @@ type playRun struct {
 	// target is nil until the play's host is known.
 	target *target
 	root   *step
+	// last is the step that ends the run, or nil.
+	last *step
 
 	playVars, fileVars *value.Map
 	// varsFilesPending says that the name of one of vars_files is still undefined.
@@ -114,6 +116,7 @@ func (p *playRun) runPlay() flow {
 	if err != nil {
 		return p.stop(p.play.Position, "", err)
 	}
+	p.last = p.lastStep(sections)
 	for _, section := range sections {
 		f := p.runSteps(section)
 		if f == proceed || f == failed && force {

@@ -66,6 +66,7 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 	if err != nil {
 		return failure(err)
 	}
+	call.foretell()
 	return call.repeat()
 }
 

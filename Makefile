@@ -23,7 +23,7 @@ RACE := -race '-gcflags=all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcfla
 
 .PHONY: test-race
 test-race: ## Run a short chaos run and the concurrent packages under the race detector
-	GOFLAGS="$(RACE)" go test -vet=off -timeout 20m -tags long -run 'Chaos|Lagging|Trigger|OutOfTouch|Wait|Programs' ./test/faults ./runtime/internal/kube
+	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m -tags long -run 'Chaos|Lagging|Trigger|OutOfTouch|Wait|Programs' ./test/faults ./runtime/internal/kube
 
 SEED ?= 1
 .PHONY: chaos

@@ -29,7 +29,10 @@ func (c *kindController) Reconcile(_ context.Context, request reconcile.Request)
 	r, err := c.begin(request)
 	if r != nil {
 		ended := make(chan error, 1)
-		go func() { ended <- c.land(r, r.perform()) }()
+		go func() {
+			growStack(0)
+			ended <- c.land(r, r.perform())
+		}()
 		select {
 		case err = <-ended:
 		case <-r.seat.unattended:

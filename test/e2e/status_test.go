@@ -54,26 +54,38 @@ func TestSlowRunAfterRestartWritesNothing(t *testing.T) {
 }
 
 func TestConflictIsRetriedAndOthersAreKept(t *testing.T) {
-	a := newApp(t, "", "- k8s_status: {status: {url: here}}\n")
-	proxy := a.Proxy()
-	operator := a.run()
-	arrived, proceed := make(chan struct{}), make(chan struct{})
-	var writes atomic.Int32
-	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-		if r.Method == http.MethodPatch && writes.Add(1) == 2 { // the first is the playbook's
-			close(arrived)
-			<-proceed
-		}
-		forward.ServeHTTP(w, r)
-	})
-	a.add("shop", "")
-	<-arrived
-	a.PatchStatus("App/shop", `status: {note: theirs, conditions: [{type: Theirs, status: "True", extra: 1}]}`)
-	close(proceed)
-	shop := a.awaitConditions("shop", "Theirs=True// | "+afterSuccess)
-	expect(t, "other fields", shop.String("status", "note")+" "+shop.String("status", "url"), "theirs here")
-	expect(t, "their condition", operatortest.Condition(shop, "Theirs").Int("extra"), 1)
-	a.expectCauses(operator, "shop", "create")
+	for name, after := range map[string]string{"the report alone": doNothing, "the report with the last task": ""} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, "", "- k8s_status: {status: {url: here}}\n"+after)
+			proxy := a.Proxy()
+			operator := a.run()
+			var arrived atomic.Bool
+			proceed := make(chan struct{})
+			proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+				if bytes.Contains(peekBody(r), []byte(successMessage)) && !arrived.Swap(true) {
+					<-proceed
+				}
+				forward.ServeHTTP(w, r)
+			})
+			a.add("shop", "")
+			operatortest.Eventually(t, "the report of success", arrived.Load)
+			a.PatchStatus("App/shop", `status: {note: theirs, conditions: [{type: Theirs, status: "True", extra: 1}]}`)
+			close(proceed)
+			shop := a.awaitConditions("shop", "Theirs=True// | "+afterSuccess)
+			expect(t, "other fields", shop.String("status", "note")+" "+shop.String("status", "url"), "theirs here")
+			expect(t, "their condition", operatortest.Condition(shop, "Theirs").Int("extra"), 1)
+			a.expectCauses(operator, "shop", "create")
+		})
+	}
+}
+
+const successMessage = "Last reconciliation succeeded"
+
+// peekBody returns a request's body, and leaves it to be read again.
+func peekBody(r *http.Request) []byte {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return body
 }
 
 func TestRescuedFailureIsSuccess(t *testing.T) {
@@ -246,9 +258,7 @@ func TestSuccessIsReportedWithTheLastTaskAndNoSooner(t *testing.T) {
 			a.Write("roles/app/handlers/main.yml", "- {name: h, fail: {msg: late}}\n")
 			var successes, successesWithURL atomic.Int32
 			a.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-				body, _ := io.ReadAll(r.Body)
-				r.Body = io.NopCloser(bytes.NewReader(body))
-				if bytes.Contains(body, []byte("Last reconciliation succeeded")) {
+				if body := peekBody(r); bytes.Contains(body, []byte(successMessage)) {
 					if successes.Add(1); bytes.Contains(body, []byte(`"url"`)) {
 						successesWithURL.Add(1)
 					}

@@ -154,7 +154,7 @@ func TestSlowBurstWritesNoMoreThanAFastOne(t *testing.T) {
 	catchUp()
 	close(arrived)
 	operator.AwaitMany(shops+1, "Run succeeded")
-	expect(t, "writes of status", countWrites(m.network.TakeWrites(), "/status"), 2*shops)
+	expect(t, "writes of status", countWrites(m.network.TakeWrites(), "/status"), shops)
 }
 
 func TestSayingThatItRunsDoesNotRaceThePlaybook(t *testing.T) {

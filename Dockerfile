@@ -24,7 +24,8 @@ COPY hack/image/ansible-galaxy /usr/local/bin/
 ENV HOME=/opt/ansible USER_NAME=ansible USER_UID=1001
 # OpenShift runs a pod as any user, but always in group 0.
 RUN echo "ansible:x:1001:0:ansible:$HOME:/sbin/nologin" >> /etc/passwd \
- && mkdir -p $HOME/.ansible/tmp \
+ && mkdir -p $HOME/.ansible/tmp /etc/ansible \
+ && printf '[defaults]\nroles_path = /opt/ansible/roles\nlibrary = /usr/share/ansible/openshift\n' > /etc/ansible/ansible.cfg \
  && chown -R 1001:0 $HOME \
  && chmod -R 775 $HOME
 WORKDIR /opt/ansible

@@ -36,6 +36,14 @@ type found struct {
 	name string
 }
 
+// hiddenHome names the collection that must be installed too, where the name as written does not.
+func (p found) hiddenHome(written string) string {
+	if collection, _ := splitName(p.name); p.name != written && collection != "ansible.builtin" {
+		return " and " + collection
+	}
+	return ""
+}
+
 // A finder tells which names are Python plugins by reading files, never by running them.
 type finder struct {
 	places  plugin.Places
@@ -80,7 +88,7 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 	}
 	// Ansible sends the names that it had before collections on to their new homes.
 	for _, collection := range formerlyBuiltin {
-		if qualified := (found{k, collection + "." + name}); slices.Contains(unported[collection][k], name) || len(f.files(qualified, nil)) > 0 {
+		if qualified := (found{k, collection + "." + name}); slices.Contains(unported[collection][k], name) || slices.Contains(moved[collection][k], name) || len(f.files(qualified, nil)) > 0 {
 			return qualified, true
 		}
 	}

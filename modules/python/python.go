@@ -82,7 +82,7 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 		return nil
 	}
 	return &plugin.Module{
-		Name: found.name, Needs: "Python with ansible-core", OpenArgs: true, CheckMode: true,
+		Name: found.name, Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
 		Effects: []plugin.Effect{plugin.StartProgram}, Run: moduleRunner{&b.finder, found}.run,
 	}
 }

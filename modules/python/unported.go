@@ -29,3 +29,15 @@ var formerlyBuiltin = []string{
 	"ansible.builtin", "kubernetes.core", "community.general", "community.crypto", "ansible.posix", "ansible.utils",
 	"ansible.netcommon", "community.okd", "community.postgresql", "community.mysql", "community.docker", "amazon.aws",
 }
+
+// moved lists plugins that Ansible 2.9 had built in, so that old operators use them
+// without asking for their collection. They are known even where it is not installed.
+var moved = map[string]map[*kind][]string{
+	"amazon.aws":           {moduleKind: strings.Fields("aws_s3 s3_bucket route53")},
+	"ansible.posix":        {moduleKind: strings.Fields("authorized_key patch synchronize")},
+	"ansible.utils":        {filterKind: strings.Fields("hwaddr ipmath ipsubnet macaddr nthhost")},
+	"community.crypto":     {moduleKind: strings.Fields("get_certificate openssh_keypair openssl_dhparam openssl_pkcs12")},
+	"community.general":    {moduleKind: strings.Fields("archive git_config htpasswd ini_file java_cert java_keystore mail slack xml"), lookupKind: {"dig", "filetree"}},
+	"community.mysql":      {moduleKind: strings.Fields("mysql_db mysql_info mysql_replication mysql_user mysql_variables")},
+	"community.postgresql": {moduleKind: strings.Fields("postgresql_db postgresql_ext postgresql_privs postgresql_query postgresql_schema postgresql_user")},
+}

@@ -60,7 +60,7 @@ type CheckReport struct {
 // Check reads all that the watches can reach, and runs none of it. The project's
 // mistakes are findings: the error is for a watches file that cannot be opened.
 func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
-	p = p.forPreview(PreviewOptions{})
+	p = p.withImageExtensions().forPreview(PreviewOptions{})
 	defer p.Close()
 	file, err := p.watches(options.WatchesFile)
 	if mistake, ok := errors.AsType[*watches.Error](err); !ok && err != nil {
@@ -79,6 +79,19 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 		report.Verdict = NeedsPython
 	}
 	return report, nil
+}
+
+// withImageExtensions returns a copy of p, for forPreview, whose settings have
+// the Jinja extensions that its Dockerfile or its manifests switch on.
+func (p *Project) withImageExtensions() *Project {
+	inImage, files := *p, p.analysed(&watches.File{})
+	inImage.settings = new(*p.settings)
+	for _, extension := range []string{"jinja2.ext.do", "jinja2.ext.loopcontrols"} {
+		if files.Mentions(extension) {
+			inImage.settings.JinjaExtensions = append(slices.Clip(inImage.settings.JinjaExtensions), extension)
+		}
+	}
+	return &inImage
 }
 
 func (p *Project) analysed(file *watches.File) *analysis.Project {

@@ -70,6 +70,8 @@ func TestImages(t *testing.T) {
 	t.Run("a Dockerfile for ansible-operator, with only its first line changed", func(t *testing.T) {
 		sandbox := operatortest.NewSandbox(t)
 		sandbox.Write("Dockerfile", `FROM localhost/playbook-operator-runtime
+USER 0
+RUN echo 'jinja2_extensions = jinja2.ext.do' >> /etc/ansible/ansible.cfg
 USER ${USER_UID}
 COPY requirements.yml ${HOME}/requirements.yml
 RUN ansible-galaxy collection install -r ${HOME}/requirements.yml && chmod -R ug+rwx ${HOME}/.ansible

@@ -117,7 +117,7 @@ func (s *Scope) eachFile(search Search, names value.Value, read func(path string
 	var results []value.Value
 	for _, name := range possible.Texts(names) {
 		paths, err := s.Find(search, name)
-		if len(paths) == 0 && name != "" && (err == nil || filepath.IsAbs(name) || s.written[filepath.Base(name)]) {
+		if len(paths) == 0 && name != "" && (err == nil || filepath.IsAbs(name) || s.isWritten(name)) {
 			results = append(results, possible.Unknown)
 		}
 		for _, path := range paths {
@@ -167,7 +167,28 @@ func (s *Scope) mustExist(name string) bool {
 	if filepath.IsAbs(name) && !strings.HasPrefix(name, s.Dir()+"/") || strings.HasPrefix(name, "~") {
 		return false
 	}
-	return !strings.Contains(name, "://") && !s.written[filepath.Base(name)]
+	return !strings.Contains(name, "://") && !s.isWritten(name)
+}
+
+// isWritten reports whether an earlier task may have made a file, or a folder that it is in.
+func (s *Scope) isWritten(name string) bool {
+	return slices.ContainsFunc(strings.Split(s.Relative(name), "/"), func(part string) bool { return s.written[part] && strings.Trim(part, ".") != "" })
+}
+
+// mayWrite lists the paths that the task may make. A program may make whatever its command line names.
+func (c Call) mayWrite() (paths []string) {
+	for _, arg := range []string{"dest", "path", "creates"} {
+		if raw, _ := c.Raw(arg); raw != nil && c.Name() != "stat" {
+			paths = append(paths, possible.Texts(c.Arg(arg))...)
+		}
+	}
+	if len(c.Programs()) == 0 {
+		return paths
+	}
+	for _, line := range possible.Texts(possible.Join(c.Arg("cmd"), oneOf(c.Arg("argv"), nil))) {
+		paths = append(paths, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<>|&;()", r) })...)
+	}
+	return paths
 }
 
 // reportMissing tells of a name's options that are missing, unless some other is not.

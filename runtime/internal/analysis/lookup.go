@@ -6,6 +6,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -97,6 +98,13 @@ func (s *Scope) lookup(name string, terms value.Value, options *value.Map) value
 		return possible.Some(possible.Each(oneOf(flatten(terms), nil), func(term value.Value) value.Value {
 			if _, ok := term.(string); ok {
 				return term
+			}
+			return possible.Unknown
+		}))
+	case "env":
+		return possible.Some(possible.Each(oneOf(terms, nil), func(name value.Value) value.Value {
+			if name == "HOME" {
+				return playbook.ImageHome
 			}
 			return possible.Unknown
 		}))

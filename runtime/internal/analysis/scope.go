@@ -1,12 +1,15 @@
 package analysis
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -61,6 +64,29 @@ func (s *Scope) Conditions() (conditions []playbook.Condition) {
 		conditions = append(conditions, task.When...)
 	}
 	return conditions
+}
+
+// RuledOut reports whether the watch's vars alone make a condition of the task false,
+// as when one playbook serves several kinds.
+func (s *Scope) RuledOut() bool {
+	return s.Vars.Len() > 0 && slices.ContainsFunc(s.Conditions(), func(condition playbook.Condition) bool {
+		text, _ := condition.Expression.(string)
+		if _, asked := s.ruledOut[text]; !asked {
+			s.ruledOut[text] = s.isFalseForWatch(text)
+		}
+		return s.ruledOut[text]
+	})
+}
+
+// isFalseForWatch evaluates a condition, if it only compares constants among the watch's vars.
+func (t *tour) isFalseForWatch(condition string) bool {
+	parsed := t.Parse(condition, templar.Expression)
+	isOpen := func(use templar.Use) bool { return !t.Vars.Has(use.Name) || IsComputed(t.Vars.Dig(use.Name)) }
+	if len(parsed.Variables) == 0 || len(parsed.Filters)+len(parsed.Tests)+len(parsed.Lookups) > 0 || slices.ContainsFunc(parsed.Variables, isOpen) {
+		return false
+	}
+	holds, err := t.Engine.Eval(context.Background(), "{{ "+condition+" }}", engine.Options{ExtraVars: t.Vars})
+	return err == nil && !value.Truth(holds)
 }
 
 // Tolerant reports whether a failure here may be ignored.

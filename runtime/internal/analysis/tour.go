@@ -51,8 +51,10 @@ type tour struct {
 	// roles have been entered, the latest last.
 	roles              []*playbook.Role
 	roleModuleDefaults []*value.Map
-	// written holds the last part of the paths that tasks have written.
+	// written holds the last part of the paths that tasks may have written.
 	written map[string]bool
+	// ruledOut tells, of each condition asked about, whether Vars make it false.
+	ruledOut map[string]bool
 	// following and rendering are the files under way.
 	following, rendering []string
 	steps, depth         int
@@ -73,7 +75,7 @@ func (p *Project) Tour(visitor Visitor) {
 func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target watches.Target, vars *value.Map) {
 	t := &tour{
 		Project: p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
-		arrivals: map[Position]*Scope{}, facts: map[string][]fact{}, written: map[string]bool{},
+		arrivals: map[Position]*Scope{}, facts: map[string][]fact{}, written: map[string]bool{}, ruledOut: map[string]bool{},
 	}
 	var book *playbook.Playbook
 	var err error
@@ -188,12 +190,8 @@ func (s *Scope) task() {
 			s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
 		}
 	}
-	for _, arg := range []string{"dest", "path"} {
-		if raw, _ := call.Raw(arg); raw != nil && call.Name() != "stat" {
-			for _, path := range possible.Texts(call.Arg(arg)) {
-				s.written[filepath.Base(path)] = true
-			}
-		}
+	for _, path := range call.mayWrite() {
+		s.written[filepath.Base(path)] = true
 	}
 	s.register(call.result)
 }

@@ -64,7 +64,7 @@ func (p *playRun) useRole(use *playbook.RoleUse, at *step, parent *roleRun) (*ro
 
 // placed gives err a position, unless it has one.
 func placed(at playbook.Position, err error) error {
-	if own, _ := locate(at, err); own != at {
+	if _, located := err.(*playbook.Error); located { //nolint:errorlint // a wrapped error's text has more in it
 		return err
 	}
 	return &playbook.Error{Position: at, Err: err}

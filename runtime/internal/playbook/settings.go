@@ -153,14 +153,14 @@ func (s *Settings) resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// imageHome is where an operator's image keeps the project. It is also $HOME there.
-const imageHome = "/opt/ansible"
+// ImageHome is where an operator's image keeps the project. It is also $HOME there.
+const ImageHome = "/opt/ansible"
 
 func (s *Settings) relocate(path string) string {
 	if !s.OutsideImage || exists(path) {
 		return path
 	}
-	if inside, ok := strings.CutPrefix(path, imageHome+"/"); ok {
+	if inside, ok := strings.CutPrefix(path, ImageHome+"/"); ok {
 		return filepath.Join(s.Dir, inside)
 	}
 	if inside, ok := strings.CutPrefix(path, s.home+"/"); ok && s.home != "" && exists(filepath.Join(s.Dir, inside)) {

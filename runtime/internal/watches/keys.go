@@ -48,6 +48,9 @@ func (o Options) watch(entry node) *Watch {
 	}
 
 	if w.Target = o.target(keys); w.Playbook == "" && w.Role == "" {
+		if chart := keys.get("chart"); chart.given() {
+			chart.fail("'chart' belongs to a Helm operator; run this file with helm-operator, or give a 'playbook' or 'role'")
+		}
 		keys.missing("playbook", "add 'playbook' or 'role', to say what runs")
 	}
 	if finalizer := keys.get("finalizer"); finalizer.given() {

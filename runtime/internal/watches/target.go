@@ -1,6 +1,7 @@
 package watches
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,7 @@ func (o Options) target(keys *mapping) Target {
 		}
 		target.Playbook = o.absolute(playbook.text())
 		if info, err := os.Stat(target.Playbook); err != nil {
-			playbook.fail("there is no playbook at %s; give its path from the operator's folder%s", target.Playbook, nearName(target.Playbook))
+			playbook.fail("there is no playbook at %s; %s", target.Playbook, o.playbookCure(playbook.text(), target.Playbook))
 		} else if info.IsDir() {
 			playbook.fail("%s is a folder; name a playbook file, or use 'role'", target.Playbook)
 		}
@@ -38,6 +39,16 @@ func (o Options) target(keys *mapping) Target {
 		}
 	}
 	return target
+}
+
+// playbookCure says what to do about a missing playbook. One with an absolute
+// path may be right as it is, as Dockerfiles often move files.
+func (o Options) playbookCure(written, path string) string {
+	elsewhere, _ := fs.Glob(os.DirFS(o.absolute(".")), "*/"+filepath.Base(path)) // an odd name matches nothing
+	if len(elsewhere) > 0 && filepath.IsAbs(written) {
+		return "if the Dockerfile copies " + elsewhere[0] + " there, run this command in the image, or link it there"
+	}
+	return "give its path from the operator's folder" + nearName(path)
 }
 
 // rolePlaces lists the folders that a role's name may mean, the preferred first.

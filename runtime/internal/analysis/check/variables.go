@@ -15,6 +15,9 @@ import (
 // beatenFacts warns of a variable that a task sets in vain, because the resource
 // or the watch gives it as an extra var.
 func (c *checker) beatenFacts(call analysis.Call) {
+	if call.RuledOut() {
+		return
+	}
 	task := call.Task
 	if task.Register != "" {
 		c.beaten(call.Scope, "register", task.Register, nil, task.Source.Value(task.Raw, "register"))
@@ -59,6 +62,9 @@ func (c *checker) isFallback(s *analysis.Scope, name string, raw value.Value) bo
 
 // spellings warns of a field of the spec that a template spells otherwise than it arrives.
 func (c *checker) spellings(s *analysis.Scope, t *analysis.Template, at analysis.Position) {
+	if s.RuledOut() {
+		return
+	}
 	for _, use := range t.Variables {
 		if s.Watch.SnakeCaseParameters {
 			c.camelVariable(s, t, at, use)

@@ -11,7 +11,7 @@ import (
 // This needs real Ansible: `make test-ansible` provides it.
 func TestTheOneDifferenceFromAnsibleIsFound(t *testing.T) {
 	var out strings.Builder
-	trial := shopTrial(t, &out)
+	trial := trialOf(t, shop, &out)
 	err := trial.compare(t.Context(), true)
 	const want = `
   Secret default/shop .data.greeting
@@ -25,5 +25,11 @@ The finalizer: no difference
 `
 	if !errors.Is(err, errDifferent) || trial.report.differences != 1 || !strings.Contains(out.String(), want) {
 		t.Errorf("got %v, and\n%s\nwant only%s", err, &out, want)
+	}
+}
+
+func TestABackupIsTheSameUnderAnsible(t *testing.T) {
+	if err := trialOf(t, backupOfShop(), t.Output()).compare(t.Context(), true); err != nil {
+		t.Error(err)
 	}
 }

@@ -48,6 +48,13 @@ func withCluster(ctx context.Context, s *subject, data string, use func(*cluster
 	return use(c)
 }
 
+// of returns the same cluster, for another subject.
+func (c *cluster) of(s *subject) *cluster {
+	same := *c
+	same.subject = s
+	return &same
+}
+
 // setUp applies the manifests that come before any resource.
 func (c *cluster) setUp(ctx context.Context) error {
 	for _, s := range append(c.earlier, c.subject) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -33,9 +34,14 @@ func (c *cluster) setConditions(ctx context.Context, conditions []condition) err
 	if !onByDefault(c.watch.ManageStatus) {
 		return nil
 	}
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return c.writeConditions(ctx, conditions) })
+	return client.IgnoreNotFound(err) // the resource may be gone, or its kind have no status
+}
+
+func (c *cluster) writeConditions(ctx context.Context, conditions []condition) error {
 	object, err := c.live(ctx)
 	if err != nil {
-		return client.IgnoreNotFound(err)
+		return err
 	}
 	list, _, _ := unstructured.NestedSlice(object.Object, "status", "conditions") // anything else is replaced
 	list = without(list, conditions)
@@ -48,7 +54,7 @@ func (c *cluster) setConditions(ctx context.Context, conditions []condition) err
 	if err := unstructured.SetNestedSlice(object.Object, list, "status", "conditions"); err != nil {
 		return err
 	}
-	return client.IgnoreNotFound(c.api.Status().Update(ctx, object)) // the kind may have no status
+	return c.api.Status().Update(ctx, object)
 }
 
 // without drops the items that are of the conditions' types.

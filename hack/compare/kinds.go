@@ -28,6 +28,8 @@ var openShiftKinds = []string{
 	"monitoring.coreos.com/v1/ServiceMonitor",
 	"oauth.openshift.io/v1/OAuthClient/Cluster",
 	"operator.openshift.io/v1/Console/Cluster",
+	"operators.coreos.com/v1alpha1/ClusterServiceVersion",
+	"operators.coreos.com/v1alpha1/Subscription",
 	route,
 	"security.openshift.io/v1/SecurityContextConstraints/Cluster",
 }

@@ -25,10 +25,12 @@ const (
 )
 
 // A node stands in for a kubelet. It runs nothing: it notes each command that is
-// sent to a Pod, and prints the answer that -exec gives for it. Logs are empty.
+// sent to a Pod, and prints the answer that -exec gives for it, or leaves it to the
+// volume. Logs are empty.
 type node struct {
 	*httptest.Server
 	answers []string
+	volume  volume
 
 	mu       sync.Mutex
 	commands []string
@@ -44,7 +46,7 @@ func startNode(ctx context.Context, api client.Client, answers []string) (*node,
 	if err := api.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	n := &node{answers: answers}
+	n := &node{answers: answers, volume: volume{files: map[string]string{}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc(kubelet.LogsPath, func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc(kubelet.ExecPath, n.exec)
@@ -61,7 +63,9 @@ func startNode(ctx context.Context, api client.Client, answers []string) (*node,
 func (n *node) exec(w http.ResponseWriter, r *http.Request) {
 	// A broken exchange fails the task that began it.
 	_ = kubelet.ServeExec(w, r, func(command kubelet.Command) error {
-		n.note(fmt.Sprintf("%s/%s %q", r.PathValue("pod"), r.PathValue("container"), command.Arguments))
+		if !copyingCommand.MatchString(strings.Join(command.Arguments, " ")) {
+			n.note(fmt.Sprintf("%s/%s %q", r.PathValue("pod"), r.PathValue("container"), command.Arguments))
+		}
 		for _, answer := range n.answers {
 			text, output, _ := strings.Cut(answer, "=>")
 			if command.Stdout != nil && strings.Contains(strings.Join(command.Arguments, " "), text) {
@@ -69,7 +73,7 @@ func (n *node) exec(w http.ResponseWriter, r *http.Request) {
 				return err
 			}
 		}
-		return nil
+		return n.volume.serve(command)
 	})
 }
 

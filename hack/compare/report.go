@@ -6,15 +6,19 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 )
 
 // A report prints the findings, and counts the differences among them.
 type report struct {
 	out         io.Writer
 	differences int
+	mu          sync.Mutex
 }
 
 func (r *report) printf(format string, arguments ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	_, _ = fmt.Fprintf(r.out, format, arguments...)
 }
 

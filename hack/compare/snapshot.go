@@ -24,7 +24,7 @@ const (
 	generationPath = ".metadata.generation"
 )
 
-// snapshot reads every object of every kind, but for the cluster's own.
+// snapshot reads the files in Pods, and every object of every kind but for the cluster's own.
 func (c *cluster) snapshot(ctx context.Context) (snapshot, error) {
 	if err := c.workloads.settle(ctx); err != nil {
 		return nil, fmt.Errorf("standing in for containers: %w", err)
@@ -38,6 +38,7 @@ func (c *cluster) snapshot(ctx context.Context) (snapshot, error) {
 		return nil, err
 	}
 	objects := snapshot{}
+	c.node.volume.addTo(objects)
 	for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list", "create"}}, groups) {
 		if strings.HasPrefix(group.GroupVersion, "events.k8s.io/") {
 			continue // the core group has the same Events

@@ -69,6 +69,7 @@ func (t *trial) compare(ctx context.Context, back bool) error {
 	}
 	var takeOver, goingBack *visit
 	if err := withCluster(ctx, t.subject, data, func(c *cluster) (err error) {
+		c.node.volume.fillFrom(theirs.Objects)
 		takeOver, err = t.visit(ctx, c, t.ours, "take-over")
 		return err
 	}); err != nil {
@@ -138,9 +139,7 @@ func (t *trial) makeSide(ctx context.Context, c *cluster, who contender, label s
 		return nil, err
 	}
 	for _, earlier := range t.earlier {
-		same := *c
-		same.subject = earlier
-		s, err := t.converge(ctx, &same, t.ours, label+"-"+earlier.resource.GetName())
+		s, err := t.converge(ctx, c.of(earlier), t.ours, label+"-"+earlier.resource.GetName())
 		if err != nil {
 			return nil, err
 		}
@@ -203,17 +202,30 @@ func (t *trial) visit(ctx context.Context, c *cluster, who contender, label stri
 	return v, err
 }
 
-// run reconciles once, with a log named after label, and returns what is there afterwards.
+// run reconciles once, and returns what is there afterwards.
 func (t *trial) run(ctx context.Context, c *cluster, who contender, label string) (outcome, snapshot, error) {
-	log, err := os.Create(filepath.Join(t.work, label+".log"))
+	finish, err := t.tendOffspring(ctx, c, label)
 	if err != nil {
 		return outcome{}, nil, err
 	}
-	result, err := who.reconcile(ctx, c, log)
-	if err := errors.Join(err, log.Close()); err != nil {
+	result, err := t.logged(label, func(log io.Writer) (outcome, error) { return who.reconcile(ctx, c, log) })
+	if err := errors.Join(err, finish()); err != nil {
 		return outcome{}, nil, err
 	}
-	t.report.printf("%-21s %8.2f s of CPU  %s\n", label, result.CPU.Seconds(), result)
 	objects, err := c.snapshot(ctx)
 	return result, objects, err
+}
+
+// logged gives a run a log that is named after label, and reports how it went.
+func (t *trial) logged(label string, run func(log io.Writer) (outcome, error)) (outcome, error) {
+	log, err := os.Create(filepath.Join(t.work, label+".log"))
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err := run(log)
+	if err := errors.Join(err, log.Close()); err != nil {
+		return outcome{}, err
+	}
+	t.report.printf("%-21s %8.2f s of CPU  %s\n", label, result.CPU.Seconds(), result)
+	return result, nil
 }

@@ -13,9 +13,15 @@ var shop = options{
 	Setup: []string{"testdata/crd.yaml"}, Answers: []string{"--version=>v7"}, Env: []string{"ANSIBLE_GATHERING=explicit"},
 }
 
-func shopTrial(t *testing.T, out io.Writer) *trial {
+func backupOfShop() options {
+	o := shop
+	o.Resource, o.After, o.Kinds = "testdata/backup.yaml", []string{shop.Resource}, []string{"example.com/v1/Backup"}
+	return o
+}
+
+func trialOf(t *testing.T, o options, out io.Writer) *trial {
 	t.Helper()
-	s, err := loadSubject(shop, t.TempDir())
+	s, err := loadSubject(o, t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,7 +33,7 @@ func shopTrial(t *testing.T, out io.Writer) *trial {
 }
 
 func TestStandInsCarryAnOperatorToItsEnd(t *testing.T) {
-	trial := shopTrial(t, t.Output())
+	trial := trialOf(t, shop, t.Output())
 	const route = "Route.route.openshift.io default/shop"
 	err := withCluster(t.Context(), trial.subject, "", func(c *cluster) error {
 		ours, err := trial.makeSide(t.Context(), c, trial.ours, "ours")
@@ -52,6 +58,31 @@ func TestStandInsCarryAnOperatorToItsEnd(t *testing.T) {
 			t.Errorf("a visit changed %v, and its finalizer %v; want nothing, and the Route gone", v.changes, v.effect())
 		}
 		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestABackupKeepsItsFilesAndGetsTheResourceThatItWaitsFor(t *testing.T) {
+	trial := trialOf(t, backupOfShop(), t.Output())
+	err := withCluster(t.Context(), trial.subject, "", func(c *cluster) error {
+		ours, err := trial.makeSide(t.Context(), c, trial.ours, "ours")
+		if err != nil {
+			return err
+		}
+		if failure := ours.Runs[0].Failure; failure != "" {
+			t.Errorf("the first run failed: %s", failure)
+		}
+		for at, want := range map[place]string{
+			{fileInPods + "/backups/greeting", contentPath}:             "\"hello\n\"",
+			{"Shop.example.com default/restored", ".spec.shopGreeting"}: `"hello"`,
+		} {
+			if got := ours.Objects[at.Object][at.Path]; got != want {
+				t.Errorf("%v: got %s, want %s", at, got, want)
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		t.Fatal(err)

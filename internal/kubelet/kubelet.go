@@ -27,8 +27,13 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
+// An ExitCode is how a command that was never a process fails.
+type ExitCode int
+
+func (c ExitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
 // ServeExec answers a request for ExecPath by calling run, whose error goes to
-// the client: an *exec.ExitError as an exit code. Its own error is the protocol's.
+// the client: an ExitCode or *exec.ExitError as an exit code. Its own error is the protocol's.
 func ServeExec(w http.ResponseWriter, r *http.Request, run func(Command) error) error {
 	if wsstream.IsWebSocketRequest(r) {
 		return serveWebSocket(w, r, run)
@@ -88,7 +93,10 @@ func serveSPDY(w http.ResponseWriter, r *http.Request, run func(Command) error) 
 
 func execStatus(err error) string {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return fmt.Sprintf(`{"status":"Failure","reason":"NonZeroExitCode","details":{"causes":[{"reason":"ExitCode","message":"%d"}]}}`, exit.ExitCode())
+		err = ExitCode(exit.ExitCode())
+	}
+	if code, ok := errors.AsType[ExitCode](err); ok {
+		return fmt.Sprintf(`{"status":"Failure","reason":"NonZeroExitCode","details":{"causes":[{"reason":"ExitCode","message":"%d"}]}}`, int(code))
 	}
 	if err != nil {
 		return fmt.Sprintf(`{"status":"Failure","message":%q}`, err)

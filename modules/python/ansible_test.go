@@ -59,6 +59,28 @@ func TestPluginsThatNeedAnsible(t *testing.T) {
 	}
 }
 
+const ownAction = `from ansible.plugins.action import ActionBase
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return {"seen": [task_vars["town"], task_vars[self._task.args["of"]], task_vars["braces"]]}
+`
+
+const playWithAction = `- hosts: localhost
+  gather_facts: false
+  vars: {town: Ys, shop: {size: 1}, braces: !unsafe "{{ 6 * 7 }}", broken: "{{ absent }}"}
+  tasks:
+    - {peek: {of: shop, and: broken}, register: peeked}
+    - assert: {that: "peeked.seen == ['Ys', {'size': 1}, braces]"}
+`
+
+func TestActionPluginsSeeVariables(t *testing.T) {
+	p := load(t, map[string]string{"play.yml": playWithAction, "action_plugins/peek.py": ownAction})
+	var output strings.Builder
+	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output}); err != nil {
+		t.Errorf("%s\n%v", &output, err)
+	}
+}
+
 const inspectingFilters = `import sys
 def is_undefined(value):
     from ansible.template import AnsibleUndefined

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
@@ -30,7 +31,7 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 
-	arguments, err := value.AppendJSON(nil, value.MapOf("task_arguments", spellUnsafe(call.Args)))
+	arguments, err := value.AppendJSON(nil, spellUnsafe(m.variables(call)))
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +54,39 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 		return result, errors.New(result.String("msg"))
 	}
 	return result, nil
+}
+
+// variables returns the task's arguments, and the variables that an action plugin
+// may read: those that its source or its arguments name. The rest stay unevaluated.
+func (m moduleRunner) variables(call *plugin.Call) *value.Map {
+	var mentioned []string
+	for _, path := range m.finder.files(m.module, call.SearchPath()) {
+		if strings.HasPrefix(filepath.Base(filepath.Dir(path)), "action") {
+			text, _ := os.ReadFile(path) // an unreadable file names nothing
+			mentioned = append(mentioned, word.FindAllString(string(text)+" "+value.Str(call.Args), -1)...)
+		}
+	}
+	variables := value.NewMap(1)
+	for _, name := range call.VariableNames() {
+		if !slices.Contains(mentioned, name) || isAnsiblesOwn(name) {
+			continue
+		}
+		if v, err := call.Variable(name); err == nil && isData(v) {
+			variables.Set(name, v)
+		}
+	}
+	variables.Set("task_arguments", call.Args)
+	return variables
+}
+
+// isAnsiblesOwn picks the variables that steer Ansible, or that it makes itself.
+func isAnsiblesOwn(name string) bool {
+	return strings.HasPrefix(name, "ansible_") && name != "ansible_operator_meta" || slices.Contains([]string{"vars", "hostvars", "groups", "omit", "environment"}, name)
+}
+
+func isData(v value.Value) bool {
+	_, err := value.AppendJSON(nil, v)
+	return err == nil
 }
 
 // spellUnsafe marks all text as Ansible's JSON does, so that it is not templated again.

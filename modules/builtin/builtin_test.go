@@ -197,3 +197,11 @@ func TestPrivateKeysAreSecret(t *testing.T) {
 		t.Errorf("got %q, %v", shown, err)
 	}
 }
+
+func TestWarnOfOldPlaybooksIsAccepted(t *testing.T) {
+	for _, module := range []string{"command", "shell"} {
+		if result, err := newRun(t).call(module, "cmd", "echo open", "warn", false); err != nil || result.String("stdout") != "open" {
+			t.Errorf("%s: got %v, %v", module, result, err)
+		}
+	}
+}

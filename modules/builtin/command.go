@@ -31,6 +31,7 @@ func commandArgs(more ...plugin.Arg) []plugin.Arg {
 		{Name: "stdin", Type: plugin.String},
 		{Name: "stdin_add_newline", Type: plugin.Bool, Default: true},
 		{Name: "strip_empty_ends", Type: plugin.Bool, Default: true},
+		{Name: "warn", Type: plugin.Bool}, // of Ansible before 2.14; there are no such warnings
 	}, more...)
 }
 

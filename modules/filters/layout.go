@@ -12,7 +12,7 @@ import (
 var layoutFilters = []plugin.Filter{
 	{
 		Name: "indent", Doc: "Indents every line but the first and the blank ones.",
-		Signature: takes(optional("width", 4), optional("first", false), optional("blank", false)), Apply: indent,
+		Signature: takes(optional("width", 4), optional("first", false), optional("blank", false), optional("indentfirst", false)), Apply: indent,
 	},
 	{
 		Name: "truncate", Doc: "Cuts text that is longer than `length` and `leeway` together.",
@@ -50,7 +50,8 @@ func indent(scope plugin.Scope, input value.Value, args plugin.Arguments) (value
 	if r.fits(len(text), len(lines), count*len(unit)); r.err != nil {
 		return nil, r.err
 	}
-	margin, first, blank := strings.Repeat(unit, count), value.Truth(args.Values[1]), value.Truth(args.Values[2])
+	margin, blank := strings.Repeat(unit, count), value.Truth(args.Values[2])
+	first := value.Truth(args.Values[1]) || value.Truth(args.Values[3]) // Jinja 2 calls it indentfirst
 	var out strings.Builder
 	out.Grow(len(text) + len(lines)*len(margin))
 	for i, line := range lines {

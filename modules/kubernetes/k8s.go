@@ -23,7 +23,7 @@ func k8sModule() *plugin.Module {
 			{Name: "generate_name", Type: plugin.String},
 			{Name: "append_hash", Type: plugin.Bool},
 			{Name: "force", Type: plugin.Bool},
-			{Name: "merge_type", Type: plugin.List, Elements: plugin.String, Choices: []value.Value{"merge", "strategic-merge"}},
+			{Name: "merge_type", Type: plugin.List, Elements: plugin.String, Choices: []value.Value{"json", "merge", "strategic-merge"}},
 			{Name: "apply", Type: plugin.Bool},
 			{Name: "server_side_apply", Type: plugin.Dict, Options: []plugin.Arg{
 				{Name: "field_manager", Type: plugin.String, Required: true},

@@ -20,6 +20,10 @@ func TestDefinitionSources(t *testing.T) {
 	play(t, "sources.yml", map[string]any{"url": server.URL}, nil)
 }
 
+func TestMergeTypeJSON(t *testing.T) {
+	play(t, "merge_json.yml", map[string]any{}, nil)
+}
+
 func TestProjectsAreRequested(t *testing.T) {
 	play(t, "projects.yml", map[string]any{}, nil)
 }

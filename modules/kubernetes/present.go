@@ -206,7 +206,6 @@ var (
 	patchTypes        = map[string]plugin.PatchType{
 		"strategic-merge": plugin.StrategicMergePatch,
 		"merge":           plugin.MergePatch,
-		"json":            plugin.JSONPatch,
 	}
 )
 
@@ -216,7 +215,11 @@ func (w *write) patch(ctx context.Context) (err error) {
 	if w.Args.Bool("merge_type") {
 		mergeTypes = w.Args.Strings("merge_type")
 	}
+	err = errors.New("merge_type json cannot send a definition; use merge, or k8s_json_patch")
 	for _, mergeType := range mergeTypes {
+		if mergeType == "json" { // old operators list it as a fallback, though no server takes it
+			continue
+		}
 		w.after, err = w.cluster.Patch(ctx, w.ref, patchTypes[mergeType], w.pin(w.definition), w.options)
 		if !anotherTypeMayWork(err) {
 			break

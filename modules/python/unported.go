@@ -6,8 +6,8 @@ import "strings"
 // implemented, so that any other name in them is known to be a mistake.
 var unported = map[string]map[*kind][]string{
 	"ansible.builtin": {
-		moduleKind: strings.Fields(`add_host apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5
-			dpkg_selections expect getent git group group_by hostname iptables known_hosts mount_facts package package_facts
+		moduleKind: strings.Fields(`apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5
+			dpkg_selections expect getent git group hostname iptables known_hosts mount_facts package package_facts
 			pip reboot rpm_key service service_facts subversion systemd systemd_service sysvinit user
 			wait_for_connection yum yum_repository`),
 	},

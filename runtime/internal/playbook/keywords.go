@@ -151,6 +151,9 @@ func eachMapping(source *Source, v value.Value, at Position, what string, parse 
 	}
 	for i, item := range list.Items() {
 		raw, ok := item.(*value.Map)
+		if item == nil && what == "task" { // a dash that was left behind
+			continue
+		}
 		if !ok {
 			return malformed(source.Item(list, i), "a %s must be a mapping, got %s", what, describe(item))
 		}

@@ -75,7 +75,7 @@ func (l *Loader) Tasks(path string) ([]*Task, error) {
 
 func (l *Loader) readTasks(t *trail, path string) ([]*Task, error) {
 	document, source, err := l.parseFile(t, path)
-	if err != nil {
+	if err != nil || !value.Truth(document) {
 		return nil, err
 	}
 	return parseTasks(source, document, Position{File: path, Line: 1})

@@ -47,7 +47,7 @@ func (o Options) watch(entry node) *Watch {
 		}
 	}
 
-	if w.Target = o.target(keys); w.Playbook == "" && w.Role == "" {
+	if w.Target = o.target(keys); !namesTarget(keys) {
 		if chart := keys.get("chart"); chart.given() {
 			chart.fail("'chart' belongs to a Helm operator; run this file with helm-operator, or give a 'playbook' or 'role'")
 		}
@@ -74,7 +74,7 @@ func (o Options) finalizer(entry node, main Target) *Finalizer {
 		name.fail("Kubernetes refuses %q as a finalizer's name; use the form example.com/finalizer", name.text())
 	}
 	switch {
-	case target.Playbook != "" || target.Role != "":
+	case namesTarget(keys):
 	case target.Vars.Len() > 0:
 		target.Playbook, target.Role = main.Playbook, main.Role
 	default:

@@ -19,6 +19,8 @@ type Error struct {
 	Line, Column int
 	// Problem gives the cause, then the cure.
 	Problem string
+	// MissingRole is the name of the role, if the problem is that there is none.
+	MissingRole string
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Problem) }

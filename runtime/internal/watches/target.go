@@ -34,11 +34,20 @@ func (o Options) target(keys *mapping) Target {
 		if at := slices.IndexFunc(places, isFolder); at >= 0 {
 			target.Role = places[at]
 		} else {
+			before := len(role.source.errors)
 			role.fail("there is no role %q at %s; put it there, or set ANSIBLE_ROLES_PATH%s",
 				role.text(), strings.Join(places, ", "), nearName(places...))
+			for _, added := range role.source.errors[before:] {
+				added.MissingRole = role.text()
+			}
 		}
 	}
 	return target
+}
+
+// namesTarget reports whether a playbook or a role is named, be it there or not.
+func namesTarget(keys *mapping) bool {
+	return keys.get("playbook").text() != "" || keys.get("role").text() != ""
 }
 
 // playbookCure says what to do about a missing playbook. One with an absolute

@@ -81,7 +81,12 @@ func run(p *analysis.Project) *checker {
 }
 
 func (c *checker) watches(severity string, err *watches.Error) {
-	c.addError(analysis.Position{File: err.File, Line: err.Line, Column: err.Column}, severity, "watches", errors.New(err.Problem), "")
+	at := analysis.Position{File: err.File, Line: err.Line, Column: err.Column}
+	if err.MissingRole != "" && c.isRequiredRole(c.Dir(), err.MissingRole) {
+		c.notInstalled(at, "the role '"+err.MissingRole+"'")
+		return
+	}
+	c.addError(at, severity, "watches", errors.New(err.Problem), "")
 }
 
 func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
@@ -163,11 +168,15 @@ func (c *checker) missing(s *analysis.Scope, missing analysis.Missing) {
 	} else if len(folders) > 0 {
 		cure = "add it to " + folders[0] + ", or correct the name"
 	}
-	if role, isRole := strings.CutPrefix(missing.What, "the role '"); isRole && c.isRequiredRole(s, strings.TrimSuffix(role, "'")) {
-		c.add(missing.At, analysis.Warning, "not-followed", missing.What+" is not installed, so it was not checked", "run ansible-galaxy install -r requirements.yml")
+	if role, isRole := strings.CutPrefix(missing.What, "the role '"); isRole && c.isRequiredRole(s.Playbook.Dir, strings.TrimSuffix(role, "'")) {
+		c.notInstalled(missing.At, missing.What)
 		return
 	}
 	c.add(missing.At, severity, "missing-file", missing.What+" does not exist", cure)
+}
+
+func (c *checker) notInstalled(at analysis.Position, what string) {
+	c.add(at, analysis.Warning, "not-followed", what+" is not installed, so it was not checked", "run ansible-galaxy install -r requirements.yml")
 }
 
 func (c *checker) unfollowed(_ *analysis.Scope, at analysis.Position, name string) {

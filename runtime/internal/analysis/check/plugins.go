@@ -156,9 +156,9 @@ func (c *checker) required(section string) (names []string) {
 }
 
 // isRequiredRole reports whether a role comes from outside the project.
-func (c *checker) isRequiredRole(s *analysis.Scope, role string) bool {
+func (c *checker) isRequiredRole(playbookDir, role string) bool {
 	if words := strings.Split(role, "."); len(words) >= 3 && !strings.Contains(role, "/") {
-		return !c.isInstalled(s.Playbook.Dir, words[0]+"."+words[1])
+		return !c.isInstalled(playbookDir, words[0]+"."+words[1])
 	}
 	return slices.ContainsFunc(c.required("roles"), func(name string) bool {
 		return name == role || strings.HasSuffix(strings.TrimSuffix(name, ".git"), "/"+role)

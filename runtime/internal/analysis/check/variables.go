@@ -89,7 +89,7 @@ func isCamel(name string) bool {
 }
 
 func (c *checker) camelVariable(s *analysis.Scope, t *analysis.Template, at analysis.Position, use templar.Use) {
-	if !isCamel(use.Name) {
+	if !isCamel(use.Name) || s.Task != nil && s.Task.Register == use.Name {
 		return
 	}
 	snake := snakecase.Of(use.Name)

@@ -1,0 +1,3 @@
+-
+- set_fact: {visits: "{{ visits | default('') }}x"}
+- # nothing here

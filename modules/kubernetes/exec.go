@@ -57,21 +57,11 @@ func (t *task) exec(ctx context.Context) (*value.Map, error) {
 		"stderr", stderr,
 		"rc", code,
 		"return_code", code,
-		"stdout_lines", lines(stdout.String()),
-		"stderr_lines", lines(stderr),
 	)
 	if code != 0 {
 		return result, fmt.Errorf("non-zero return code %d from %s", code, c.pod)
 	}
 	return result, nil
-}
-
-func lines(text string) *value.List {
-	list := value.NewList()
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		list.Append(strings.TrimSuffix(line, "\n"))
-	}
-	return list
 }
 
 // A container is where commands run.

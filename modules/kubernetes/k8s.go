@@ -48,7 +48,8 @@ func k8sModule() *plugin.Module {
 			hiddenFieldsArg,
 		}),
 		Rules: plugin.Rules{Exclusive: [][]string{
-			{"resource_definition", "src", "template"},
+			{"resource_definition", "src"},
+			{"template", "src"},
 			{"merge_type", "apply"},
 			{"name", "generate_name"},
 		}},
@@ -57,6 +58,10 @@ func k8sModule() *plugin.Module {
 }
 
 func (t *task) k8s(ctx context.Context) (*value.Map, error) {
+	// This is no rule, because an empty definition may stand beside a template.
+	if t.Args.Bool("resource_definition") && t.Args.Dig("template") != nil {
+		return nil, errors.New("parameters are mutually exclusive: template|resource_definition")
+	}
 	definitions, err := t.targets(ctx)
 	if err != nil {
 		return nil, err

@@ -43,7 +43,7 @@ func renderTemplates(scope plugin.Scope, argument value.Value) ([]*value.Map, er
 		if err != nil {
 			return nil, err
 		}
-		rendered, err := scope.RenderFile(path, plugin.RenderOptions{Syntax: syntax})
+		rendered, err := scope.RenderFile(path, plugin.RenderOptions{Syntax: syntax, NoFileVars: true})
 		if err != nil {
 			return nil, err
 		}

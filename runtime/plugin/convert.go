@@ -37,7 +37,9 @@ func (t Type) convert(v value.Value) (value.Value, error) {
 	text, isText := value.AsString(v)
 	switch t {
 	case String:
-		if !isText {
+		if moment, isTime := v.(value.Time); isTime {
+			converted = strings.Replace(moment.String(), " ", "T", 1) // Ansible hands a module its arguments as JSON
+		} else if !isText {
 			converted, ok = value.Derive(value.Str(v), v), v != nil
 		}
 	case Path:

@@ -61,6 +61,8 @@ type Scope interface {
 type RenderOptions struct {
 	// Vars are laid over the scope's variables.
 	Vars *value.Map
+	// NoFileVars leaves out ansible_managed, template_path and their like.
+	NoFileVars bool
 	// Syntax overrides Jinja's settings, by their names in a #jinja2: header:
 	// variable_start_string, trim_blocks, newline_sequence and so on.
 	Syntax *value.Map

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
@@ -24,7 +25,8 @@ func Resolve(ctx context.Context, cluster plugin.Cluster, apiVersion, kind strin
 			return kinds[i], nil
 		}
 	}
-	found, err := cluster.Resolve(ctx, apiVersion, kind)
+	// "{{ group }}/{{ version }}" starts with a slash for the core group.
+	found, err := cluster.Resolve(ctx, strings.TrimPrefix(apiVersion, "/"), kind)
 	if errors.Is(err, plugin.ErrUnknownKind) {
 		return nil, &Failure{Cause: err, Message: fmt.Sprintf(
 			"Failed to find exact match for %s.%s by [kind, name, singularName, shortNames]: check the apiVersion, or install the kind's CRD",

@@ -11,12 +11,14 @@
         - {command: "true", pod: absent}
         - {command: "true", container: absent}
         - {command: "'unclosed"}
+        - command: printf 'a\r\nb\fc'
       register: steps
       ignore_errors: true
     - set_fact: {r: "{{ steps.results }}"}
     - assert:
         that:
-          - r | map(attribute='failed') | list == [false, true, true, true, true]
+          - r | map(attribute='failed') | list == [false, true, true, true, true, false]
           - r[0] is changed and r[0].rc == 0 and r[0].stdout_lines == ['main', 'two words'] and r[0].stderr_lines == ['oops']
           - r[1] is changed and r[1].rc == 3 and r[1].return_code == 3 and r[1].stdout | trim == 'bare'
           - r[2].msg is match('Failed to execute on pod absent')
+          - r[5].stdout_lines == ['a', 'b', 'c']

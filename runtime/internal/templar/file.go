@@ -33,7 +33,11 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 	if err != nil {
 		return nil, err
 	}
-	inner := s.withVars(&fileVars{outer: s, given: options.Vars, path: path, info: info})
+	vars := &fileVars{outer: s, given: options.Vars, computed: fileVariables, path: path, info: info}
+	if options.NoFileVars {
+		vars.computed = nil
+	}
+	inner := s.withVars(vars)
 	inner.file, inner.native = path, s.engine.options.Native && options.Native
 
 	result, c := s.Attribute(path, file.text), file.compiled
@@ -144,10 +148,11 @@ func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") 
 
 // fileVars lays the variables of a template file over those of its scope.
 type fileVars struct {
-	outer *Scope
-	given *value.Map
-	path  string
-	info  fs.FileInfo
+	outer    *Scope
+	given    *value.Map
+	computed map[string]func(f *fileVars) value.Value
+	path     string
+	info     fs.FileInfo
 }
 
 var fileVariables = map[string]func(f *fileVars) value.Value{
@@ -168,7 +173,7 @@ func (f *fileVars) Raw(name string) (value.Value, bool) {
 	if v, ok := f.given.Get(name); ok {
 		return v, true
 	}
-	if compute, ok := fileVariables[name]; ok {
+	if compute, ok := f.computed[name]; ok {
 		return compute(f), true
 	}
 	return f.outer.vars.Raw(name)
@@ -176,7 +181,7 @@ func (f *fileVars) Raw(name string) (value.Value, bool) {
 
 func (f *fileVars) Names() []string {
 	names := slices.Clone(f.outer.vars.Names())
-	for name := range fileVariables {
+	for name := range f.computed {
 		names = append(names, name)
 	}
 	for key := range f.given.All() {

@@ -81,6 +81,50 @@ func TestActionPluginsSeeVariables(t *testing.T) {
 	}
 }
 
+const skippingModule = `from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.shared import OUTCOME
+AnsibleModule({}).exit_json(**OUTCOME)
+`
+
+const inquisitiveAction = `from ansible.plugins.action import ActionBase
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return {"seen": task_vars["size"], "text": self._templar.template("{{ braces }}"), "found": self._find_needle("files", "note")}
+`
+
+const roleOfModules = `- {skip: {}, register: asked}
+- {skip: {}, check_mode: true, register: dry}
+- {inquire: {}, register: action, vars: {size: "{{ [1 + 1] }}", braces: !unsafe "{{ 6 * 7 }}"}}
+- assert:
+    that:
+      - asked is skipped and asked.why == 'shared' and dry is skipped and 'does not support check mode' in dry.msg
+      - action.seen == [2] and action.text | length == 11 and action.found == role_path ~ '/files/note'
+      - "'a' | encoded == 'YQ=='"
+`
+
+const borrowingFilter = `from jinja2 import pass_environment
+class FilterModule:
+    def filters(self):
+        return {"encoded": pass_environment(lambda environment, text: environment.filters["b64encode"](text))}
+`
+
+func TestModulesSkipAndActionsSeeTheirTask(t *testing.T) {
+	p := load(t, map[string]string{
+		"ansible.cfg":               "[defaults]\nmodule_utils = shared\naction_plugins = actions\n",
+		"shared/shared.py":          "OUTCOME = {'skipped': True, 'why': 'shared'}\n",
+		"actions/inquire.py":        inquisitiveAction,
+		"filter_plugins/own.py":     borrowingFilter,
+		"play.yml":                  "- {hosts: localhost, gather_facts: false, roles: [own]}\n",
+		"roles/own/library/skip.py": skippingModule,
+		"roles/own/files/note":      "",
+		"roles/own/tasks/main.yml":  roleOfModules,
+	})
+	var output strings.Builder
+	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output}); err != nil {
+		t.Errorf("%s\n%v", &output, err)
+	}
+}
+
 const inspectingFilters = `import sys
 def is_undefined(value):
     from ansible.template import AnsibleUndefined

@@ -26,7 +26,7 @@ var (
 	filterKind = &kind{"filter", []string{"filter_plugins"}, []string{"filter"}, func(p plugin.Places) []string { return p.Filters }, true}
 	testKind   = &kind{"test", []string{"test_plugins"}, []string{"test"}, func(p plugin.Places) []string { return p.Tests }, true}
 	lookupKind = &kind{"lookup", []string{"lookup_plugins"}, []string{"lookup"}, func(p plugin.Places) []string { return p.Lookups }, false}
-	moduleKind = &kind{"module", []string{"library", "action_plugins"}, []string{"modules", "action"}, func(p plugin.Places) []string { return p.Modules }, false}
+	moduleKind = &kind{"module", []string{"library", "action_plugins"}, []string{"modules", "action"}, func(p plugin.Places) []string { return slices.Concat(p.Modules, p.Actions) }, false}
 )
 
 // found is a plugin that Python is expected to have. Its name is fully qualified
@@ -61,6 +61,8 @@ type source struct {
 	path string
 	// names are those that the file clearly defines, and words all that it mentions.
 	names, words []string
+	// computes says that its table may hold names that it does not mention.
+	computes bool
 }
 
 var pluginName = regexp.MustCompile(`^[\w-]+(\.\w+)*$`)
@@ -69,6 +71,9 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 	p := found{k, name}
 	if native {
 		return p, f.hides(p)
+	}
+	if short, old := strings.CutPrefix(name, "community.kubernetes."); old && len(f.files(p, nil)) == 0 {
+		return f.find(k, "kubernetes.core."+short, nil, false)
 	}
 	collection, short := splitName(name)
 	switch {
@@ -83,7 +88,8 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 			return qualified, true
 		}
 	}
-	if len(f.files(p, nil)) > 0 {
+	own := f.localFolders(k, nil)
+	if len(f.search(k, own, name)) > 0 {
 		return p, true
 	}
 	// Ansible sends the names that it had before collections on to their new homes.
@@ -92,7 +98,7 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 			return qualified, true
 		}
 	}
-	return p, false
+	return p, len(f.computing(k, own)) > 0
 }
 
 // hides reports whether the project's own plugin takes the place of a Go one, as
@@ -132,12 +138,15 @@ func splitName(name string) (collection, short string) {
 func (f *finder) files(p found, nearby []string) []string {
 	collection, short := splitName(p.name)
 	if collection == "" {
-		return f.search(p.kind, f.localFolders(p.kind, nearby), short)
+		folders := f.localFolders(p.kind, nearby)
+		return append(f.search(p.kind, folders, short), f.computing(p.kind, folders)...)
 	}
+	words := strings.Split(short, ".") // all but the last are folders
+	inside, short := filepath.Join(words[:len(words)-1]...), words[len(words)-1]
 	var folders []string
 	for _, root := range f.collectionRoots() {
 		for _, packaged := range p.kind.packaged {
-			folders = append(folders, filepath.Join(root, "ansible_collections", strings.Replace(collection, ".", "/", 1), "plugins", packaged))
+			folders = append(folders, filepath.Join(root, "ansible_collections", strings.Replace(collection, ".", "/", 1), "plugins", packaged, inside))
 		}
 	}
 	return f.search(p.kind, folders, short)
@@ -184,10 +193,24 @@ func (f *finder) search(k *kind, folders []string, name string) []string {
 	return append(defining, mentioning...)
 }
 
+// computing returns the files whose tables may hold any name.
+func (f *finder) computing(k *kind, folders []string) (paths []string) {
+	for _, folder := range folders {
+		for _, s := range f.sources(k, folder) {
+			if s.computes {
+				paths = append(paths, s.path)
+			}
+		}
+	}
+	return paths
+}
+
 var (
-	tableBody = regexp.MustCompile(`(?s)def (?:filters|tests)\(.*?(?:\n\s*def |\nclass |$)`)
-	tableKey  = regexp.MustCompile(`['"]([\w-]+)['"]\s*:`)
-	word      = regexp.MustCompile(`\w+`)
+	// computedTable finds a loop, a merge, or a table that is made elsewhere.
+	computedTable = regexp.MustCompile(`(?m)^[^#\n]*(\bfor .* in |\.update\(|\*\*)|\A[^{=]*\z`)
+	tableBody     = regexp.MustCompile(`(?s)def (?:filters|tests)\(.*?(?:\n\s*def |\nclass |$)`)
+	tableKey      = regexp.MustCompile(`['"]([\w-]+)['"]\s*:`)
+	word          = regexp.MustCompile(`\w+`)
 )
 
 func (f *finder) sources(k *kind, folder string) []source {
@@ -205,7 +228,9 @@ func (f *finder) sources(k *kind, folder string) []source {
 		if k.tabled {
 			text, _ := os.ReadFile(s.path) // an unreadable file defines nothing
 			s.names, s.words = nil, slices.Compact(slices.Sorted(slices.Values(word.FindAllString(string(text), -1))))
-			for _, key := range tableKey.FindAllSubmatch(tableBody.Find(text), -1) {
+			table := tableBody.Find(text)
+			s.computes = table != nil && computedTable.Match(table)
+			for _, key := range tableKey.FindAllSubmatch(table, -1) {
 				s.names = append(s.names, string(key[1]))
 			}
 		}

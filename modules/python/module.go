@@ -1,7 +1,9 @@
 package python
 
 import (
+	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +15,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
+
+//go:embed callback.py
+var callbackSource []byte
 
 // A moduleRunner runs one module as an ad-hoc task of the installed ansible-core.
 type moduleRunner struct {
@@ -35,7 +40,10 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	if err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(scratch, "arguments.json"), arguments, 0o600); err != nil {
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(scratch, "arguments.json"), arguments, 0o600),
+		os.WriteFile(filepath.Join(scratch, "hand_back.py"), callbackSource, 0o600),
+	); err != nil {
 		return nil, err
 	}
 	ended, err := program.Run(ctx, call.Host(), m.command(call, scratch))
@@ -44,14 +52,14 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	} else if err != nil {
 		return nil, err
 	}
-	recorded, _ := os.ReadFile(filepath.Join(scratch, "results", "localhost")) // missing if the task never ran
+	recorded, _ := os.ReadFile(filepath.Join(scratch, "result.json")) // missing if the task never ran
 	parsed, _ := value.ParseJSON(string(recorded))
 	result, ok := parsed.(*value.Map)
 	if !ok {
 		return nil, fmt.Errorf("ansible-core could not run the module '%s': %s", name, strings.TrimSpace(ended.Stderr+ended.Stdout))
 	}
-	if ended.Code != 0 {
-		return result, errors.New(result.String("msg"))
+	if result.Bool("failed") {
+		return result, errors.New(cmp.Or(result.String("msg"), "the module '"+name+"' failed without a message"))
 	}
 	return result, nil
 }
@@ -61,8 +69,8 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 func (m moduleRunner) variables(call *plugin.Call) *value.Map {
 	var mentioned []string
 	for _, path := range m.finder.files(m.module, call.SearchPath()) {
-		if strings.HasPrefix(filepath.Base(filepath.Dir(path)), "action") {
-			text, _ := os.ReadFile(path) // an unreadable file names nothing
+		text, _ := os.ReadFile(path) // an unreadable file names nothing
+		if strings.Contains(string(text), "ActionModule") {
 			mentioned = append(mentioned, word.FindAllString(string(text)+" "+value.Str(call.Args), -1)...)
 		}
 	}
@@ -116,7 +124,7 @@ func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command
 	argv := []string{
 		"ansible", "localhost", "--module-name", m.module.name, "--args", "{{ task_arguments }}",
 		"--extra-vars", "@" + filepath.Join(scratch, "arguments.json"),
-		"--playbook-dir", playbookDir, "--tree", filepath.Join(scratch, "results"),
+		"--playbook-dir", playbookDir,
 	}
 	if call.CheckMode {
 		argv = append(argv, "--check")
@@ -127,9 +135,11 @@ func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command
 	paths := func(folders ...string) string { return strings.Join(folders, string(os.PathListSeparator)) }
 	return program.Command{Argv: argv, Dir: playbookDir, Env: append([]string{
 		"ANSIBLE_LIBRARY=" + paths(append(m.finder.beside(nearby, "library"), m.finder.places.Modules...)...),
-		"ANSIBLE_MODULE_UTILS=" + paths(append(m.finder.beside(nearby, "module_utils"), filepath.SplitList(os.Getenv("ANSIBLE_MODULE_UTILS"))...)...),
-		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), filepath.SplitList(os.Getenv("ANSIBLE_ACTION_PLUGINS"))...)...),
+		"ANSIBLE_MODULE_UTILS=" + paths(append(m.finder.beside(nearby, "module_utils"), m.finder.places.ModuleUtils...)...),
+		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), m.finder.places.Actions...)...),
 		"ANSIBLE_COLLECTIONS_PATH=" + paths(m.finder.collectionRoots()...),
+		"ANSIBLE_CALLBACK_PLUGINS=" + scratch, "ANSIBLE_STDOUT_CALLBACK=hand_back", "ANSIBLE_LOAD_CALLBACK_PLUGINS=true", "ANSIBLE_CALLBACKS_ENABLED=",
+		"PLAYBOOK_OPERATOR_SEARCH_PATH=" + paths(nearby...),
 		"ANSIBLE_LOCAL_TEMP=" + scratch, "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_HOME=" + scratch,
 		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false", "ANSIBLE_NOCOLOR=true",
 		"ANSIBLE_VERBOSITY=0", "ANSIBLE_NO_LOG=false", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1",

@@ -105,7 +105,7 @@ func (b *bridge) call(scope plugin.Scope, p found, args []value.Value, keywords 
 	}
 	result, err := b.exchange(scope.Context(), request, c.answer)
 	if err != nil {
-		return nil, fmt.Errorf("the Python %s '%s': %w", p.kind.name, p.name, err)
+		return nil, err
 	}
 	return value.Derive(result, c.told...), nil
 }

@@ -94,6 +94,16 @@ func TestAWorkerLivesOnUntilItCrashesOrHangs(t *testing.T) {
 	}
 }
 
+func TestAnErrorNamesThePluginOnce(t *testing.T) {
+	prerequisite.Program(t, "python3")
+	eval := evaluator(t, nil)
+	for template, name := range map[string]string{"{{ {} | broken }}": "'broken'", "{{ lookup(\"expand\") }}": "'expand'"} {
+		if got := eval(t.Context(), template); strings.Count(got, name) != 1 {
+			t.Errorf("got %q, want %s in it once", got, name)
+		}
+	}
+}
+
 func TestTaintSurvivesPython(t *testing.T) {
 	prerequisite.Program(t, "python3")
 	p := load(t, map[string]string{"filter_plugins/own.py": filters, "lookup_plugins/expand.py": templatingLookup})
@@ -110,11 +120,15 @@ func TestTaintSurvivesPython(t *testing.T) {
 
 func TestWithoutPythonTheCureIsNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	wantIn(t, evaluator(t, nil)(t.Context(), "{{ 0 | pid }}"), "Python filter 'pid'", "python3, which is not installed", "python target")
+	wantIn(t, evaluator(t, nil)(t.Context(), "{{ 0 | pid }}"), "filter 'pid': it is written in Python", "python3, which is not installed", "python target")
 
 	p := load(t, map[string]string{"play.yml": "- hosts: localhost\n  gather_facts: no\n  tasks:\n    - helm: {name: web}\n"})
 	_, err := p.Play(t.Context(), "play.yml", project.PlayOptions{})
 	wantIn(t, fmt.Sprint(err), "play.yml:4", "kubernetes.core.helm", "install ansible-core")
+
+	p = load(t, map[string]string{"play.yml": "- {hosts: localhost, gather_facts: no, tasks: [{community.kubernetes.helm: {name: web}}]}\n"})
+	_, err = p.Play(t.Context(), "play.yml", project.PlayOptions{})
+	wantIn(t, fmt.Sprint(err), "the module 'kubernetes.core.helm'")
 }
 
 func TestAMistypedNameIsNotSentToPython(t *testing.T) {

@@ -8,9 +8,9 @@ from typing import Any
 
 
 class AnsibleError(Exception):
-    def __init__(self, message: Any = "", *_: Any, **__: Any) -> None:
-        super().__init__(message)
-        self.message = str(message)
+    def __init__(self, message: Any = "", *_: Any, orig_exc: Any = None, **__: Any) -> None:
+        self.message = f"{message}. {orig_exc}" if orig_exc else str(message)
+        super().__init__(self.message)
 
 
 def error_type(name: str, *bases: type) -> type:
@@ -27,11 +27,13 @@ ERRORS = {
         f"Ansible{name}": error_type(f"Ansible{name}", TemplateError)
         for name in ("FilterError", "LookupError", "UndefinedVariable")
     },
-    **{
-        f"Ansible{name}": error_type(f"Ansible{name}")
-        for name in ("AssertionError", "FileNotFound", "OptionsError", "ParserError", "PluginError", "RuntimeError")
-    },
 }
+
+
+def any_error(name: str) -> type:
+    if not name.startswith("Ansible"):
+        raise AttributeError(name)
+    return ERRORS.setdefault(name, error_type(name))
 
 
 class Display:
@@ -49,6 +51,13 @@ class LookupBase:
     def __init__(self, loader: Any = None, templar: Any = None) -> None:
         self._loader, self._templar = loader, templar
         self._options: dict[str, Any] = {}
+
+    @staticmethod
+    def _flatten(terms: list[Any]) -> list[Any]:
+        return [item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])]
+
+    def get_basedir(self, variables: Any) -> str:
+        return variables.get("role_path") or variables["playbook_dir"]
 
     def set_options(self, *_: Any, direct: dict[str, Any] | None = None, **__: Any) -> None:
         self._options = direct or {}
@@ -77,7 +86,7 @@ def provide(name: str, **members: Any) -> ModuleType:
     return module
 
 
-provide("ansible.errors", **ERRORS)
+provide("ansible.errors", __getattr__=any_error)
 provide("ansible.template")
 provide("ansible.utils.display", Display=Display)
 provide("ansible.plugins.lookup", LookupBase=LookupBase)

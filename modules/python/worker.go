@@ -37,7 +37,7 @@ func startWorker() (*worker, error) {
 	interpreter := cmp.Or(os.Getenv("PLAYBOOK_OPERATOR_PYTHON"), "python3")
 	process := exec.Command(interpreter, "-B", "-c", workerSource, standInSource)
 	if process.Err != nil {
-		return nil, fmt.Errorf("it needs %s, which is not installed; build on the image's python target, or name an interpreter in PLAYBOOK_OPERATOR_PYTHON", interpreter)
+		return nil, fmt.Errorf("it is written in Python and needs %s, which is not installed; build on the image's python target, or name an interpreter in PLAYBOOK_OPERATOR_PYTHON", interpreter)
 	}
 	theirRequests, requests, err := os.Pipe()
 	replies, theirReplies, otherErr := os.Pipe()
@@ -101,5 +101,5 @@ func (w *worker) ask(ctx context.Context, message *value.Map) (*value.Map, error
 	if errors.Is(w.lines.Err(), bufio.ErrTooLong) {
 		return nil, &limit.Error{Limit: limit.ProgramOutput}
 	}
-	return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("its worker ended (%s) and will be replaced", w.process.ProcessState))
+	return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("its Python worker ended (%s) and will be replaced", w.process.ProcessState))
 }

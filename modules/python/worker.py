@@ -16,7 +16,7 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
@@ -104,7 +104,7 @@ def encode(value: Any) -> Any:
         return {"datetime": value.isoformat()}
     if isinstance(value, Mapping):
         return {"dict": [encode(part) for pair in value.items() for part in pair]}
-    if isinstance(value, Iterable):
+    if isinstance(value, (Collection, Iterator)):  # An IP network is only Iterable, and prints as text.
         return {"tuple" if isinstance(value, tuple) else "list": [encode(item) for item in value]}
     return str(value)
 
@@ -176,20 +176,39 @@ def from_ansible(kind: str, name: str, **arguments: Any) -> Any:
     return plugin
 
 
+def find_function(kind: str, name: str, files: list[str]) -> Any:
+    broken = None
+    for path in [] if REAL and "." in name else files:
+        try:
+            holder = getattr(load_file(path), kind.title() + "Module", None)
+            table = getattr(holder(), kind + "s")() if holder else {}
+        except Exception as error:  # As in Ansible, one file does not spoil the others.
+            broken = broken or error
+            continue
+        if (short := name.rpartition(".")[2]) in table:
+            return table[short]
+    if broken:
+        raise broken
+    if "." not in name:
+        raise AnsibleError(f"no file of the project defines it; tried {', '.join(dict.fromkeys(files))}")
+    return from_ansible(kind, name).j2_function
+
+
+@functools.lru_cache(maxsize=None)
+def jinja_environment() -> Any:
+    if not REAL:
+        return importlib.import_module("jinja2").Environment()
+    ansible_loaders()
+    return importlib.import_module("ansible.template").Templar(loader=None).environment
+
+
 def call_function(request: dict[str, Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    kind, name = request["kind"], request["name"]
-    for path in [] if REAL and "." in name else request["files"]:
-        table = getattr(getattr(load_file(path), kind.title() + "Module")(), kind + "s")()
-        function = table.get(name.rpartition(".")[2])
-        if function is not None:
-            break
-    else:
-        function = from_ansible(kind, name).j2_function
+    function = find_function(request["kind"], request["name"], request["files"])
     wants = getattr(function, "jinja_pass_arg", None)
     if wants is not None:
-        environment = importlib.import_module("jinja2").Environment()
+        environment = jinja_environment()
         context = Variables(request["search_path"])
-        context.environment, context.autoescape = environment, False
+        context.environment, context.autoescape, context.parent = environment, False, context
         arguments = [environment if wants.name == "environment" else context, *arguments]
     return function(*arguments, **keywords)
 

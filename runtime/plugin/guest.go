@@ -20,7 +20,7 @@ type Places struct {
 	// Folders lists the folders of the playbooks and roles read so far.
 	Folders func() []string
 	// The search paths of ansible.cfg and the environment.
-	Modules, Filters, Tests, Lookups, Collections []string
+	Modules, ModuleUtils, Actions, Filters, Tests, Lookups, Collections []string
 }
 
 // Visit returns a copy of r that also finds the guest plugins of a project, and

@@ -80,7 +80,8 @@ func assemble(settings *playbook.Settings, options Options) *Project {
 	loader := playbook.NewLoader(settings)
 	registry, leave := options.Registry.Visit(plugin.Places{
 		Folders: loader.Folders, Collections: settings.CollectionsPath,
-		Modules: settings.LibraryPath, Filters: settings.FilterPath, Tests: settings.TestPath, Lookups: settings.LookupPath,
+		Modules: settings.LibraryPath, ModuleUtils: settings.ModuleUtilsPath, Actions: settings.ActionPath,
+		Filters: settings.FilterPath, Tests: settings.TestPath, Lookups: settings.LookupPath,
 	})
 	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, registry), registry: registry, leave: leave}
 }

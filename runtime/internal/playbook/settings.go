@@ -21,6 +21,7 @@ type Settings struct {
 
 	// The folders that are searched.
 	RolesPath, CollectionsPath                     []string
+	ModuleUtilsPath, ActionPath                    []string
 	LibraryPath, FilterPath, TestPath, LookupPath  []string
 	Inventory, VaultPasswordFiles, Tags, SkipTags  []string
 	JinjaExtensions                                []string
@@ -71,6 +72,8 @@ func (s *Settings) table(getenv func(string) string) []setting {
 		{"defaults.roles_path", "ROLES_PATH", "~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles", paths(&s.RolesPath, ":")},
 		{"defaults.collections_path defaults.collections_paths", "COLLECTIONS_PATH COLLECTIONS_PATHS", "~/.ansible/collections:/usr/share/ansible/collections", paths(&s.CollectionsPath, ":")},
 		{"defaults.library", "LIBRARY", "~/.ansible/plugins/modules:/usr/share/ansible/plugins/modules", paths(&s.LibraryPath, ":")},
+		{"defaults.module_utils", "MODULE_UTILS", "~/.ansible/plugins/module_utils:/usr/share/ansible/plugins/module_utils", paths(&s.ModuleUtilsPath, ":")},
+		{"defaults.action_plugins", "ACTION_PLUGINS", "~/.ansible/plugins/action:/usr/share/ansible/plugins/action", paths(&s.ActionPath, ":")},
 		{"defaults.filter_plugins", "FILTER_PLUGINS", "~/.ansible/plugins/filter:/usr/share/ansible/plugins/filter", paths(&s.FilterPath, ":")},
 		{"defaults.test_plugins", "TEST_PLUGINS", "~/.ansible/plugins/test:/usr/share/ansible/plugins/test", paths(&s.TestPath, ":")},
 		{"defaults.lookup_plugins", "LOOKUP_PLUGINS", "~/.ansible/plugins/lookup:/usr/share/ansible/plugins/lookup", paths(&s.LookupPath, ":")},

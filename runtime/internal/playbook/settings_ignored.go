@@ -34,8 +34,6 @@ var ignoredSettings = []ignoredSetting{
 	{"defaults.fact_caching", "CACHE_PLUGIN", []string{"memory", "ansible.builtin.memory"}, "facts last for one run"},
 	{"defaults.fact_path", "FACT_PATH", []string{"/etc/ansible/facts.d"}, "give the play a fact_path"},
 	{"defaults.facts_modules", "FACTS_MODULES", []string{"smart", "setup"}, "facts come from setup"},
-	{"defaults.action_plugins", "", nil, "set ANSIBLE_ACTION_PLUGINS, or keep them beside the playbook or in a role"},
-	{"defaults.module_utils", "", nil, "set ANSIBLE_MODULE_UTILS, or keep them beside the playbook or in a role"},
 	{"defaults.callbacks_enabled defaults.callback_whitelist", "CALLBACKS_ENABLED CALLBACK_WHITELIST", nil, "callback plugins do not run"},
 	{"defaults.stdout_callback", "STDOUT_CALLBACK", []string{"default", "ansible.builtin.default"}, "callback plugins do not run"},
 	{"defaults.log_path", "LOG_PATH", []string{"/dev/null"}, "no log file is written"},

@@ -14,8 +14,13 @@
     - debug: {msg: "{{ item }}"}
       with_acme.tools.backwards: [a, b]
       register: looped
+    - debug: {msg: "{{ 'x' | as_number }}"}
+      register: caused
+      ignore_errors: true
     - assert:
         that:
+          - "'10.1.0.0/30' | as_network | string == '10.1.0.0/30' and 'no number. invalid literal' in caused.msg"
+          - "'A' | acme.tools.deep.whisper == 'a' and query('based', [1], 2) == [playbook_dir, 1, 2]"
           - "(1 | describe([true, none], {2: 'é'}, key=(1.5,))) == \"[(1, [True, None], {2: 'é'}), {'key': (1.5,)}]\""
           - (0 | assorted)[1] | list == [2, 3] and (0 | assorted).big == 2 ** 70 and (0 | assorted).day.month == 2
           - "'a' | chatty == 'a' and [1, 2] | map('doubled') | list == [2, 4]"

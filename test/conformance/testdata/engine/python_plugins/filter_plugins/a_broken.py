@@ -1,0 +1,6 @@
+import not_installed
+
+
+class FilterModule:
+    def filters(self):
+        return {"doubled": not_installed.doubled}

@@ -86,13 +86,8 @@ func setup(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 }
 
 func envFacts(_ context.Context, call *plugin.Call) (*value.Map, error) {
-	settings := append(os.Environ(), call.Environment...)
-	env := value.NewMap(len(settings))
-	for _, setting := range settings {
-		name, text, _ := strings.Cut(setting, "=")
-		env.Set(value.Unsafe(name), value.Unsafe(text))
-	}
-	return value.MapOf("ansible_env", env), nil
+	env, err := program.Variables(call.Host(), call.Environment)
+	return value.MapOf("ansible_env", env), err
 }
 
 func dateTimeFacts(_ context.Context, call *plugin.Call) (*value.Map, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -90,11 +91,20 @@ func realPath(p string) string {
 func expandUser(p string) value.Value { return expand.User(p) }
 
 // What the environment holds is not the author's, so it is never evaluated.
-func expandVariables(text string) value.Value {
-	if expanded := expand.Variables(text, os.LookupEnv); expanded != text {
-		return value.Data(expanded)
+func expandVariables(scope plugin.Scope, input value.Value, _ plugin.Arguments) (_ value.Value, err error) {
+	text, ok := value.AsString(input)
+	if !ok {
+		return nil, wrongType(theInput, "text", input)
 	}
-	return text
+	expanded := expand.Variables(text, func(name string) (string, bool) {
+		setting, found, failure := program.Variable(scope.Host(), name)
+		err = cmp.Or(err, failure)
+		return setting, found
+	})
+	if expanded != text {
+		return value.Data(expanded), err
+	}
+	return text, err
 }
 
 func matchingFiles(pattern string) value.Value {

@@ -22,7 +22,7 @@ var pathFilters = []plugin.Filter{
 	{Name: "relpath", Doc: "Gives the way to a path from `start`.", Signature: takes(optional("start", nil)), Apply: relativePath},
 	{Name: "realpath", Doc: "Makes a path absolute and follows its links.", Volatile: true, Apply: ofPath(func(p string) value.Value { return realPath(p) })},
 	{Name: "expanduser", Doc: "Replaces a leading ~ by a home folder.", Volatile: true, Apply: ofPath(expandUser)},
-	{Name: "expandvars", Doc: "Replaces $NAME by an environment variable, where it is set.", Volatile: true, Apply: ofPath(expandVariables)},
+	{Name: "expandvars", Doc: "Replaces $NAME by an environment variable, where it is set.", Volatile: true, Apply: expandVariables},
 	{Name: "fileglob", Doc: "Lists the files that match a pattern.", Volatile: true, Apply: ofPath(matchingFiles)},
 	{
 		Name: "win_basename", Doc: "Gives the last part of a Windows path.",

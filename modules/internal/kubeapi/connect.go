@@ -12,11 +12,9 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -75,12 +73,11 @@ func listSettings(args []plugin.Arg, parent []string) []setting {
 // Connect returns the run's cluster, or the one that the connection arguments
 // and their K8S_AUTH_ variables name. environment is the task's, as NAME=value.
 func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environment []string) (plugin.Cluster, error) {
-	host := scope.Host()
-	cluster, err := host.Cluster(ctx)
+	cluster, err := scope.Host().Cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	given := givenSettings(host, args, environment)
+	given := givenSettings(args, environment)
 	if given.Len() == 0 {
 		return cluster, nil
 	}
@@ -88,18 +85,12 @@ func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environme
 	if err != nil {
 		return nil, err
 	}
-	// Operators say validate_certs: false out of habit. By itself, that is no
-	// reason to leave the connection that caches and sets owners.
-	own := plugin.Connection{Insecure: connection.Insecure && host.Resource != nil}
-	if reflect.DeepEqual(connection, own) {
-		return cluster, nil
-	}
 	return cluster.Dial(ctx, connection)
 }
 
 // givenSettings returns the connection arguments that are not blank, taken from
 // the task, or else its environment, or else the process's.
-func givenSettings(host *plugin.Host, args *value.Map, environment []string) *value.Map {
+func givenSettings(args *value.Map, environment []string) *value.Map {
 	var given *value.Map
 	for _, s := range settings {
 		v := args.Dig(s.path...)
@@ -117,7 +108,7 @@ func givenSettings(host *plugin.Host, args *value.Map, environment []string) *va
 	if path := taskVariable(environment, "KUBECONFIG"); path != "" && !given.Has("kubeconfig") {
 		given = given.With(path, "kubeconfig")
 	}
-	if path := given.String("kubeconfig"); path != "" && (path == ownKubeconfig() || program.IsRunKubeconfig(host, path)) {
+	if path := given.String("kubeconfig"); path != "" && path == ownKubeconfig() {
 		given = given.Without("kubeconfig")
 	}
 	return given

@@ -95,3 +95,11 @@ func (c announcingCluster) Observe(ctx context.Context, query plugin.Query) {
 	}
 	c.Cluster.Observe(ctx, query)
 }
+
+func (c announcingCluster) Dial(ctx context.Context, connection plugin.Connection) (plugin.Cluster, error) {
+	dialled, err := c.Cluster.Dial(ctx, connection)
+	if dialled == c.Cluster {
+		return c, nil
+	}
+	return dialled, err
+}

@@ -26,6 +26,17 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 	if s.IsOwnCluster(connection) {
 		return s, nil
 	}
+	if s.isGranted(connection.Kubeconfig) {
+		connection.Kubeconfig = ""
+	}
+	if s.onlyImpersonates(connection) {
+		// The way that programs take applies ownership, and keeps the cache informed.
+		grant, err := s.openGrant()
+		if err != nil {
+			return nil, err
+		}
+		connection = plugin.Connection{Kubeconfig: grant.Kubeconfig, ImpersonateUser: connection.ImpersonateUser, ImpersonateGroups: connection.ImpersonateGroups}
+	}
 	if s.options.Secrets != nil {
 		s.options.Secrets.Add(connection.Token)
 		s.options.Secrets.Add(connection.Password)
@@ -45,12 +56,17 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 // arguments that, under ansible-operator, still lead to its proxy and so keep ownership.
 func (s *Session) IsOwnCluster(connection plugin.Connection) bool {
 	if s.options.Owner != nil {
-		connection.Insecure = false
-		if connection.Kubeconfig == kubeconfigFromEnvironment() {
+		connection.Insecure, connection.CAFile, connection.NoProxy, connection.ProxyHeaders = false, "", "", nil
+		if connection.Kubeconfig == kubeconfigFromEnvironment() || s.isGranted(connection.Kubeconfig) {
 			connection.Kubeconfig = ""
 		}
 	}
 	return reflect.ValueOf(connection).IsZero()
+}
+
+func (s *Session) onlyImpersonates(connection plugin.Connection) bool {
+	connection.ImpersonateUser, connection.ImpersonateGroups = "", nil
+	return s.options.Owner != nil && s.IsOwnCluster(connection)
 }
 
 func (s *Session) configFor(connection plugin.Connection) (*rest.Config, error) {
@@ -78,6 +94,12 @@ func (s *Session) configFor(connection plugin.Connection) (*rest.Config, error) 
 	}
 	if connection.Proxy != "" {
 		config.Proxy = proxyFor(connection)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			if transport, ok := next.(*http.Transport); ok { // client-go shares none that has a proxy
+				transport.ProxyConnectHeader = connection.ProxyHeaders
+			}
+			return next
+		})
 	}
 	return config, nil
 }
@@ -104,8 +126,8 @@ func (s *Session) baseConfig(connection plugin.Connection) (*rest.Config, error)
 	return selectContext(kubeconfig, connection.Context)
 }
 
-// proxyFor moves basic credentials from the headers to the proxy's address,
-// which is the only way that client-go has to send them.
+// proxyFor copies basic credentials from the headers to the proxy's address,
+// which is the only way that exec's own dialler has to send them.
 func proxyFor(connection plugin.Connection) func(*http.Request) (*url.URL, error) {
 	choose := (&httpproxy.Config{HTTPProxy: connection.Proxy, HTTPSProxy: connection.Proxy, NoProxy: connection.NoProxy}).ProxyFunc()
 	credentials := http.Request{Header: http.Header{"Authorization": connection.ProxyHeaders.Values("Proxy-Authorization")}}

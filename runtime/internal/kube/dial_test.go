@@ -27,6 +27,7 @@ func TestDial(t *testing.T) {
 			want       string
 		}{
 			"same":         {plugin.Connection{Insecure: true}, referenceTo(owner)},
+			"authority":    {plugin.Connection{CAFile: "absent", NoProxy: "example.com"}, referenceTo(owner)},
 			"file":         {plugin.Connection{Kubeconfig: w.plane.Kubeconfig}, unmarked},
 			"data":         {plugin.Connection{KubeconfigData: kubeconfig}, unmarked},
 			"token":        {plugin.Connection{Host: limited.Host, Token: limited.BearerToken, Insecure: true}, `:limited" cannot create`},
@@ -62,6 +63,30 @@ func TestOperatorsTokenStaysWithItsCluster(t *testing.T) {
 	server, err := cluster.Server(t.Context())
 	w.ok(err)
 	w.equal("credentials sent", server.Version.String("heard"), "")
+}
+
+func TestProxyHeadersReachTheProxy(t *testing.T) {
+	w := newWorld(t)
+	heard := make(chan http.Header, 1)
+	proxy := httptest.NewServer(http.HandlerFunc(func(writer http.ResponseWriter, request *http.Request) {
+		select {
+		case heard <- request.Header:
+		default:
+		}
+		writer.WriteHeader(http.StatusForbidden)
+	}))
+	defer proxy.Close()
+	headers := http.Header{"User-Agent": {"shop"}, "Authorization": {"Basic YTpi"}, "Proxy-Authorization": {"Basic Yzpk"}}
+	s := w.connect(w.plane.Config, kube.Options{}).client.Session(kube.SessionOptions{})
+	cluster, err := s.Dial(t.Context(), plugin.Connection{Host: "https://cluster.invalid", Proxy: proxy.URL, ProxyHeaders: headers})
+	w.ok(err)
+	if _, err := cluster.Server(t.Context()); err == nil {
+		t.Fatal("the proxy's refusal was not reported")
+	}
+	got := <-heard
+	for name := range headers {
+		w.equal(name, got.Get(name), headers.Get(name))
+	}
 }
 
 func TestDialWithoutADefaultCluster(t *testing.T) {

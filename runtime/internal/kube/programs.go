@@ -20,19 +20,30 @@ func (s *Session) ProgramEnv() ([]string, error) {
 	if s.options.Owner == nil {
 		return nil, nil
 	}
+	grant, err := s.openGrant()
+	if err != nil {
+		return nil, err
+	}
+	return []string{"KUBECONFIG=" + grant.Kubeconfig, "K8S_AUTH_KUBECONFIG=" + grant.Kubeconfig}, nil
+}
+
+func (s *Session) openGrant() (_ *proxy.Grant, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, errors.New("the run has ended")
 	}
 	if s.grant == nil {
-		grant, err := s.client.proxy.Grant(s.owner.Namespace, s.forward)
-		if err != nil {
-			return nil, err
-		}
-		s.grant = grant
+		s.grant, err = s.client.proxy.Grant(s.owner.Namespace, s.forward)
 	}
-	return []string{"KUBECONFIG=" + s.grant.Kubeconfig, "K8S_AUTH_KUBECONFIG=" + s.grant.Kubeconfig}, nil
+	return s.grant, err
+}
+
+// isGranted reports whether path is the kubeconfig that ProgramEnv gave.
+func (s *Session) isGranted(path string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.grant != nil && s.grant.Kubeconfig == path
 }
 
 // forward gives a program's request the ownership, the masking and the effect

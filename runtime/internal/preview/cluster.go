@@ -66,6 +66,9 @@ func (c *cluster) Log(ctx context.Context, pod plugin.Ref, parameters map[string
 }
 
 func (c *cluster) Dial(ctx context.Context, connection plugin.Connection) (plugin.Cluster, error) {
+	if connection.Kubeconfig == c.preview.programKubeconfig() {
+		connection.Kubeconfig = ""
+	}
 	if c.session.IsOwnCluster(connection) {
 		return c, nil
 	}

@@ -130,8 +130,10 @@ clusters: [{name: preview, cluster: {server: "https://127.0.0.1:0"}}]
 users: [{name: preview, user: {token: none}}]
 `
 
+func (p *Preview) programKubeconfig() string { return filepath.Join(p.scratch, "kubeconfig") }
+
 // programEnv keeps kubectl and helm away from the author's cluster.
 func (p *Preview) programEnv() ([]string, error) {
-	path := filepath.Join(p.scratch, "kubeconfig")
+	path := p.programKubeconfig()
 	return []string{"KUBECONFIG=" + path, "K8S_AUTH_KUBECONFIG=" + path, "TMPDIR=" + p.scratch}, os.WriteFile(path, []byte(noCluster), 0o600)
 }

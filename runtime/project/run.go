@@ -153,7 +153,7 @@ func (p *Project) jobs(path string) (jobs []controller.Job, warnings []error, er
 	}
 	for _, watch := range file.Watches {
 		job := controller.Job{Watch: watch}
-		if job.Main, err = load(watch.Target); err == nil && watch.Finalizer != nil {
+		if job.Main, err = load(watch.Target); err == nil && watch.Finalizer != nil && watch.Finalizer.Missing == nil {
 			job.Cleanup, err = load(watch.Finalizer.Target)
 		}
 		if err != nil {

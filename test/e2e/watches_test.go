@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"fmt"
+	"net"
 	"net/http"
 	"os/exec"
 	"strings"
@@ -196,15 +198,91 @@ func TestWatchNamespace(t *testing.T) {
 }
 
 // Roles hand these variables to programs and to modules, and in a Pod the process has neither.
-func TestEnvLookupGivesTheKubeconfigOfTheRun(t *testing.T) {
+func TestPlaybooksSeeTheKubeconfigOfTheRun(t *testing.T) {
 	a := newApp(t, "", `
+- setup:
 - {shell: 'echo "$KUBECONFIG $K8S_AUTH_KUBECONFIG"', register: program}
+- {shell: 'echo "$KUBECONFIG $K8S_AUTH_KUBECONFIG"', register: handed, environment: "{{ ansible_env }}"}
+- set_fact: {path: "{{ program.stdout.split()[0] }}", copied: "{{ ansible_env }}", facts: "{{ ansible_facts }}"}
 - assert:
-    that: program.stdout.split() == query('env', 'KUBECONFIG', 'K8S_AUTH_KUBECONFIG')
-- k8s: {kind: ConfigMap, name: child, namespace: $NAMESPACE, kubeconfig: "{{ lookup('env', 'KUBECONFIG') }}"}
+    that:
+      - program.stdout.split() == query('env', 'KUBECONFIG', 'K8S_AUTH_KUBECONFIG')
+      - program.stdout.split() == [ansible_env.KUBECONFIG, ansible_facts.env['K8S_AUTH_KUBECONFIG']]
+      - program.stdout == handed.stdout == ('$KUBECONFIG $K8S_AUTH_KUBECONFIG' | expandvars)
+      - ansible_env is mapping and 'KUBECONFIG' in ansible_env and 'ABSENT' not in ansible_env and ansible_env.ABSENT is undefined
+      - copied.KUBECONFIG == facts.env.KUBECONFIG == path and copied | length == ansible_env | length
+      - ({} | combine(ansible_env)).KUBECONFIG == (ansible_env | dict2items | items2dict).KUBECONFIG == path
+      - (ansible_facts | to_json | from_json).env.KUBECONFIG == (ansible_facts | to_yaml | from_yaml).env.KUBECONFIG == path
+- k8s: {kind: ConfigMap, name: child, namespace: $NAMESPACE, kubeconfig: "{{ ansible_env.KUBECONFIG }}"}
 `)
 	a.run()
 	a.add("shop", "")
 	a.awaitConditions("shop", afterSuccess)
 	expect(t, "the child's owners", len(a.Get("ConfigMap/child").List("metadata", "ownerReferences")), 1)
+}
+
+func TestOtherFactsLeaveTheProxyClosed(t *testing.T) {
+	a := newApp(t, "", `
+- setup:
+- debug: {msg: "{{ [ansible_env.HOME, ansible_env.get('PATH'), ansible_facts.env.HOME, ansible_date_time.date, lookup('env', 'HOME')] }}"}
+`)
+	busy, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = busy.Close() }()
+	a.run(fmt.Sprintf("--proxy-port=%d", busy.Addr().(*net.TCPAddr).Port)) // so opening it would fail the run
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+}
+
+// Under ansible-operator, these arguments still lead to its proxy.
+func TestImpersonationKeepsOwnership(t *testing.T) {
+	a := newApp(t, "", `
+- {k8s: {kind: ConfigMap, name: refused, namespace: $NAMESPACE, impersonate_user: jo}, register: refused, failed_when: refused.reason != 'Forbidden'}
+- k8s: {kind: ConfigMap, name: child, namespace: $NAMESPACE, impersonate_user: jo, impersonate_groups: ["system:masters"], ca_cert: /absent}
+`)
+	operator := a.run()
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	expect(t, "the child's owners", len(a.Get("ConfigMap/child").List("metadata", "ownerReferences")), 1)
+	a.Delete("ConfigMap/child")
+	operator.Await("Run succeeded", "cause", "dependent")
+}
+
+func TestWatchOfAKindThatAnotherWatchInstalls(t *testing.T) {
+	a := newApp(t, "", `
+- k8s:
+    definition:
+      apiVersion: apiextensions.k8s.io/v1
+      kind: CustomResourceDefinition
+      metadata: {name: parts.$GROUP}
+      spec:
+        group: $GROUP
+        scope: Namespaced
+        names: {kind: Part, plural: parts}
+        versions:
+          - {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+- k8s: {api_version: $GROUP/v1, kind: Part, name: wheel, namespace: $NAMESPACE, definition: {spec: {message: "{{ message }}"}}}
+`)
+	a.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: Part, role: part}\n- {group: $GROUP, version: v1, kind: App, role: app}")
+	a.Write("roles/part/tasks/main.yml", keepChild)
+	operator := a.run()
+	expectIn(t, "the warning", operator.Await("A watch cannot start yet").Text("problem"), "watches.yaml:1", "does not serve Part (")
+	a.add("shop", "message: first")
+	a.AwaitField("ConfigMap/wheel", "data.message", "first")
+	a.Patch("App/shop", "spec: {message: second}")
+	a.AwaitField("ConfigMap/wheel", "data.message", "second")
+}
+
+// ansible-operator starts with such a watch, and fails only when the finalizer runs.
+func TestFinalizerWithVarsAndAMissingRole(t *testing.T) {
+	a := newApp(t, "reconcilePeriod: -1s, finalizer: {name: example.com/f, role: cleanup, vars: {state: absent}}", doNothing)
+	operator := a.run()
+	expectIn(t, "the warning", operator.Await("Start-up warning").Text("problem"), "watches.yaml:1", `no role "cleanup"`)
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	a.expectCauses(operator, "shop", "create")
+	a.Delete("App/shop")
+	expectIn(t, "the failure", operator.Await("Run failed", "cause", "delete").Text("error"), `no role "cleanup"`)
 }

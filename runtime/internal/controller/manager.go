@@ -36,6 +36,12 @@ type operator struct {
 	runs context.Context
 }
 
+// A runner runs the resources of one watch.
+type runner interface {
+	manager.Runnable
+	awaitRuns()
+}
+
 var errShutdown = errors.New("the operator is stopping")
 
 // Run runs the operator until ctx ends, and then lets runs finish for up to the
@@ -83,7 +89,7 @@ func Run(ctx context.Context, options Options) error {
 	return err
 }
 
-func (o *operator) manage(ctx context.Context, config *rest.Config, options manager.Options, controllers []*kindController) error {
+func (o *operator) manage(ctx context.Context, config *rest.Config, options manager.Options, controllers []runner) error {
 	mgr, err := manager.New(config, options)
 	if err != nil {
 		return explain(err)
@@ -111,7 +117,7 @@ func (o *operator) manage(ctx context.Context, config *rest.Config, options mana
 }
 
 // awaitAbandoned gives cancelled runs a moment to end the programs that they started.
-func awaitAbandoned(controllers []*kindController) {
+func awaitAbandoned(controllers []runner) {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

@@ -28,8 +28,9 @@ const (
 )
 
 // prepare checks, before anything starts, that the cluster can do what the
-// watches need, so that each mistake gets one message.
-func (o *operator) prepare(ctx context.Context, host string) ([]*kindController, error) {
+// watches need, so that each mistake gets one message. While some watch can
+// start, the others are waited for.
+func (o *operator) prepare(ctx context.Context, host string) ([]runner, error) {
 	err := outlastTrouble(ctx, func(ctx context.Context) error {
 		return o.core.RESTClient().Get().AbsPath("/api").MaxRetries(0).Do(ctx).Error()
 	})
@@ -38,18 +39,30 @@ func (o *operator) prepare(ctx context.Context, host string) ([]*kindController,
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach the cluster at %s: %w; check that it is running, and that KUBECONFIG names the right one", host, err)
 	}
-	var controllers []*kindController
+	var controllers []runner
+	var problems []error
 	for _, job := range o.Jobs {
-		kind, err := o.resolve(ctx, job)
-		if err == nil {
-			err = o.checkAccess(ctx, kind)
+		if c, err := o.controllerFor(ctx, job); err == nil {
+			controllers = append(controllers, c)
+		} else {
+			controllers, problems = append(controllers, &lateController{operator: o, job: job, problem: err}), append(problems, err)
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", job.Position, err)
-		}
-		controllers = append(controllers, newKindController(o, job, kind))
+	}
+	if len(problems) > 0 && len(problems) == len(o.Jobs) {
+		return nil, problems[0]
 	}
 	return controllers, nil
+}
+
+func (o *operator) controllerFor(ctx context.Context, job Job) (*kindController, error) {
+	kind, err := o.resolve(ctx, job)
+	if err == nil {
+		err = o.checkAccess(ctx, kind)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", job.Position, err)
+	}
+	return newKindController(o, job, kind), nil
 }
 
 // outlastTrouble asks again while the API server answers that it is busy or failing.

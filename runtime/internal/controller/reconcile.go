@@ -162,6 +162,9 @@ func (r *run) recall() {
 // work does all that can fail the run.
 func (r *run) work() ending {
 	if r.causes == causeDelete {
+		if err := r.job.Finalizer.Missing; err != nil {
+			return ending{}.fail(err)
+		}
 		return r.play(r.job.Cleanup)
 	}
 	period, err := r.period()

@@ -40,19 +40,19 @@ func (s *Session) read(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 // cached returns an object's JSON, or nil when the server must be asked.
 func (s *Session) cached(ctx context.Context, ref plugin.Ref) []byte {
 	key := cache.KeyOf(ref)
-	if store := s.store(ctx, ref); store != nil {
-		if text := store.Get(key); text != nil {
-			return text
-		}
-	}
+	whole := s.store(ctx, ref)
+	// A store of resources starts their runs, so it goes first: another may lag behind it.
 	for _, store := range s.client.storesOf(ref.Kind) {
-		if store.Selector != "" && sameShape(store.Kind, ref.Kind) {
+		if store.Keep == nil && (store.Selector != "" || whole != nil) && sameShape(store.Kind, ref.Kind) {
 			if text := store.Get(key); text != nil {
 				return text
 			}
 		}
 	}
-	return nil
+	if whole == nil {
+		return nil
+	}
+	return whole.Get(key)
 }
 
 // fetch reads an object from the server, and tells the stores.

@@ -6,6 +6,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func (o Options) watch(entry node) *Watch {
@@ -22,7 +24,9 @@ func (o Options) watch(entry node) *Watch {
 	}
 
 	w.ReconcilePeriod = keys.get("reconcilePeriod").duration()
-	w.Timeout = keys.get("timeout").duration()
+	if w.Timeout = keys.get("timeout").duration(); w.Timeout < 0 {
+		keys.get("timeout").mismatch("a duration that is not negative")
+	}
 	w.Selector = selector(keys.get("selector"))
 	for _, item := range keys.get("blacklist").items("a list of kinds") {
 		kind := item.mapping("a mapping with group, version and kind")
@@ -47,7 +51,7 @@ func (o Options) watch(entry node) *Watch {
 		}
 	}
 
-	if w.Target = o.target(keys); !namesTarget(keys) {
+	if w.Target = o.target(keys, node.fail); !namesTarget(keys) {
 		if chart := keys.get("chart"); chart.given() {
 			chart.fail("'chart' belongs to a Helm operator; run this file with helm-operator, or give a 'playbook' or 'role'")
 		}
@@ -67,11 +71,20 @@ func kindOf(keys *mapping) schema.GroupVersionKind {
 func (o Options) finalizer(entry node, main Target) *Finalizer {
 	keys := entry.mapping("a mapping with name, and playbook, role or vars")
 	name := keys.get("name")
-	target := o.target(keys)
+	// ansible-operator starts with these mistakes, and so an operator may have them.
+	var missing error
+	report := node.fail
+	if vars, _ := keys.get("vars").value.(*value.Map); vars.Len() > 0 {
+		report = func(at node, format string, arguments ...any) {
+			missing = at.errorf(format, arguments...)
+			at.warn(format, arguments...)
+		}
+	}
+	target := o.target(keys, report)
 	if name.text() == "" {
 		keys.missing("name", "name the finalizer, as in example.com/finalizer")
 	} else if len(validation.IsQualifiedName(name.text())) > 0 {
-		name.fail("Kubernetes refuses %q as a finalizer's name; use the form example.com/finalizer", name.text())
+		name.warn("Kubernetes refuses %q as a finalizer's name; use the form example.com/finalizer", name.text())
 	}
 	switch {
 	case namesTarget(keys):
@@ -81,7 +94,7 @@ func (o Options) finalizer(entry node, main Target) *Finalizer {
 		keys.missing("playbook", "give the finalizer a 'playbook' or 'role', or 'vars' to run the main one with")
 	}
 	keys.warnOfUnknown()
-	return &Finalizer{Name: name.text(), Target: target}
+	return &Finalizer{Name: name.text(), Target: target, Missing: missing}
 }
 
 func selector(entry node) string {

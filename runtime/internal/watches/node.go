@@ -95,7 +95,7 @@ func (n node) duration() time.Duration {
 	}
 	text, _ := n.value.(string)
 	duration, err := time.ParseDuration(text)
-	if err != nil || duration < 0 {
+	if err != nil {
 		n.mismatch("a duration with a unit, such as 30s, 5m or 1h30m")
 		return 0
 	}

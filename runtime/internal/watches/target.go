@@ -11,8 +11,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// target reads playbook, role and vars.
-func (o Options) target(keys *mapping) Target {
+// target reads playbook, role and vars. report is told of one that is not there.
+func (o Options) target(keys *mapping, report func(at node, format string, arguments ...any)) Target {
 	var target Target
 	playbook, role := keys.get("playbook"), keys.get("role")
 	if vars := keys.get("vars"); vars.given() {
@@ -23,11 +23,13 @@ func (o Options) target(keys *mapping) Target {
 		if role.text() != "" {
 			role.warn("'role' is ignored, because 'playbook' is given too; remove one")
 		}
-		target.Playbook = o.absolute(playbook.text())
-		if info, err := os.Stat(target.Playbook); err != nil {
-			playbook.fail("there is no playbook at %s; %s", target.Playbook, o.playbookCure(playbook.text(), target.Playbook))
+		path := o.absolute(playbook.text())
+		if info, err := os.Stat(path); err != nil {
+			report(playbook, "there is no playbook at %s; %s", path, o.playbookCure(playbook.text(), path))
 		} else if info.IsDir() {
-			playbook.fail("%s is a folder; name a playbook file, or use 'role'", target.Playbook)
+			report(playbook, "%s is a folder; name a playbook file, or use 'role'", path)
+		} else {
+			target.Playbook = path
 		}
 	case role.text() != "":
 		places := o.rolePlaces(role.text())
@@ -35,7 +37,7 @@ func (o Options) target(keys *mapping) Target {
 			target.Role = places[at]
 		} else {
 			before := len(role.source.errors)
-			role.fail("there is no role %q at %s; put it there, or set ANSIBLE_ROLES_PATH%s",
+			report(role, "there is no role %q at %s; put it there, or set ANSIBLE_ROLES_PATH%s",
 				role.text(), strings.Join(places, ", "), nearName(places...))
 			for _, added := range role.source.errors[before:] {
 				added.MissingRole = role.text()

@@ -25,7 +25,7 @@ type Watch struct {
 	// Finalizer is nil when the watch has none.
 	Finalizer *Finalizer
 
-	// ReconcilePeriod is zero where the flag decides.
+	// ReconcilePeriod is zero where the flag decides, and negative for never.
 	ReconcilePeriod time.Duration
 	// Timeout is zero where a run may take any time.
 	Timeout time.Duration
@@ -58,6 +58,8 @@ type Target struct {
 type Finalizer struct {
 	Name string
 	Target
+	// Missing says that its playbook or role is not there, so Target has only vars.
+	Missing error
 }
 
 // TextMode is the meaning of markUnsafe.

@@ -135,11 +135,12 @@ func TestRolesAreFound(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		minimal + "  reconcilPeriod: 1m\n":            "watches.yaml:4: the unknown key 'reconcilPeriod' is ignored; did you mean 'reconcilePeriod'?",
-		minimal + "  selector:\n    matchLabel: {}\n": "watches.yaml:5: the unknown key 'matchLabel' is ignored; did you mean 'matchLabels'?",
-		minimal + "  playbook: playbook.yml\n":        "watches.yaml:3: 'role' is ignored, because 'playbook' is given too; remove one",
-		minimal + "---\n" + minimal:                   "watches.yaml:4: only the first YAML document is read; remove this '---'",
-		"# Nothing yet.\n":                            "watches.yaml:1: nothing is watched; add an entry with a group, version, kind and playbook",
+		minimal + "  reconcilPeriod: 1m\n":                     "watches.yaml:4: the unknown key 'reconcilPeriod' is ignored; did you mean 'reconcilePeriod'?",
+		minimal + "  selector:\n    matchLabel: {}\n":          "watches.yaml:5: the unknown key 'matchLabel' is ignored; did you mean 'matchLabels'?",
+		minimal + "  playbook: playbook.yml\n":                 "watches.yaml:3: 'role' is ignored, because 'playbook' is given too; remove one",
+		minimal + "---\n" + minimal:                            "watches.yaml:4: only the first YAML document is read; remove this '---'",
+		minimal + "  finalizer: {name: clean up, role: app}\n": `watches.yaml:4: Kubernetes refuses "clean up" as a finalizer's name; use the form example.com/finalizer`,
+		"# Nothing yet.\n":                                     "watches.yaml:1: nothing is watched; add an entry with a group, version, kind and playbook",
 	} {
 		if got := errors.Join(parse(t, text).Warnings...); got == nil || got.Error() != want {
 			t.Errorf("got warnings %v, want %s", got, want)

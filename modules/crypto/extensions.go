@@ -185,6 +185,28 @@ func withoutExtension(extensions []pkix.Extension, id asn1.ObjectIdentifier) []p
 func sameExtensions(a, b []pkix.Extension) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(ours pkix.Extension) bool {
 		theirs, found := findExtension(b, ours.Id)
-		return !found || theirs.Critical != ours.Critical || !bytes.Equal(theirs.Value, ours.Value)
+		return !found || theirs.Critical != ours.Critical || !sameValue(ours, theirs)
 	})
+}
+
+// sameValue takes alternative names and key purposes in any order, since a set
+// filter may have listed them.
+func sameValue(a, b pkix.Extension) bool {
+	if a.Id.Equal(oidAltNames) || a.Id.Equal(oidExtendedKeyUsage) {
+		return slices.Equal(sortedItems(a.Value), sortedItems(b.Value))
+	}
+	return bytes.Equal(a.Value, b.Value)
+}
+
+func sortedItems(sequence []byte) []string {
+	var items []asn1.RawValue
+	if _, err := asn1.Unmarshal(sequence, &items); err != nil {
+		return []string{string(sequence)}
+	}
+	encoded := make([]string, len(items))
+	for i, item := range items {
+		encoded[i] = string(item.FullBytes)
+	}
+	slices.Sort(encoded)
+	return encoded
 }

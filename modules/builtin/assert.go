@@ -17,9 +17,8 @@ var assertModule = &plugin.Module{
 		{Name: "success_msg"},
 		{Name: "quiet", Type: plugin.Bool, Default: false},
 	},
-	CheckMode:  true,
-	KeepsTaint: true,
-	Run:        assert,
+	CheckMode: true,
+	Run:       assert,
 }
 
 func assert(_ context.Context, call *plugin.Call) (*value.Map, error) {

@@ -16,10 +16,9 @@ var debugModule = &plugin.Module{
 		{Name: "var"},
 		{Name: "verbosity", Type: plugin.Int, Default: 0},
 	},
-	Rules:      plugin.Rules{Exclusive: [][]string{{"msg", "var"}}},
-	CheckMode:  true,
-	KeepsTaint: true,
-	Run:        debug,
+	Rules:     plugin.Rules{Exclusive: [][]string{{"msg", "var"}}},
+	CheckMode: true,
+	Run:       debug,
 }
 
 func debug(_ context.Context, call *plugin.Call) (*value.Map, error) {
@@ -61,11 +60,10 @@ func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error
 }
 
 var failModule = &plugin.Module{
-	Name:       "ansible.builtin.fail",
-	Doc:        "Fails the task with a message.",
-	Args:       []plugin.Arg{{Name: "msg", Default: "Failed as requested from task"}},
-	CheckMode:  true,
-	KeepsTaint: true,
+	Name:      "ansible.builtin.fail",
+	Doc:       "Fails the task with a message.",
+	Args:      []plugin.Arg{{Name: "msg", Default: "Failed as requested from task"}},
+	CheckMode: true,
 	Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		return value.MapOf("failed", true, "msg", call.Args.Dig("msg")), nil
 	},

@@ -104,9 +104,9 @@ func shape(value string) string {
 	if _, err := netip.ParseAddr(value); err == nil {
 		return "address"
 	}
-	// A Secret's last-applied annotation holds its keys in base64.
+	// A Secret's last-applied annotation holds its keys in base64, or quoted for JSON.
 	decoded, _ := base64.StdEncoding.DecodeString(value) // other text holds no key
-	block, _ := pem.Decode(append(decoded, "\n"+value...))
+	block, _ := pem.Decode(append(decoded, "\n"+strings.ReplaceAll(value, `\n`, "\n")...))
 	if block == nil {
 		return fmt.Sprint(len(value), hexadecimal.MatchString(value))
 	}

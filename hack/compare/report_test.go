@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -19,27 +20,32 @@ func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
 	key := func(size int) string {
 		return `{"key":"` + base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "KEY", Bytes: make([]byte, size)})) + `"}`
 	}
+	quoted := func(size int) string {
+		return fmt.Sprintf(`{"key":%q}`, pem.EncodeToMemory(&pem.Block{Type: "KEY", Bytes: make([]byte, size)}))
+	}
 	// Each value is given as Ansible has it, as ours has it, and as ours has it again.
 	for name, test := range map[string]struct {
 		values    map[string]random
 		different string
 	}{
-		"the same":                    {map[string]random{".x": {a, a, a}}, ""},
-		"a random value":              {map[string]random{".x": {a, b, c}}, ""},
-		"a constant":                  {map[string]random{".x": {a, b, b}}, ".x"},
-		"a number and its text":       {map[string]random{".x": {`1`, `"1"`, `"1"`}}, ".x"},
-		"a missing field":             {map[string]random{".x": {a, absent, absent}}, ".x"},
-		"an extra random field":       {map[string]random{".x": {absent, b, c}}, ".x"},
-		"another length":              {map[string]random{".x": {a + a, b, c}}, ".x"},
-		"a random value in a file":    {map[string]random{".x": {a, b, c}, ".y": {"key = " + a, "key = " + b, "key = " + c}}, ""},
-		"a word beside it":            {map[string]random{".y": {"on = " + a, "no = " + b, "no = " + c}}, ".y"},
-		"one password where two were": {map[string]random{".x": {a, b, c}, ".y": {d, b, c}}, ".y"},
-		"two passwords where one was": {map[string]random{".x": {a, b, c}, ".y": {a, c, d}}, ".y"},
-		"keys of about one size":      {map[string]random{".x": {key(1024), key(1027), key(1030)}}, ""},
-		"a smaller key":               {map[string]random{".x": {key(2048), key(1027), key(1030)}}, ".x"},
-		"times of the runs":           {map[string]random{".x": {"2026-01-31T12:01:00Z", "2026-01-31T12:02:00Z", "2026-01-31T12:03:00Z"}}, ""},
-		"another layout":              {map[string]random{".x": {"2026-01-31T12:01:00", "2026-01-31 12:02:00", "2026-01-31 12:03:00"}}, ".x"},
-		"other times":                 {map[string]random{".x": {"2020-01-31T12:01:00Z", "2020-01-31T12:02:00Z", "2020-01-31T12:02:00Z"}}, ".x"},
+		"the same":                      {map[string]random{".x": {a, a, a}}, ""},
+		"a random value":                {map[string]random{".x": {a, b, c}}, ""},
+		"a constant":                    {map[string]random{".x": {a, b, b}}, ".x"},
+		"a number and its text":         {map[string]random{".x": {`1`, `"1"`, `"1"`}}, ".x"},
+		"a missing field":               {map[string]random{".x": {a, absent, absent}}, ".x"},
+		"an extra random field":         {map[string]random{".x": {absent, b, c}}, ".x"},
+		"another length":                {map[string]random{".x": {a + a, b, c}}, ".x"},
+		"a random value in a file":      {map[string]random{".x": {a, b, c}, ".y": {"key = " + a, "key = " + b, "key = " + c}}, ""},
+		"a word beside it":              {map[string]random{".y": {"on = " + a, "no = " + b, "no = " + c}}, ".y"},
+		"one password where two were":   {map[string]random{".x": {a, b, c}, ".y": {d, b, c}}, ".y"},
+		"two passwords where one was":   {map[string]random{".x": {a, b, c}, ".y": {a, c, d}}, ".y"},
+		"keys of about one size":        {map[string]random{".x": {key(1024), key(1027), key(1030)}}, ""},
+		"a smaller key":                 {map[string]random{".x": {key(2048), key(1027), key(1030)}}, ".x"},
+		"quoted keys of about one size": {map[string]random{".x": {quoted(1024), quoted(1027), quoted(1030)}}, ""},
+		"a smaller quoted key":          {map[string]random{".x": {quoted(2048), quoted(1027), quoted(1030)}}, ".x"},
+		"times of the runs":             {map[string]random{".x": {"2026-01-31T12:01:00Z", "2026-01-31T12:02:00Z", "2026-01-31T12:03:00Z"}}, ""},
+		"another layout":                {map[string]random{".x": {"2026-01-31T12:01:00", "2026-01-31 12:02:00", "2026-01-31 12:03:00"}}, ".x"},
+		"other times":                   {map[string]random{".x": {"2020-01-31T12:01:00Z", "2020-01-31T12:02:00Z", "2020-01-31T12:02:00Z"}}, ".x"},
 	} {
 		objects := [3]fields{{}, {}, {}}
 		for path, values := range test.values {

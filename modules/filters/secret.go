@@ -13,7 +13,7 @@ import (
 
 var secretFilters = []plugin.Filter{
 	{
-		Name: "password_hash", Doc: "Hashes a password for crypt(3): sha512, sha256, md5 or bcrypt.", Volatile: true,
+		Name: "password_hash", Doc: "Hashes a password for crypt(3) or htpasswd.", Volatile: true,
 		Signature: takes(optional("hashtype", "sha512"), optional("salt", nil), optional("salt_size", nil), optional("rounds", nil), optional("ident", nil)),
 		Apply:     passwordHash,
 	},

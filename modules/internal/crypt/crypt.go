@@ -15,7 +15,7 @@ import (
 
 // Options choose a hash. Only Scheme is required.
 type Options struct {
-	// Scheme is md5_crypt, sha256_crypt, sha512_crypt or bcrypt.
+	// Scheme is a key of schemes.
 	Scheme string
 	// Salt is made of SaltSize random characters when it is empty.
 	Salt     string
@@ -32,10 +32,13 @@ type scheme struct {
 }
 
 var schemes = map[string]scheme{
-	"md5_crypt":    {0, 8, 1000, 1000, 1000, md5Crypt},
+	"md5_crypt":    {0, 8, 1000, 1000, 1000, md5Crypt("$1$").hash},
 	"sha256_crypt": {0, 16, 1000, 535_000, 999_999_999, sha256Crypt.hash},
 	"sha512_crypt": {0, 16, 1000, 656_000, 999_999_999, sha512Crypt.hash},
 	"bcrypt":       {22, 22, 4, 12, 31, bcrypt},
+	// These two are for htpasswd files.
+	"apr_md5_crypt": {0, 8, 1000, 1000, 1000, md5Crypt("$apr1$").hash},
+	"ldap_sha1":     {0, 0, 1, 1, 1, ldapSHA1},
 }
 
 const (
@@ -47,7 +50,7 @@ const (
 func Hash(ctx context.Context, entropy io.Reader, password string, o Options) (string, error) {
 	s, ok := schemes[o.Scheme]
 	if !ok {
-		return "", errors.New("unsupported hash type: want md5_crypt, sha256_crypt, sha512_crypt or bcrypt")
+		return "", errors.New("unsupported hash type: want md5_crypt, sha256_crypt, sha512_crypt, bcrypt, apr_md5_crypt or ldap_sha1")
 	}
 	o.Rounds = cmp.Or(o.Rounds, s.rounds)
 	switch size := cmp.Or(len(o.Salt), o.SaltSize, s.longestSalt); {

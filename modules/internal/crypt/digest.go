@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
+	"encoding/base64"
 	"fmt"
 	"hash"
 
@@ -52,9 +54,12 @@ func (c shaCrypt) hash(ctx context.Context, password []byte, o Options) (string,
 	return fmt.Sprintf("$%d$rounds=%d$%s$%s", c.id, o.Rounds, o.Salt, encode(sum, c.order)), nil
 }
 
-func md5Crypt(ctx context.Context, password []byte, o Options) (string, error) {
+// An md5Crypt is the prefix of a variant, which also goes into the digest.
+type md5Crypt string
+
+func (c md5Crypt) hash(ctx context.Context, password []byte, o Options) (string, error) {
 	h, salt := md5.New(), []byte(o.Salt)
-	parts := [][]byte{password, []byte("$1$"), salt, cycle(digest(h, password, salt, password), len(password))}
+	parts := [][]byte{password, []byte(c), salt, cycle(digest(h, password, salt, password), len(password))}
 	for n := len(password); n > 0; n >>= 1 {
 		parts = append(parts, [2][]byte{password[:1], {0}}[n&1])
 	}
@@ -62,7 +67,11 @@ func md5Crypt(ctx context.Context, password []byte, o Options) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return "$1$" + o.Salt + "$" + encode(sum, md5Order), nil
+	return string(c) + o.Salt + "$" + encode(sum, md5Order), nil
+}
+
+func ldapSHA1(ctx context.Context, password []byte, _ Options) (string, error) {
+	return "{SHA}" + base64.StdEncoding.EncodeToString(digest(sha1.New(), password)), context.Cause(ctx)
 }
 
 // stretch runs the rounds, which MD5 and SHA have in common.

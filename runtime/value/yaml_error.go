@@ -2,6 +2,7 @@ package value
 
 import (
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ const quoteTemplates = `quote a value that starts with {{, as in "{{ name }}"`
 var (
 	yamlMessage       = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	unquotedTemplate  = regexp.MustCompile(`(^|[:-]\s)\s*\{[{%]`)
+	manifestKind      = regexp.MustCompile(`^kind: +["']?([A-Z]\w*)["']?\s*$`)
+	fieldName         = regexp.MustCompile(`^[ -]*([a-z][A-Za-z]{0,40}):\s`)
 	yamlCuresByPhrase = [][2]string{
 		{"mapping values are not allowed", "quote a value that holds ': ', and check this line's indentation"},
 		{"unexpected end of stream", "close the quotation mark"},
@@ -42,7 +45,25 @@ func explainYAML(text string, err error) error {
 	}
 	source := lines[line-1]
 	indentation := source[:len(source)-len(strings.TrimLeft(source, " \t"))]
-	return &SyntaxError{Position{line, len(indentation) + 1}, "invalid YAML: " + problem + yamlCure(problem, source, indentation, lines[max(line-2, 0)])}
+	return &SyntaxError{Position{line, len(indentation) + 1}, "invalid YAML" + landmark(lines[:line]) + ": " + problem + yamlCure(problem, source, indentation, lines[max(line-2, 0)])}
+}
+
+// landmark tells where the last of lines is, if it is in a Kubernetes manifest. That is
+// usually rendered text, whose line numbers the author cannot see. No value is quoted.
+func landmark(lines []string) string {
+	field := ""
+	for _, line := range slices.Backward(lines) {
+		if name := fieldName.FindStringSubmatch(line); name != nil && field == "" {
+			field = name[1]
+		}
+		if kind := manifestKind.FindStringSubmatch(line); kind != nil {
+			return " near '" + field + "' in the " + kind[1]
+		}
+		if strings.HasPrefix(line, "---") {
+			break
+		}
+	}
+	return ""
 }
 
 // yamlCure also looks at the line before, since a fault there often shows only on the next.

@@ -81,3 +81,15 @@ func FuzzYAML(f *testing.F) {
 		}
 	})
 }
+
+func TestAFaultInAManifestIsPlacedByItsField(t *testing.T) {
+	for text, want := range map[string]string{
+		"kind: Service\n---\nkind: Pod\nspec:\n  - image: a: hunter2\n": "line 5: invalid YAML near 'image' in the Pod: mapping values",
+		"kind: Secret\ndata:\n  token: a\nhunter2\nmore: b\n":           " in the Secret: ",
+		"kind: Service\n---\nhunter: a: b\n":                            "line 3: invalid YAML: mapping values",
+	} {
+		if _, err := value.ParseYAMLAll(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}

@@ -25,7 +25,10 @@ ENV HOME=/opt/ansible USER_NAME=ansible USER_UID=1001
 # OpenShift runs a pod as any user, but always in group 0.
 RUN echo "ansible:x:1001:0:ansible:$HOME:/sbin/nologin" >> /etc/passwd \
  && mkdir -p $HOME/.ansible/tmp /etc/ansible \
- && printf '[defaults]\nroles_path = /opt/ansible/roles\nlibrary = /usr/share/ansible/openshift\n' > /etc/ansible/ansible.cfg \
+ && printf '%s\n' '[defaults]' \
+      'roles_path = /opt/ansible/roles:~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles' \
+      'library = /usr/share/ansible/openshift:~/.ansible/plugins/modules:/usr/share/ansible/plugins/modules' \
+      > /etc/ansible/ansible.cfg \
  && chown -R 1001:0 $HOME \
  && chmod -R 775 $HOME
 WORKDIR /opt/ansible

@@ -14,6 +14,8 @@
         - {state: from_pod, remote_path: "{{ remote }}/text", local_path: "{{ here }}/text"}
         - {state: from_pod, remote_path: "{{ remote }}/tree", local_path: "{{ here }}"}
         - {state: from_pod, remote_path: "{{ remote }}/tree", local_path: "{{ here }}/new", container: bare}
+        - {state: to_pod, local_path: tree/, remote_path: "{{ remote }}"}
+        - {state: from_pod, remote_path: "{{ remote }}/tree/", local_path: "{{ here }}"}
       register: copies
     - k8s_cp: "{{ target | combine({'content': 'x', 'remote_path': remote ~ '/dry'}) }}"
       check_mode: true
@@ -29,10 +31,11 @@
       ignore_errors: true
     - assert:
         that:
-          - copies.results | map(attribute='changed') | list == [true] * 6 and dry is changed
+          - copies.results | map(attribute='changed') | list == [true] * 8 and dry is changed
           - lookup('file', remote ~ '/relative.txt') == 'one' and lookup('file', here ~ '/text') == 'some text'
           - query('file', here ~ '/tree/one.txt', here ~ '/tree/sub/.two words') == ['one', 'two']
           - query('file', here ~ '/new/one.txt', here ~ '/new/sub/.two words') == ['one', 'two']
+          - query('file', remote ~ '/one.txt', here ~ '/sub/.two words') == ['one', 'two']
           - refused.results[0].msg is search('should not be an existing directory')
           - refused.results[1].msg is search('more than 1 container')
           - refused.results[2].msg is search('late is not started')

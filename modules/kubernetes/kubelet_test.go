@@ -1,6 +1,7 @@
 package kubernetes_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -23,13 +24,14 @@ func startKubelet(t *testing.T) map[string]any {
 		_, _ = fmt.Fprintf(w, "%s/%s?%s\n", r.PathValue("pod"), r.PathValue("container"), r.URL.RawQuery)
 	})
 	mux.HandleFunc(kubelet.ExecPath, func(w http.ResponseWriter, r *http.Request) {
-		if err := serveExec(w, r, remote); err != nil {
+		// Python's client hangs up on tar without waiting for its outcome.
+		if err := serveExec(w, r, remote); err != nil && !errors.Is(err, net.ErrClosed) {
 			t.Errorf("the stand-in kubelet: %v", err)
 		}
 	})
 	server := httptest.NewTLSServer(mux)
 	t.Cleanup(server.Close)
-	return map[string]any{"kubelet_port": server.Listener.Addr().(*net.TCPAddr).Port, "remote": remote, "here": t.TempDir()}
+	return map[string]any{"kubelet_port": server.Listener.Addr().(*net.TCPAddr).Port, "remote": remote, "here": t.TempDir(), "real_ansible": *realAnsible}
 }
 
 func serveExec(w http.ResponseWriter, r *http.Request, folder string) error {

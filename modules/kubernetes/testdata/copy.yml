@@ -4,6 +4,8 @@
   collections: [kubernetes.core]
   vars:
     target: {namespace: "{{ ns }}", pod: web, container: main}
+    # Ansible never ends a copy from the stand-in's container that has no find.
+    without_find: "{{ 'main' if real_ansible else 'bare' }}"
   tasks:
     - import_tasks: pod.yml
     - k8s_cp: "{{ target | combine(item) }}"
@@ -13,7 +15,7 @@
         - {state: to_pod, local_path: tree/one.txt, remote_path: relative.txt}
         - {state: from_pod, remote_path: "{{ remote }}/text", local_path: "{{ here }}/text"}
         - {state: from_pod, remote_path: "{{ remote }}/tree", local_path: "{{ here }}"}
-        - {state: from_pod, remote_path: "{{ remote }}/tree", local_path: "{{ here }}/new", container: bare}
+        - {state: from_pod, remote_path: "{{ remote }}/tree", local_path: "{{ here }}/new", container: "{{ without_find }}"}
         - {state: to_pod, local_path: tree/, remote_path: "{{ remote }}"}
         - {state: from_pod, remote_path: "{{ remote }}/tree/", local_path: "{{ here }}"}
       register: copies

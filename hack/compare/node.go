@@ -22,6 +22,8 @@ const (
 	nodeName       = "stand-in"
 	standInManager = "stand-in"
 	loopback       = "127.0.0.1"
+	// commandsIn starts the name under which a snapshot lists a container's commands.
+	commandsIn = "Commands in "
 )
 
 // A node stands in for a kubelet. It runs nothing: it notes each command that is
@@ -33,7 +35,7 @@ type node struct {
 	volume  volume
 
 	mu       sync.Mutex
-	commands []string
+	commands map[string][]string
 }
 
 func startNode(ctx context.Context, api client.Client, answers []string) (*node, error) {
@@ -46,7 +48,7 @@ func startNode(ctx context.Context, api client.Client, answers []string) (*node,
 	if err := api.Delete(ctx, object); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	n := &node{answers: answers, volume: volume{files: map[string]string{}}}
+	n := &node{answers: answers, commands: map[string][]string{}, volume: volume{files: map[string]string{}}}
 	mux := http.NewServeMux()
 	mux.HandleFunc(kubelet.LogsPath, func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc(kubelet.ExecPath, n.exec)
@@ -64,7 +66,7 @@ func (n *node) exec(w http.ResponseWriter, r *http.Request) {
 	// A broken exchange fails the task that began it.
 	_ = kubelet.ServeExec(w, r, func(command kubelet.Command) error {
 		if !copyingCommand.MatchString(strings.Join(command.Arguments, " ")) {
-			n.note(fmt.Sprintf("%s/%s %q", r.PathValue("pod"), r.PathValue("container"), command.Arguments))
+			n.note(r.PathValue("pod")+"/"+r.PathValue("container"), fmt.Sprintf("%q", command.Arguments))
 		}
 		for _, answer := range n.answers {
 			text, output, _ := strings.Cut(answer, "=>")
@@ -77,21 +79,24 @@ func (n *node) exec(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (n *node) note(command string) {
+func (n *node) note(container, command string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !slices.Contains(n.commands, command) {
-		n.commands = append(n.commands, command)
+	if !slices.Contains(n.commands[container], command) {
+		n.commands[container] = append(n.commands[container], command)
 	}
 }
 
-// noted returns the commands so far, each once, in the order of their first use.
-func (n *node) noted() fields {
+// addCommandsTo puts the commands so far into a snapshot, each once, in the order of
+// their first use. Each container has its own order, as two runs may go on at once.
+func (n *node) addCommandsTo(objects snapshot) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	noted := fields{}
-	for i, command := range n.commands {
-		noted[fmt.Sprintf("[%d]", i)] = command
+	for container, commands := range n.commands {
+		noted := fields{}
+		for i, command := range commands {
+			noted[fmt.Sprintf("[%d]", i)] = command
+		}
+		objects[commandsIn+container] = noted
 	}
-	return noted
 }

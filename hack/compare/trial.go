@@ -15,9 +15,6 @@ import (
 // maxRuns bounds a playbook that never comes to rest.
 const maxRuns = 8
 
-// commands names the entry of a snapshot that lists what was run in Pods.
-const commands = "Commands in Pods"
-
 // A contender is one of the two runtimes.
 type contender struct {
 	name      string
@@ -151,7 +148,8 @@ func (t *trial) makeSide(ctx context.Context, c *cluster, who contender, label s
 	if err != nil {
 		return nil, err
 	}
-	s.Objects[commands], s.From, s.To = c.node.noted(), from, time.Now()
+	c.node.addCommandsTo(s.Objects)
+	s.From, s.To = from, time.Now()
 	return s, nil
 }
 

@@ -47,7 +47,7 @@ func TestStandInsCarryAnOperatorToItsEnd(t *testing.T) {
 			{route, ".metadata.labels.version"}:         `"v7"`,
 			{route, ".status.ingress[0].host"}:          `"route.apps.example.com"`,
 			{route, ".metadata.ownerReferences[0].uid"}: `"<uid of Shop.example.com default/shop>"`,
-			{commands, "[0]"}:                           `shop-0/shop ["shop" "--version"]`,
+			{commandsIn + "shop-0/shop", "[0]"}:         `["shop" "--version"]`,
 		} {
 			if got := objects[at.Object][at.Path]; got != want {
 				t.Errorf("%v: got %s, want %s", at, got, want)

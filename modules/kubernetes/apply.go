@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -82,7 +83,7 @@ func threeWayPatch(applied, live, wanted *value.Map, keys *keyTree) *value.Map {
 	}
 	for key, want := range wanted.All() {
 		old, wasApplied := applied.Lookup(key)
-		current, _ := live.Lookup(key)
+		current, stored := live.Lookup(key)
 		edited := wasApplied && !value.Equal(old, want)
 		switch want := want.(type) {
 		case *value.Map:
@@ -96,16 +97,32 @@ func threeWayPatch(applied, live, wanted *value.Map, keys *keyTree) *value.Map {
 			currentList, _ := current.(*value.List)
 			merged := mergeItems(oldList, currentList, want, keys.field(key))
 			// An empty list that was always empty leaves others' items alone.
-			if (merged.Len() > 0 || edited || current == nil) && !value.Equal(merged, current) {
+			if (merged.Len() > 0 || edited || current == nil) && (!value.Equal(merged, current) || holdsNull(current)) {
 				patch.Set(key, merged)
 			}
 		default:
-			if !value.Equal(want, current) {
+			if !value.Equal(want, current) || stored && holdsNull(current) {
 				patch.Set(key, want)
 			}
 		}
 	}
 	return patch
+}
+
+// holdsNull reports whether a live value is null or has a null field. A custom
+// resource keeps the nulls that it was created with until they are sent again.
+func holdsNull(v value.Value) bool {
+	switch v := v.(type) {
+	case *value.List:
+		return slices.ContainsFunc(v.Items(), holdsNull)
+	case *value.Map:
+		for _, item := range v.All() {
+			if holdsNull(item) {
+				return true
+			}
+		}
+	}
+	return v == nil
 }
 
 // mergeItems returns the list that replaces live. Where items have keys, they

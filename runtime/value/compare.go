@@ -25,8 +25,13 @@ func equal(a, b Value, depth int) bool {
 		b, ok := b.(*List)
 		return ok && (a == b || depth <= limit.DataDepth.Max() && equalLists(a, b, depth+1))
 	case *Map:
+		if lazy, ok := b.(Mapping); ok {
+			return equal(lazy, a, depth)
+		}
 		b, ok := b.(*Map)
 		return ok && (a == b || depth <= limit.DataDepth.Max() && equalMaps(a, b, depth+1))
+	case Mapping:
+		return a == b || equalsMapping(a, b, depth)
 	case Ordered:
 		order, ok := a.Compare(b)
 		return ok && order == 0
@@ -61,6 +66,16 @@ func equalMaps(a, b *Map, depth int) bool {
 		}
 	}
 	return true
+}
+
+// equalsMapping computes a's values only if b is a dict too. One that fails equals nothing.
+func equalsMapping(a Mapping, b Value, depth int) bool {
+	switch b.(type) {
+	case *Map, Mapping:
+		entries, err := mapOfMapping(a)
+		return err == nil && equal(b, entries, depth)
+	}
+	return false
 }
 
 // Compare orders a and b as Python's < does, and fails where it does.

@@ -211,6 +211,7 @@ func TestPlaybooksSeeTheKubeconfigOfTheRun(t *testing.T) {
       - program.stdout == handed.stdout == ('$KUBECONFIG $K8S_AUTH_KUBECONFIG' | expandvars)
       - ansible_env is mapping and 'KUBECONFIG' in ansible_env and 'ABSENT' not in ansible_env and ansible_env.ABSENT is undefined
       - copied.KUBECONFIG == facts.env.KUBECONFIG == path and copied | length == ansible_env | length
+      - ansible_env == ({} | combine(ansible_env)) == ansible_facts.env != {} != ansible_env
       - ({} | combine(ansible_env)).KUBECONFIG == (ansible_env | dict2items | items2dict).KUBECONFIG == path
       - (ansible_facts | to_json | from_json).env.KUBECONFIG == (ansible_facts | to_yaml | from_yaml).env.KUBECONFIG == path
 - k8s: {kind: ConfigMap, name: child, namespace: $NAMESPACE, kubeconfig: "{{ ansible_env.KUBECONFIG }}"}

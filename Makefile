@@ -141,5 +141,5 @@ fuzz: ## Run each fuzz target for FUZZTIME; findings go to testdata/fuzz, which 
 	done
 
 .PHONY: image-test
-image-test: ## Build every image with buildah, offline, and reconcile samples with them (needs root and micromamba)
+image-test: ## Build every image with buildah, offline, and reconcile samples with them (needs root, buildah and micromamba)
 	go test -tags image -count 1 -timeout 30m -v -run TestImages ./test/olm

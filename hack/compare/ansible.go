@@ -140,6 +140,9 @@ func runAnsible(ctx context.Context, c *cluster, owner *unstructured.Unstructure
 	if err != nil {
 		failures := append([]string{err.Error()}, failureLine.FindAllString(output.String(), -1)...)
 		result.Failure = failures[len(failures)-1]
+		if !strings.Contains(output.String(), "PLAY [") {
+			return result, fmt.Errorf("there is nothing to compare with, as Ansible 2.17 cannot load the playbook: %s", result.Failure)
+		}
 	}
 	if counts := recapLine.FindStringSubmatch(output.String()); counts != nil {
 		for i, count := range []*int{&result.Recap.OK, &result.Recap.Changed, &result.Recap.Failed, &result.Recap.Skipped} {

@@ -33,3 +33,11 @@ func TestABackupIsTheSameUnderAnsible(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAPlaybookThatAnsibleCannotLoadEndsTheTrial(t *testing.T) {
+	o := backupOfShop()
+	o.After, o.Watches = nil, "watches-old.yaml"
+	if err := trialOf(t, o, t.Output()).compare(t.Context(), true); err == nil || !strings.Contains(err.Error(), "cannot load the playbook: ERROR!") {
+		t.Errorf("got %v, want Ansible's error", err)
+	}
+}

@@ -57,10 +57,10 @@ func (c *cluster) writeConditions(ctx context.Context, conditions []condition) e
 	return c.api.Status().Update(ctx, object)
 }
 
-// without drops the items that are of the conditions' types.
+// without drops the items that are of the conditions' types, or that a schema pruned to nothing.
 func without(items []any, conditions []condition) []any {
 	return slices.DeleteFunc(items, func(item any) bool {
 		fields, _ := item.(map[string]any)
-		return slices.ContainsFunc(conditions, func(c condition) bool { return fields["type"] == c.name })
+		return len(fields) == 0 || slices.ContainsFunc(conditions, func(c condition) bool { return fields["type"] == c.name })
 	})
 }

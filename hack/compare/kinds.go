@@ -3,6 +3,7 @@ package main
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -42,7 +43,6 @@ const admittedRoute = `, properties: {
         status: {type: object, x-kubernetes-preserve-unknown-fields: true,
           default: {ingress: [{host: route.apps.example.com, conditions: [{type: Admitted, status: "True"}]}]}}}`
 
-// Without a status subresource, a set-up manifest can give an object its status.
 const permissiveCRD = `---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -54,11 +54,12 @@ spec:
   names: {plural: %[1]s, kind: %[4]s}
   scope: %[5]s
   versions:
-    - {name: %[3]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true%[6]s}}}
+    - {name: %[3]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true%[6]s}}%[7]s}
 `
 
-// permissiveCRDs defines kinds with schemas that take anything.
-func permissiveCRDs(kinds []string) (string, error) {
+// permissiveCRDs defines kinds with schemas that take anything. Only the watched kinds
+// have a status subresource, so that a set-up manifest can give the others a status.
+func permissiveCRDs(kinds []string, watched []schema.GroupVersionKind) (string, error) {
 	var manifests strings.Builder
 	for _, kind := range kinds {
 		parts := strings.Split(kind, "/")
@@ -73,7 +74,11 @@ func permissiveCRDs(kinds []string) (string, error) {
 		if kind == route {
 			properties = admittedRoute
 		}
-		fmt.Fprintf(&manifests, permissiveCRD, plural, parts[0], parts[1], parts[2], parts[3], properties)
+		subresources := ""
+		if slices.Contains(watched, schema.GroupVersionKind{Group: parts[0], Version: parts[1], Kind: parts[2]}) {
+			subresources = ", subresources: {status: {}}"
+		}
+		fmt.Fprintf(&manifests, permissiveCRD, plural, parts[0], parts[1], parts[2], parts[3], properties, subresources)
 	}
 	return manifests.String(), nil
 }

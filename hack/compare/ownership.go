@@ -44,10 +44,14 @@ func serveOwnership(c *cluster, owner *unstructured.Unstructured, kubeconfig str
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: owner.GetNamespace()}},
 		CurrentContext: name,
 	}, kubeconfig)
-	if err != nil {
+	stop = func() {
+		server.CloseClientConnections() // a program that outlives the run must not hold up the trial
 		server.Close()
 	}
-	return server.Close, err
+	if err != nil {
+		stop()
+	}
+	return stop, err
 }
 
 // collectionOf says whether objects are created at path, and in which namespace.

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -87,5 +88,12 @@ func TestEachKindOfDifferenceDecidesTheVerdict(t *testing.T) {
 		if errors.Is(err, errDifferent) != (want != "") || !strings.Contains(out.String(), want) {
 			t.Errorf("got %v, and\n%s\nwant %q", err, &out, want)
 		}
+	}
+}
+
+func TestConditionsThatASchemaPrunedAreDropped(t *testing.T) {
+	own := map[string]any{"type": "Ready"}
+	if got := without([]any{map[string]any{}, own, map[string]any{"type": "Running"}}, afterSuccess); !reflect.DeepEqual(got, []any{own}) {
+		t.Errorf("got %v, want only the playbook's own condition", got)
 	}
 }

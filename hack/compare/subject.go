@@ -86,7 +86,11 @@ func (s *subject) writeStandIns() error {
 	if s.OpenShift {
 		kinds, objects = slices.Concat(openShiftKinds, kinds), openShiftObjects
 	}
-	definitions, err := permissiveCRDs(kinds)
+	watched := []schema.GroupVersionKind{s.resource.GroupVersionKind()}
+	for _, earlier := range s.earlier {
+		watched = append(watched, earlier.resource.GroupVersionKind())
+	}
+	definitions, err := permissiveCRDs(kinds, watched)
 	for i, manifest := range []string{definitions, objects} {
 		if manifest != "" {
 			path := filepath.Join(s.scratch, fmt.Sprintf("stand-ins-%d.yaml", i))

@@ -75,6 +75,7 @@ func TestABackupKeepsItsFilesAndGetsTheResourceThatItWaitsFor(t *testing.T) {
 			t.Errorf("the first run failed: %s", failure)
 		}
 		for at, want := range map[place]string{
+			{"Backup.example.com default/backup", generationPath}:       "1",
 			{fileInPods + "/backups/greeting", contentPath}:             "\"hello\n\"",
 			{"Shop.example.com default/restored", ".spec.shopGreeting"}: `"hello"`,
 		} {

@@ -4,4 +4,4 @@
   kind: Shop
   role: *role
   finalizer: {name: example.com/close, vars: {closing: true}}
-- {group: example.com, version: v1, kind: Backup, role: backup, manageStatus: false}
+- {group: example.com, version: v1, kind: Backup, role: backup}

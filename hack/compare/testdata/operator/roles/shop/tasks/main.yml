@@ -24,7 +24,12 @@
           selector: {matchLabels: {app: shop}}
           template:
             metadata: {labels: {app: shop}}
-            spec: {containers: [{name: shop, image: example.com/shop}]}
+            spec:
+              containers: [{name: shop, image: example.com/shop}]
+              volumes: [{name: stock, emptyDir: {}}]  # the claim takes its place
+          volumeClaimTemplates:
+            - metadata: {name: stock}
+              spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 
 - name: Ask the Pod
   kubernetes.core.k8s_exec: {namespace: default, pod: shop-0, command: shop --version}

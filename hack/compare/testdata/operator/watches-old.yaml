@@ -1,0 +1,1 @@
+- {group: example.com, version: v1, kind: Backup, playbook: old.yml}

@@ -102,8 +102,8 @@ func (w *workloads) settleOne(ctx context.Context, object client.Object, wanted 
 		pod.Spec.PriorityClassName, pod.Spec.RuntimeClassName = "", nil // these may name what only a real cluster has
 		if set, ok := object.(*appsv1.StatefulSet); ok {
 			for _, claim := range set.Spec.VolumeClaimTemplates {
-				others := slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
-				pod.Spec.Volumes = append(others, corev1.Volume{Name: claim.Name})
+				pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
+				pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name})
 			}
 		}
 		if err := w.api.Create(ctx, pod); err != nil {

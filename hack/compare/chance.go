@@ -84,7 +84,9 @@ func split(values random) []random {
 	for side, value := range values {
 		words[side], frames[side] = word.FindAllString(value, -1), word.ReplaceAllString(value, "w")
 	}
-	if frames[1] != frames[2] && !strings.ContainsAny(values[1], " \n") {
+	// By chance, only Ansible's may have drawn any.
+	oneWord := frames[1] == `"w"` && strings.HasPrefix(values[0], `"`)
+	if (frames[1] != frames[2] || oneWord) && !strings.ContainsAny(values[1], " \n") {
 		return []random{{strings.Trim(values[0], `"`), strings.Trim(values[1], `"`), strings.Trim(values[2], `"`)}}
 	}
 	if frames[0] != frames[1] || frames[1] != frames[2] {

@@ -31,6 +31,8 @@ func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
 	}{
 		"the same":                      {map[string]random{".x": {a, a, a}}, ""},
 		"a random value":                {map[string]random{".x": {a, b, c}}, ""},
+		"punctuation on one side only":  {map[string]random{".x": {`"aaaa:aaaa,"`, `"` + b + `"`, `"` + c + `"`}}, ""},
+		"another separator":             {map[string]random{".x": {`"k:` + a + `"`, `"k,` + b + `"`, `"k,` + c + `"`}}, ".x"},
 		"a constant":                    {map[string]random{".x": {a, b, b}}, ".x"},
 		"a number and its text":         {map[string]random{".x": {`1`, `"1"`, `"1"`}}, ".x"},
 		"a missing field":               {map[string]random{".x": {a, absent, absent}}, ".x"},

@@ -163,10 +163,13 @@ func (s *subject) environment(kubeconfig string) []string {
 	)
 }
 
+// sideFormat changes whenever a side that was kept can no longer be compared with a new one.
+const sideFormat = 2
+
 // fingerprint changes with the options, the settings and any file of the input.
 func (s *subject) fingerprint() (string, error) {
 	sum := sha256.New()
-	_, _ = fmt.Fprintf(sum, "%#v %q", s.options, s.settings())
+	_, _ = fmt.Fprintf(sum, "%d %#v %q", sideFormat, s.options, s.settings())
 	for _, root := range slices.Concat([]string{s.Dir + "/", s.Resource}, s.Setup, s.After) {
 		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() && entry.Name() != ".git" {

@@ -105,18 +105,47 @@ func (p *Plane) start(options Options) (err error) {
 
 // Stop ends every program and removes their data.
 func (p *Plane) Stop() error {
+	p.stopControllers()
+	return errors.Join(p.environment.Stop(), os.RemoveAll(p.scratch))
+}
+
+func (p *Plane) stopControllers() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, manager := range p.controllers {
 		_ = manager.Process.Kill()
 		_ = manager.Wait() // reports the kill
 	}
-	return errors.Join(p.environment.Stop(), os.RemoveAll(p.scratch))
+	clear(p.controllers)
 }
 
 // RestartAPIServer stops the API server, and starts it again at the same
 // address with the same data.
-func (p *Plane) RestartAPIServer() error {
+func (p *Plane) RestartAPIServer() error { return p.withoutAPIServer(func() error { return nil }) }
+
+// Backup copies etcd's data. restore takes the cluster back to that copy,
+// resource versions included, and ends its controllers. Each restarts the API server.
+func (p *Plane) Backup() (restore func() error, err error) {
+	backup, err := os.MkdirTemp(p.scratch, "etcd-")
+	if err != nil {
+		return nil, err
+	}
+	etcd := p.environment.ControlPlane.Etcd
+	// Stopping etcd may remove its folder, so that is copied while etcd runs with no client.
+	err = p.withoutAPIServer(func() error { return os.CopyFS(backup, os.DirFS(etcd.DataDir)) })
+	return func() error {
+		p.stopControllers()
+		return p.withoutAPIServer(func() error {
+			if err := etcd.Stop(); err != nil {
+				return err
+			}
+			etcd.DataDir = backup
+			return etcd.Start()
+		})
+	}, err
+}
+
+func (p *Plane) withoutAPIServer(do func() error) error {
 	server := p.environment.ControlPlane.GetAPIServer()
 	// Stopping removes the certificates, and clients trust only these.
 	saved := filepath.Join(p.scratch, "certificates")
@@ -129,7 +158,7 @@ func (p *Plane) RestartAPIServer() error {
 		return err
 	}
 	server.CertDir = saved
-	return server.Start()
+	return errors.Join(do(), server.Start())
 }
 
 // ErrNoControllerManager says that the assets lack kube-controller-manager, as

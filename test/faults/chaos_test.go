@@ -65,6 +65,7 @@ var survivable = []upheaval{
 		c.stir()
 		c.defineParts()
 	}},
+	{"CRDs are upgraded", (*chaos).upgradeCRDs},
 	{"namespace terminates", func(c *chaos) {
 		namespace := fmt.Sprint("$NAMESPACE-", c.edits)
 		c.addNamespace(namespace, "")
@@ -114,6 +115,16 @@ func (c *chaos) unheard(then func()) {
 	defer c.network.lag("shops", "configmaps", "secrets", "parts")()
 	c.stir()
 	then()
+}
+
+// upgradeCRDs prunes the Parts' message for a while. Once the field is known
+// again, every Part must get it back, even where nothing else has changed.
+func (c *chaos) upgradeCRDs() {
+	c.redefine(partDefinition, "{type: object, properties: {spec: {type: object}}}")
+	c.stir()
+	c.redefine(shopDefinition, specWith(fmt.Sprintf("edition: {type: integer, default: %d}", c.edits)))
+	c.redefine(partDefinition, specWith(""))
+	c.stir()
 }
 
 // failRequests gives one request in three, reads included, some fault.

@@ -53,7 +53,7 @@ type Client struct {
 	api      *wire.Client
 	kinds    *discovery.Directory
 	proxy    *proxy.Server
-	settled  settledWrites
+	noops    noopWrites
 	ledger   ledger
 	others   otherClusters
 	unserved unservedKinds

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strconv"
@@ -125,5 +126,16 @@ func (c *Client) resourceChanged(kind *plugin.Kind, event cache.Event, on func(C
 		change.Type, change.Old = Added, Meta{}
 	}
 	on(change)
+	if change.Type == Modified && isRevised(event, change) {
+		c.fire(id, Read, refTo(kind, key))
+	}
 	c.childChanged(kind, event)
+}
+
+// isRevised reports a change that needs a run although the generation does not
+// show it. An edit after a restore of etcd can even bring a generation's number
+// back with another spec.
+func isRevised(event cache.Event, change Change) bool {
+	sameGeneration := change.New.Generation != 0 && change.New.Generation == change.Old.Generation
+	return event.Revised || sameGeneration && !bytes.Equal(rawjson.Dig(event.Old.JSON, "spec"), rawjson.Dig(event.Object.JSON, "spec"))
 }

@@ -34,7 +34,10 @@ func (s *Session) send(ctx context.Context, ref plugin.Ref, request wire.Request
 	var answer *cache.Object
 	if !options.DryRun {
 		end := s.beginWrite(ref, request.Method)
-		defer func() { end(answer) }()
+		defer func() {
+			end(answer)
+			s.client.notePruned(ref, reply.Warnings)
+		}()
 	}
 	reply, err = s.client.api.Do(ctx, request)
 	warn(options, reply.Warnings)
@@ -83,7 +86,7 @@ func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *ca
 		// A store that started meanwhile may have listed before the write.
 		for _, store := range s.client.storesOf(ref.Kind) {
 			if writes[store] == nil && store.Covers(key.Namespace) {
-				store.Doubt(key)
+				store.Invalidate(key)
 			}
 		}
 		for store, write := range writes {

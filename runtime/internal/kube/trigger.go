@@ -137,7 +137,7 @@ func (c *Client) childChanged(kind *plugin.Kind, event cache.Event) {
 		return
 	}
 	owners := slices.DeleteFunc(c.dependentsOf(kind, event.Object, event.Old), func(owner ownership.ID) bool { return owner == writerOf(event) })
-	if len(owners) == 0 || !event.Deleted && event.Old.Content() == event.Object.Content() {
+	if edited := !event.Deleted && !event.Revised; len(owners) == 0 || edited && event.Old.Content() == event.Object.Content() {
 		return
 	}
 	for _, owner := range owners {

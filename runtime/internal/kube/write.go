@@ -148,8 +148,10 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 		return nil, err
 	}
 	judged := write.IsOnObject()
-	if judged && live.object != nil {
-		if warnings, ok := s.client.settled.has(settledKey(write, body, options, live.json)); ok {
+	resyncs, watched := s.client.resyncsOf(ref)
+	// Only a watch tells that a CRD has changed, and with it what a write does.
+	if predictable := watched || !patch.IsCustom(ref.Kind, live.object); judged && predictable && live.object != nil {
+		if warnings, ok := s.client.noops.has(noopKey(write, body, options, live.json, resyncs)); ok {
 			warn(options, warnings)
 			return live.object, nil
 		}
@@ -188,7 +190,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 		return after.object, nil // it named a version that has now passed, so there is nothing to remember
 	}
 	if keeps, idempotent := write.Judge(after.object); judged && !keeps && (idempotent || !changed) && cache.Inspect(after.json).Version != 0 {
-		s.client.settled.add(settledKey(write, body, options, after.json), reply.Warnings)
+		s.client.noops.add(noopKey(write, body, options, after.json, resyncs), reply.Warnings)
 	}
 	return after.object, nil
 }

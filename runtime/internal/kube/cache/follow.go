@@ -20,8 +20,9 @@ import (
 
 const (
 	// PageSize is how many objects are listed at once.
-	PageSize    = "500"
-	pageTimeout = 2 * time.Minute
+	PageSize     = "500"
+	pageTimeout  = 2 * time.Minute
+	pageAttempts = 10
 	// A watch is renewed after between one and two watchTimeouts.
 	watchTimeout = 5 * time.Minute
 
@@ -34,66 +35,78 @@ const (
 	longestRefusal = 2 * time.Minute
 )
 
+// These end a watch before its time.
 var (
-	errUnordered = errors.New("its resource versions are not numbers, so it cannot be cached")
-	errCutShort  = errors.New("the watch ended as soon as it began")
+	errBroken     = errors.New("the watch broke")
+	errClosed     = errors.New("the API server closed the watch")
+	errCutShort   = errors.New("the watch ended as soon as it began")
+	errRolledBack = errors.New("the API server's resource versions have gone backwards, as after a restore of etcd")
 )
 
-// follow lists and watches until ctx ends.
+// follow lists and watches until ctx ends. It is what client-go calls a reflector.
 func (s *Store) follow(ctx context.Context, path string) {
-	settle := sync.OnceFunc(func() { close(s.settled) })
+	endWarmUp := sync.OnceFunc(func() { close(s.warmedUp) })
 	var failingSince, reportedAt time.Time
 	var reported int
-	for mustList := true; ctx.Err() == nil; {
+	for mustList, interrupted := true, false; ctx.Err() == nil; {
 		var err error
-		if mustList || s.resumeAt() == 0 {
-			err = s.list(ctx, path)
-			mustList = err != nil
-		}
-		if err == nil {
-			settle()
-			watching := time.Now()
-			if err = s.watch(ctx, path); time.Since(watching) > longestRetry && s.Live() {
-				failingSince = time.Time{}
-			} else if err == nil {
-				err = errCutShort
+		if mustList = mustList || s.resumeAt() == 0; mustList {
+			if err = s.list(ctx, path, interrupted); err == nil {
+				mustList, interrupted = false, false
 			}
 		}
-		s.liveFrom.Store(nil)
+		if err == nil {
+			endWarmUp()
+			var healthy bool
+			if healthy, err = s.watch(ctx, path, interrupted); healthy {
+				failingSince = time.Time{}
+			}
+		}
 		code := plugin.StatusCode(err)
+		s.liveFrom.Store(nil)
 		s.refused.Store(code == http.StatusForbidden)
-		settle()
-		s.tidy()
-		mustList = mustList || code == http.StatusNotFound || outOfReach(err)
-
-		if err == nil || ctx.Err() != nil {
+		endWarmUp()
+		s.evict()
+		if interrupted = err != nil; !interrupted || ctx.Err() != nil {
 			continue
 		}
+
+		mustList = mustList || !mayResume(err)
 		if failingSince.IsZero() {
 			failingSince = time.Now()
 		}
-		if !outOfReach(err) && (code != reported || time.Since(reportedAt) > longestRefusal) {
+		repeated := code == reported && time.Since(reportedAt) <= longestRefusal
+		if routine := code == http.StatusGone || errors.Is(err, errClosed); !routine && !repeated {
 			reported, reportedAt = code, time.Now()
 			s.OnFailure(err)
 		}
-		_ = wire.Pause(ctx, retryAfter(err, time.Since(failingSince))) // the loop checks ctx
+		_ = wire.Pause(ctx, backoff(err, time.Since(failingSince))) // the loop checks ctx
 	}
 }
 
-// outOfReach reports that the server cannot go on from the version asked for:
-// it is too old, or, after etcd was restored, too new.
-func outOfReach(err error) bool {
-	refusal, ok := errors.AsType[*plugin.APIError](err)
-	return ok && (refusal.Code == http.StatusGone || bytes.Contains(refusal.Body, []byte("ResourceVersionTooLarge")))
+// mayResume reports whether a watch that failed with err can go on without a
+// list. It can when a connection was cut or a request turned away, since the
+// server is still the one that we knew. Anything else may hide a change that no
+// event reports: a server closes the watches of a kind whose CRD has changed,
+// and cannot be reached while etcd is restored.
+func mayResume(err error) bool {
+	switch plugin.StatusCode(err) {
+	case http.StatusTooManyRequests, http.StatusForbidden, http.StatusMethodNotAllowed:
+		return true
+	}
+	return errors.Is(err, errBroken)
 }
 
-// retryAfter grows with the age of the trouble, so that a short outage is soon
-// over and a lasting one is quiet.
-func retryAfter(err error, failing time.Duration) time.Duration {
-	switch code := plugin.StatusCode(err); {
-	case code == http.StatusForbidden, code == http.StatusNotFound, code == http.StatusMethodNotAllowed, errors.Is(err, errUnordered):
+// backoff is the pause that the server asked for, or else one that grows with
+// the age of the trouble, so that a short outage is soon over and a lasting one is quiet.
+func backoff(err error, failing time.Duration) time.Duration {
+	if asked := wire.RetryAfter(err); asked > 0 {
+		return asked
+	}
+	switch plugin.StatusCode(err) {
+	case http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed:
 		return min(max(failing/4, time.Second), longestRefusal)
-	case code == http.StatusTooManyRequests:
+	case http.StatusTooManyRequests:
 		return min(max(failing/2, time.Second), longestRetry)
 	}
 	return min(max(failing/2, shortestRetry), longestRetry)
@@ -120,36 +133,46 @@ func (s *Store) query(pairs ...string) url.Values {
 }
 
 // list brings the store up to date, and reports what changed as events.
-func (s *Store) list(ctx context.Context, path string) error {
-	s.mu.Lock()
-	s.listing++
-	s.mu.Unlock()
-	s.filling.Store(true)
-	defer s.filling.Store(false)
+func (s *Store) list(ctx context.Context, path string, interrupted bool) error {
+	defer s.listing.Store(false)
+	s.beginList()
 	for query := s.query("limit", PageSize); ; {
 		page, err := s.listPage(ctx, path, query)
-		if err != nil {
+		switch {
+		case plugin.StatusCode(err) == http.StatusGone && query.Has("continue"):
+			// The pages came too slowly for their snapshot, and would again, so the list is asked for whole.
+			query = s.query()
+			s.beginList()
+		case err != nil:
 			return err
-		}
-		if page.Continue != "" {
+		case page.Continue != "":
 			query.Set("continue", page.Continue)
-			continue
+		default:
+			if interrupted {
+				s.resyncs.Add(1)
+			}
+			s.endList(page.Version)
+			return nil
 		}
-		if page.Version == 0 {
-			return errUnordered
-		}
-		if page.Version < s.resumeAt() {
-			s.rewind()
-			return s.list(ctx, path)
-		}
-		s.sweep(page.Version)
-		s.synced.Store(true)
-		s.liveFrom.Store(new(time.Now()))
-		return nil
 	}
 }
 
+// listPage tries a page again where giving up would waste the pages before it.
+// An item that arrives twice is no news the second time.
 func (s *Store) listPage(ctx context.Context, path string, query url.Values) (Page, error) {
+	for attempt, started := 1, time.Now(); ; attempt++ {
+		page, err := s.fetchPage(ctx, path, query, func(o *Object) { s.apply(o, false, true) })
+		lasting := plugin.StatusCode(err) != 0 && !wire.IsTransient(err)
+		if retry := err != nil && !lasting && query.Has("continue"); !retry || attempt == pageAttempts {
+			return page, err
+		}
+		if err := wire.Pause(ctx, backoff(err, time.Since(started))); err != nil {
+			return page, err
+		}
+	}
+}
+
+func (s *Store) fetchPage(ctx context.Context, path string, query url.Values, visit func(*Object)) (Page, error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	body, err := s.API.Open(ctx, path, query)
@@ -157,11 +180,7 @@ func (s *Store) listPage(ctx context.Context, path string, query url.Values) (Pa
 		return Page{}, err
 	}
 	defer func() { _ = body.Close() }()
-	return ReadPage(body, func(o *Object) {
-		if o.Version != 0 {
-			s.apply(o, false, true)
-		}
-	})
+	return ReadPage(body, visit)
 }
 
 // A Page is the metadata of one part of a list.
@@ -202,80 +221,69 @@ func ReadPage(body io.Reader, visit func(*Object)) (page Page, err error) {
 	return page, nil
 }
 
-// sweep deletes what the list at a version did not have.
-func (s *Store) sweep(version uint64) {
-	var gone []*Object
-	s.mu.Lock()
-	for key, e := range s.entries {
-		if e.listing != s.listing && e.newest.version <= version {
-			o := Inspect(e.newest.body)
-			o.Key, o.Version = key, max(version, e.newest.version+1)
-			gone = append(gone, o)
-		}
-	}
-	s.position = version
-	s.mu.Unlock()
-	for _, o := range gone {
-		s.apply(o, true, true)
-	}
-}
-
-// rewind makes every version look ancient, for a server whose own went backwards.
-func (s *Store) rewind() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.position = 0
-	for key, e := range s.entries {
-		e.reported.version, e.newest.version = 1, 1
-		s.entries[key] = e
-	}
-	for _, views := range s.views {
-		for _, v := range views {
-			v.complete, v.asOf = false, 0
-		}
-	}
-}
-
-// watch applies events until the server or ctx ends the stream.
-func (s *Store) watch(ctx context.Context, path string) error {
-	lifetime := watchTimeout + rand.N(watchTimeout)
+// watch applies events until the stream ends. The error is nil if it ran for as
+// long as was asked, and healthy says that it worked for a good while.
+//
+// After a list without a version it starts from 0, for which a server first
+// sends every object that exists. That covers the gap between the two.
+func (s *Store) watch(ctx context.Context, path string, interrupted bool) (healthy bool, err error) {
+	lifetime, asked := (watchTimeout + rand.N(watchTimeout)).Truncate(time.Second), time.Now()
 	ctx, cancel := context.WithTimeout(ctx, lifetime+time.Minute)
 	defer cancel()
 	body, err := s.API.Open(ctx, path, s.query("watch", "true", "allowWatchBookmarks", "true",
 		"resourceVersion", strconv.FormatUint(s.resumeAt(), 10), "timeoutSeconds", strconv.Itoa(int(lifetime.Seconds()))))
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer func() { _ = body.Close() }()
+	if interrupted {
+		if err := s.checkPosition(ctx, path); err != nil {
+			return false, err
+		}
+	}
 	s.refused.Store(false)
 	s.liveFrom.CompareAndSwap(nil, new(time.Now().Add(catchUp)))
+
+	opened := time.Now()
+	err = s.receiveAll(body)
+	healthy = time.Since(opened) > longestRetry
+	switch {
+	case err != nil, time.Since(asked) > lifetime-time.Second:
+		return healthy, err
+	case healthy:
+		return true, errClosed
+	}
+	return false, errCutShort
+}
+
+// checkPosition makes sure that the server has reached the version that a watch
+// resumes from. It accepts a watch from the future, and is silent until then.
+func (s *Store) checkPosition(ctx context.Context, path string) error {
+	page, err := s.fetchPage(ctx, path, s.query("limit", "1"), func(*Object) {})
+	if err == nil && page.Version < s.resumeAt() {
+		return errRolledBack
+	}
+	return err
+}
+
+func (s *Store) receiveAll(body io.Reader) error {
 	for stream := rawjson.NewStream(body); ; {
 		event, err := stream.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the watch broke: %w", err)
+			return fmt.Errorf("%w: %w", errBroken, err)
 		}
-		if err := s.receive(rawjson.String(event, "type"), rawjson.Dig(event, "object")); err != nil {
-			return err
+		switch eventType, object := rawjson.String(event, "type"), rawjson.Dig(event, "object"); eventType {
+		case "ERROR":
+			code, _ := strconv.Atoi(rawjson.String(object, "code"))
+			return wire.StatusError(code, bytes.Clone(object))
+		case "BOOKMARK":
+			s.mu.Lock()
+			s.advance(Inspect(object).Version)
+			s.mu.Unlock()
+		default:
+			s.apply(Inspect(object), eventType == "DELETED", false)
 		}
 	}
-}
-
-func (s *Store) receive(eventType string, object []byte) error {
-	if eventType == "ERROR" {
-		code, _ := strconv.Atoi(rawjson.String(object, "code"))
-		return wire.StatusError(code, bytes.Clone(object))
-	}
-	switch o := Inspect(object); {
-	case o.Version == 0:
-		return errUnordered
-	case eventType == "BOOKMARK":
-		s.mu.Lock()
-		s.position = max(s.position, o.Version)
-		s.mu.Unlock()
-	default:
-		s.apply(o, eventType == "DELETED", false)
-	}
-	return nil
 }

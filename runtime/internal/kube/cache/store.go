@@ -7,6 +7,12 @@
 // object that is nothing to the operator there is only a version.
 //
 // A Store answers only when it is sure. Otherwise the caller asks the server.
+//
+//	follow.go  the requests: list, watch, and when to do which again
+//	apply.go   what a listed or watched object does to the store
+//	store.go   reads, and what runs learn from their own
+//	write.go   telling our own writes from other people's
+//	view.go    queries
 package cache
 
 import (
@@ -46,6 +52,9 @@ type Event struct {
 	Deleted     bool
 	// Initial says that the first list found the object.
 	Initial bool
+	// Revised says that a later list found the object changed in a way that its
+	// version and generation do not show: its CRD has changed, or etcd was restored.
+	Revised bool
 	// Writer is what BeginWrite was given, when this process made the change.
 	Writer any
 }
@@ -54,31 +63,42 @@ type Event struct {
 type Store struct {
 	Config
 	selector labels.Selector
-	// settled is closed once the first list has ended, well or badly.
-	settled chan struct{}
-	started time.Time
+	// warmedUp is closed once the first list has ended, well or badly.
+	warmedUp chan struct{}
+	started  time.Time
 	// liveFrom is when the watch is to be trusted from, or nil while it is out of touch.
 	liveFrom atomic.Pointer[time.Time]
-	// filling says that a list is under way; synced that one has ever succeeded;
+	// listing says that a list is under way; synced that one has ever succeeded;
 	// refused that RBAC forbids following the kind.
-	filling, synced, refused atomic.Bool
+	listing, synced, refused atomic.Bool
+	// unversioned says that the kind's lists have no resourceVersion. Nothing then
+	// proves that the watch has missed nothing, so the store only reports events.
+	unversioned atomic.Bool
+	resyncs     atomic.Uint64
 
-	mu       sync.RWMutex
-	entries  map[Key]entry
-	position uint64 // every change up to this version has been applied
-	listing  uint32 // counts the lists made
-	doubts   map[Key]time.Time
-	epoch    Ticket // counts the doubts raised
-	writes   map[Key][]*Write
-	views    map[Key]map[selection]*view
+	mu      sync.RWMutex
+	entries map[Key]entry
+	// position is the version up to which every change has been applied. At 0, the next step is a list.
+	position uint64
+	// stale has the objects that must be read from the server, and since when.
+	stale  map[Key]time.Time
+	epoch  Ticket // counts the invalidations
+	pruned map[Key]bool
+	writes map[Key][]*Write
+	views  map[Key]map[selection]*view
 }
 
+// An entry is what is known of one object. reported is never ahead of newest.
 type entry struct {
 	reported, newest state
-	listing          uint32 // of the last list that had it
-	touched          bool
+	// Since the latest list began: listed says that the list had the object, and
+	// learned that a run's own request brought a newer state of it.
+	listed, learned bool
+	// touched says that a run has read or written it by name, so its body is kept.
+	touched bool
 }
 
+// A state is one version of an object. Its body is nil unless it is worth holding.
 type state struct {
 	version uint64
 	body    []byte
@@ -95,17 +115,18 @@ func Start(ctx context.Context, running *sync.WaitGroup, config Config) (*Store,
 		return nil, err
 	}
 	s := &Store{
-		Config: config, selector: selector, settled: make(chan struct{}), started: time.Now(),
-		entries: map[Key]entry{}, doubts: map[Key]time.Time{}, writes: map[Key][]*Write{}, views: map[Key]map[selection]*view{},
+		Config: config, selector: selector, warmedUp: make(chan struct{}), started: time.Now(),
+		entries: map[Key]entry{}, stale: map[Key]time.Time{}, pruned: map[Key]bool{},
+		writes: map[Key][]*Write{}, views: map[Key]map[selection]*view{},
 	}
 	running.Go(func() { s.follow(ctx, path) })
 	return s, nil
 }
 
-// Live reports whether the store is in touch with the server.
+// Live reports whether the store is in touch with the server, and sure to have missed nothing.
 func (s *Store) Live() bool {
 	from := s.liveFrom.Load()
-	return from != nil && time.Since(*from) >= 0
+	return from != nil && time.Since(*from) >= 0 && !s.unversioned.Load()
 }
 
 // Synced reports whether the store has listed its kind.
@@ -127,7 +148,7 @@ func (s *Store) AwaitWarmUp(ctx context.Context) {
 		return
 	}
 	select {
-	case <-s.settled:
+	case <-s.warmedUp:
 	case <-time.After(time.Until(s.started.Add(warmUp))):
 	case <-ctx.Done():
 	}
@@ -139,8 +160,10 @@ func (s *Store) Get(key Key) []byte {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	e := s.entries[key]
-	justListed := s.filling.Load() && e.listing == s.listing
-	if _, doubted := s.doubts[key]; doubted || !justListed && !s.Live() {
+	// A long list answers for what it has passed, so that runs need not wait for its end.
+	justListed := e.listed && s.listing.Load() && !s.unversioned.Load()
+	fresh := justListed || s.Live()
+	if _, stale := s.stale[key]; stale || !fresh {
 		return nil
 	}
 	return e.newest.body
@@ -158,8 +181,8 @@ func (s *Store) Lacks(key Key) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	_, known := s.entries[key]
-	_, doubted := s.doubts[key]
-	return !known && !doubted && s.Live()
+	_, stale := s.stale[key]
+	return !known && !stale && s.Live()
 }
 
 // A Ticket dates a read from the server: it is taken before the request.
@@ -185,26 +208,30 @@ func (s *Store) LearnMissing(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, known := s.entries[key]; known {
-		s.doubt(key)
+		s.invalidate(key)
 	}
 }
 
-// learn returns who must hear of o now, because the watch will not report it.
+// learn returns who must hear of o now, because the watch will not report it. It needs mu.
 func (s *Store) learn(ticket Ticket, o *Object, touch bool) []*Subscription {
 	e, known := s.entries[o.Key]
-	if o.Version == 0 || !o.matches(s.selector) {
+	// Beside a live watch, an older version is a reply that an event overtook.
+	// Without one, the server may have been rolled back, which only a list can tell.
+	suspect := o.Version < e.newest.version && !s.Live()
+	if o.Version == 0 || suspect || !o.matches(s.selector) {
 		if known {
-			s.doubt(o.Key)
+			s.invalidate(o.Key)
 		}
 		return nil
 	}
-	if ticket == s.epoch {
-		delete(s.doubts, o.Key)
+	if ticket == s.epoch { // else the read may be older than the write that made the object stale
+		delete(s.stale, o.Key)
 	}
 	if !known && o.Version <= s.position {
 		return nil // the watch has passed this version, so it has been deleted since
 	}
 	e.touched = e.touched || touch
+	e.learned = e.learned || o.Version > e.newest.version
 	var told []*Subscription
 	if o.Version >= e.newest.version {
 		e.newest = state{o.Version, o.JSON}
@@ -212,7 +239,7 @@ func (s *Store) learn(ticket Ticket, o *Object, touch bool) []*Subscription {
 	}
 	// What a run saw first is the baseline against which a later list finds changes.
 	first := !known && s.Keep != nil
-	if first || o.Version == e.reported.version {
+	if o.Version == e.reported.version && e.reported.body == nil || first {
 		e.reported = state{o.Version, o.JSON}
 	}
 	s.entries[o.Key] = e
@@ -222,102 +249,68 @@ func (s *Store) learn(ticket Ticket, o *Object, touch bool) []*Subscription {
 	return told
 }
 
-// Doubt makes the store distrust an object until it has been read from the
+// Invalidate makes the store distrust an object until it has been read from the
 // server again. A key without a name stands for all in its namespace.
-func (s *Store) Doubt(key Key) {
+func (s *Store) Invalidate(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.doubt(key)
+	s.invalidate(key)
 }
 
-func (s *Store) doubt(key Key) {
+func (s *Store) invalidate(key Key) {
 	s.epoch++
 	for v := range s.viewsOf(key) {
 		v.complete = false
 	}
 	if key.Name != "" {
-		s.doubts[key] = time.Now()
+		s.stale[key] = time.Now()
 		return
 	}
 	for other, e := range s.entries {
 		if e.newest.body != nil && (key.Namespace == "" || key.Namespace == other.Namespace) {
-			s.doubt(other)
+			s.invalidate(other)
 		}
 	}
 }
 
-// apply takes in one object from the list or the watch. o's JSON is borrowed.
-func (s *Store) apply(o *Object, deleted, listed bool) {
-	keep := s.Keep == nil || s.Keep(o)
-	s.awaitWrites(o.Key)
+// Resyncs counts the lists that followed an interruption. The kind's schema may
+// have changed at each, and has not in between.
+func (s *Store) Resyncs() uint64 { return s.resyncs.Load() }
 
-	s.mu.Lock()
-	e := s.entries[o.Key]
-	if listed {
-		e.listing = s.listing
-	} else {
-		s.position = max(s.position, o.Version)
-	}
-	if o.Version <= e.reported.version {
-		s.entries[o.Key] = e
-		s.mu.Unlock()
-		return
-	}
-	event := Event{Object: o, Deleted: deleted, Initial: listed && !s.Synced(), Writer: s.writerOf(o, deleted)}
-	if listed && !event.Initial {
-		event.Writer = nil // other changes may hide in the gap
-	}
-	if e.reported.version != 0 {
-		event.Old = Inspect(e.reported.body)
-	}
-	current := o.Version >= e.newest.version
-	told, viewed := s.updateViews(o, deleted, current)
-	e.reported = state{version: o.Version}
-	switch {
-	case deleted:
-		e.reported = state{}
-	case o.Version == e.newest.version && e.newest.body != nil:
-		e.reported = e.newest
-	case keep || viewed || e.touched:
-		e.reported.body = o.Copy(s.Kind, true)
-	}
-	if current {
-		e.newest = e.reported
-	}
-	if deleted && current {
-		delete(s.entries, o.Key)
-		delete(s.doubts, o.Key)
-	} else {
-		s.entries[o.Key] = e
-	}
-	s.mu.Unlock()
-
-	s.OnEvent(event)
-	tell(told, event)
-}
-
-// memory is how long a doubt or a write is remembered. By then the watch has
-// either caught up or lost touch.
-const memory = 10 * time.Minute
-
-// tidy forgets what no event will come to clear.
-func (s *Store) tidy() {
+// NotePruned takes in that the server dropped unknown fields from a write. It
+// may know them after the next list, which therefore reports the object as Revised.
+func (s *Store) NotePruned(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, raised := range s.doubts {
-		if time.Since(raised) > memory {
-			delete(s.doubts, key)
+	if _, known := s.entries[key]; known && !s.Refused() {
+		s.pruned[key] = true
+	}
+}
+
+// retention is how long an invalidation or a write is remembered. By then the
+// watch has either caught up or lost touch.
+const retention = 10 * time.Minute
+
+// evict forgets what no event will come to clear.
+func (s *Store) evict() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, since := range s.stale {
+		if time.Since(since) > retention {
+			delete(s.stale, key)
 		}
 	}
 	for key := range s.writes {
-		s.dropWrites(key, func(w *Write) bool { return time.Since(w.started) > memory })
+		s.dropWrites(key, func(w *Write) bool { return time.Since(w.started) > retention })
 	}
+	// Without the right to watch, no deletion is heard of, so what runs read would pile up.
 	if !s.Refused() || s.Keep == nil {
 		return
 	}
 	for key, e := range s.entries {
 		if s.views[key] == nil && !s.Keep(Inspect(e.newest.body)) {
 			delete(s.entries, key)
+			delete(s.pruned, key)
 			s.position = 0 // so that the next attempt lists
 		}
 	}

@@ -93,7 +93,7 @@ func (sub *Subscription) List() []*Object {
 	objects := make([]*Object, 0, len(v.members))
 	for key := range v.members {
 		body := s.entries[key].newest.body
-		if _, doubted := s.doubts[key]; doubted || body == nil {
+		if _, stale := s.stale[key]; stale || body == nil {
 			return nil
 		}
 		if o := Inspect(body); o.matches(v.labels) {

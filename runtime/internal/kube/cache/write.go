@@ -40,10 +40,10 @@ func (w *Write) Stored(o *Object) {
 
 // Changed ends a write that left the object in a state that is not known, at a
 // version that is 0 unless it is.
-func (w *Write) Changed(version uint64) { w.end(version, "", func() { w.store.doubt(w.key) }) }
+func (w *Write) Changed(version uint64) { w.end(version, "", func() { w.store.invalidate(w.key) }) }
 
 // Deleted ends a write that removed the object with the given UID.
-func (w *Write) Deleted(uid string) { w.end(0, uid, func() { w.store.doubt(w.key) }) }
+func (w *Write) Deleted(uid string) { w.end(0, uid, func() { w.store.invalidate(w.key) }) }
 
 func (w *Write) end(version uint64, deletes string, record func()) {
 	s := w.store
@@ -52,6 +52,7 @@ func (w *Write) end(version uint64, deletes string, record func()) {
 	w.version, w.deletes = version, deletes
 	record()
 	close(w.ended)
+	// A write that failed, changed nothing or was overtaken by its event has no echo to wait for.
 	if deletes == "" && version <= max(s.position, s.entries[w.key].reported.version) {
 		s.dropWrites(w.key, func(other *Write) bool { return other == w })
 	}
@@ -70,7 +71,8 @@ func (s *Store) awaitWrites(key Key) {
 	}
 }
 
-// writerOf returns the writer that an event echoes, or nil.
+// writerOf returns the writer that an event echoes, or nil. It forgets that
+// write, and those whose version the events have passed. It needs mu.
 func (s *Store) writerOf(o *Object, deleted bool) (writer any) {
 	s.dropWrites(o.Key, func(w *Write) bool {
 		echo := w.version == o.Version || deleted && w.deletes != "" && w.deletes == o.UID()

@@ -9,7 +9,9 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -71,7 +73,27 @@ func Refusal(code int32, reason, message string) *plugin.APIError {
 
 func refusalOf(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, longestRefusal)) // the code alone says enough
-	return StatusError(response.StatusCode, body)
+	err := StatusError(response.StatusCode, body)
+	if seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")); seconds > 0 {
+		return &busyError{err, time.Duration(min(seconds, 60)) * time.Second}
+	}
+	return err
+}
+
+// busyError is a refusal that says when to come back.
+type busyError struct {
+	error
+	pause time.Duration
+}
+
+func (e *busyError) Unwrap() error { return e.error }
+
+// RetryAfter returns the pause that the server asked for with a refusal, or 0.
+func RetryAfter(err error) time.Duration {
+	if busy, ok := errors.AsType[*busyError](err); ok {
+		return busy.pause
+	}
+	return 0
 }
 
 // StatusError returns the error for a refusal's code and body, with a cure

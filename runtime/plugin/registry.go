@@ -111,5 +111,9 @@ type NotFound struct {
 }
 
 func (e *NotFound) Error() string {
-	return fmt.Sprintf("no %s named '%s'%s", e.Kind, e.Name, spell.Hint(e.Name, e.known()))
+	message := fmt.Sprintf("no %s named '%s'", e.Kind, e.Name)
+	if e.known == nil {
+		return message
+	}
+	return message + spell.Hint(e.Name, e.known())
 }

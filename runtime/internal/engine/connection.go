@@ -7,7 +7,6 @@ import (
 	"os/user"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -48,45 +47,6 @@ func checkBecome(name string) error {
 		return nil
 	}
 	return fmt.Errorf("become to the user '%s' is not supported: tasks run as the operator's own user, %s; remove 'become'", name, uid)
-}
-
-// steers reports whether a variable chooses what runs tasks, or where, or as whom.
-func steers(name string) bool {
-	rest, ok := strings.CutPrefix(name, "ansible_")
-	return ok && (rest == "connection" || rest == "host" || rest == "shell_executable" || rest == "managed" ||
-		strings.HasPrefix(rest, "become") || strings.HasPrefix(rest, "ssh_") && !strings.HasPrefix(rest, "ssh_host_key_") || strings.HasSuffix(rest, "_interpreter"))
-}
-
-// Reserved reports whether a resource may not define a variable, because it steers
-// the runtime or is the runtime's own.
-func Reserved(name string) bool {
-	// Outside a role, role_name is free: it is what a spec's roleName becomes.
-	_, isMagic := magicVariables[name]
-	return isMagic && name != "role_name" || steers(name)
-}
-
-// withoutSteering drops the text of a resource from the variables that steer the runtime or its plugins.
-func withoutSteering(vars *value.Map) *value.Map {
-	kept := vars
-	for key, v := range vars.All() {
-		name, _ := value.AsString(key)
-		if Reserved(name) && value.TraitsOf(v)&value.HasData != 0 {
-			kept = kept.Without(name)
-		}
-	}
-	return kept
-}
-
-// withoutChosenSteering drops the facts that steer the runtime and whose very
-// name is a resource's text, as when a loop makes a fact of each key of a spec.
-func withoutChosenSteering(facts *value.Map) *value.Map {
-	kept := facts
-	for key := range facts.All() {
-		if value.TraitsOf(key)&value.HasData != 0 && steers(value.Str(key)) {
-			kept = kept.Without(value.Str(key))
-		}
-	}
-	return kept
 }
 
 // connectionDefault gives the variables that Ansible defines for a local connection.

@@ -226,3 +226,37 @@ func TestHandlersRunAfterAFailureOnlyIfForced(t *testing.T) {
 		}
 	}
 }
+
+// Ansible refuses each of these as it loads the file, so it never gets to forgive them.
+func TestNothingForgivesAnInvalidTask(t *testing.T) {
+	for _, invalid := range []string{
+		"debgu: {}", "debgu: {}, when: absent", "debgu: {}, loop: '{{ absent }}'", "debgu: {}, failed_when: false", "debgu: {}, loop: [1]",
+		"debug: {}, wehn: true", "debug: {}, with_nothing: [1]", "debug: two words", "meta: nope", "block: [], rescu: []",
+		"import_tasks: gone.yml", "import_role: {name: gone}", "include_tasks: typo.yml",
+		"uninstalled: {}, failed_when: false", "uninstalled: {}, loop: [1]",
+	} {
+		f := newFixture(t).tasks(`
+- block:
+    - block: [{` + invalid + `}]
+      ignore_errors: true
+      rescue: [note: rescued]
+      always: [note: always, meta: clear_host_errors]
+  rescue: [note: rescued]
+- note: later
+`)
+		f.write("typo.yml", "- debgu: {}")
+		f.failingModule("uninstalled", &plugin.NotFound{Kind: "module", Name: "uninstalled"})
+		outcome := f.run(engine.Options{})
+		if len(outcome.Failures) != 1 || strings.Join(f.noted, " ") != "always" {
+			t.Errorf("%s: got the failures %v after %q, want one after the always section alone", invalid, outcome.Failures, f.noted)
+		}
+	}
+}
+
+// Ansible finds these only when it runs the task.
+func TestWhatIsUnknownOnlyAtRunTimeCanBeRescued(t *testing.T) {
+	for _, task := range []string{`note: "{{ 1 | nothing }}"`, `note: "{{ lookup('nothing') }}"`, `action: "{{ 'nothing' }}"`, "include_tasks: gone.yml"} {
+		f := newFixture(t).tasks("- {block: [" + task + "], rescue: [note: rescued]}")
+		f.wantNotes(f.run(engine.Options{}), "rescued")
+	}
+}

@@ -16,9 +16,12 @@ const (
 	proceed   flow = iota
 	roleEnded      // to the end of the role
 	failed         // to the nearest rescue or always
+	refused        // through every always, and past every rescue
 	playEnded      // to the next play
 	aborted        // to the end of the run
 )
+
+func (f flow) runsAlways() bool { return f == proceed || f == failed || f == refused }
 
 func (p *playRun) runSteps(steps []*step) flow {
 	for _, s := range steps {
@@ -59,7 +62,7 @@ func (p *playRun) runBlock(s *step) flow {
 			f = p.runSteps(s.rescue)
 		}
 	}
-	if f != proceed && f != failed || len(s.always) == 0 {
+	if !f.runsAlways() || len(s.always) == 0 {
 		return f
 	}
 	p.errorsCleared = false
@@ -97,7 +100,9 @@ func (t *taskRun) runMeta() flow {
 	case "clear_facts":
 		t.target.clearFacts()
 	case "clear_host_errors":
-		t.errorsCleared, t.outcome.Failures = true, nil
+		if !t.invalid {
+			t.errorsCleared, t.outcome.Failures = true, nil
+		}
 	case "end_role":
 		if t.step.role == nil || t.step.handler {
 			return t.stop(t.task.Position, t.name(), errors.New("end_role must be among a role's tasks"))

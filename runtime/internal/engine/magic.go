@@ -54,6 +54,7 @@ var magicVariables = map[string]magicVariable{
 	"ansible_skip_tags":         {everywhere, func(p *place) value.Value { return value.Strings(p.play.SkipTags) }},
 	"ansible_run_tags":          {everywhere, runTags},
 
+	"hostvars":                     {inPlay, func(p *place) value.Value { return p.scope().Mapping(hostVars{p}) }},
 	"ansible_play_name":            {inPlay, func(p *place) value.Value { return inert(p.play.name) }},
 	"ansible_play_hosts":           {inPlay, playHosts},
 	"ansible_play_hosts_all":       {inPlay, playHosts},
@@ -79,9 +80,6 @@ func (p *place) magic(name string) (value.Value, bool) {
 	if variable, ok := magicVariables[name]; ok && p.reaches(variable.reach) {
 		return value.Freeze(variable.compute(p)), true
 	}
-	if name == "hostvars" && p.step != nil {
-		return p.scope().Mapping(hostVars{p}), true
-	}
 	if p.target != nil {
 		return p.target.host.Magic.Get(name)
 	}
@@ -90,9 +88,6 @@ func (p *place) magic(name string) (value.Value, bool) {
 
 func (p *place) magicNames() []string {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(magicVariables)), func(name string) bool { return !p.reaches(magicVariables[name].reach) })
-	if p.step != nil {
-		names = append(names, "hostvars")
-	}
 	if p.target != nil {
 		names = appendTexts(names, value.NewList(p.target.host.Magic.Keys()...))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -189,4 +190,36 @@ func BenchmarkWebapp(b *testing.B) {
 			b.Fatal(outcome.Failures)
 		}
 	}
+}
+
+func TestEveryVariableOfTheRuntimeIsReserved(t *testing.T) {
+	f := newFixture(t)
+	f.write("ansible.cfg", "[defaults]\ninventory = hosts")
+	f.write("hosts", "localhost ansible_connection=local")
+	f.write("play.yml", "- {hosts: localhost, roles: [outer]}")
+	f.write("roles/outer/tasks/main.yml", "- {block: [fail: ], rescue: [include_role: {name: inner}]}")
+	f.write("roles/inner/tasks/main.yml", "- {survey: , loop: [1], loop_control: {extended: true, index_var: index}}")
+	var names []string
+	f.module("survey", func(_ context.Context, call *plugin.Call) (*value.Map, error) {
+		names = call.VariableNames()
+		return nil, nil
+	})
+	f.wantNotes(f.run(engine.Options{}))
+	if !slices.Contains(names, "ansible_env") {
+		t.Fatalf("no facts among %v", names)
+	}
+	for _, name := range append(names, "vars") {
+		if !engine.Reserved(name) && !slices.Contains([]string{"item", "index", "role_name"}, name) {
+			t.Errorf("a spec could set %s", name)
+		}
+	}
+}
+
+func TestAResourceCannotNameAMagicFact(t *testing.T) {
+	f := newFixture(t).tasks(`
+- set_fact: {"{{ item }}": spec}
+  loop: "{{ names }}"
+- note: "{{ [vars is mapping, ansible_env is defined, size] | join(' ') }}"
+`)
+	f.wantNotes(f.run(asOperator(value.MapOf("names", value.NewList("vars", "ansible_env", "size")))), "True False spec")
 }

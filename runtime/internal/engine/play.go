@@ -46,6 +46,8 @@ type playRun struct {
 	rescuers int
 	// errorsCleared is set by meta: clear_host_errors.
 	errorsCleared bool
+	// invalid says that an invalid task was reached, which nothing clears.
+	invalid bool
 }
 
 // runPlaybook runs the plays of book. importer is the step of its import_playbook, or nil.

@@ -170,6 +170,12 @@ func (r *result) withheld() *plugin.Withheld {
 	return withheld
 }
 
+// lacksModule reports whether the module does not exist. Of a guest's, only the call can tell.
+func (r *result) lacksModule() bool {
+	unknown, ok := errors.AsType[*plugin.NotFound](r.err)
+	return ok && unknown.Kind == "module"
+}
+
 // failToJudge fails the task because changed_when or failed_when could not be evaluated.
 func (r *result) failToJudge(key string, err error) {
 	r.err, r.tolerated = err, false

@@ -95,7 +95,10 @@ func (t *taskRun) apply(pass *result, status Status) error {
 
 func (t *taskRun) settleFailure(res *result) flow {
 	recap := &t.target.recap
+	next := failed
 	switch {
+	case t.isInvalid(res):
+		t.invalid, next, res.ignored = true, refused, false
 	case res.ignored:
 		t.countOK(res)
 		recap.Ignored++
@@ -116,7 +119,31 @@ func (t *taskRun) settleFailure(res *result) flow {
 	_, permanent := errors.AsType[*plugin.Permanent](res.err)
 	t.outcome.Failures = append(t.outcome.Failures, &Failure{Position: t.relative(at), Task: t.name(), Message: t.mask(res.message()), Permanent: permanent, Err: res.err})
 	t.report(TaskDone, Failed, res)
-	return failed
+	return next
+}
+
+// isInvalid reports whether the task that failed with res is one that Ansible refuses
+// as it loads it. Here that waits until the task is reached, and so no rescue or
+// keyword may turn it into a success.
+func (t *taskRun) isInvalid(res *result) bool {
+	task := t.task
+	if t.step.err != nil {
+		return true
+	}
+	if task.Loop != nil && task.Loop.Lookup != "" {
+		if _, err := t.registry.Lookups.Find(task.Loop.Lookup, t.step.collections()...); err != nil {
+			return true
+		}
+	}
+	if task.Kind != playbook.Module || value.IsTemplate(task.Action) {
+		return false
+	}
+	module, err := t.Module(task.Action, t.step.collections())
+	if err != nil || res.lacksModule() {
+		return true
+	}
+	hasStrayText := task.FreeForm != nil && !needsTemplating(task.FreeForm)
+	return hasStrayText && module.FreeForm == ""
 }
 
 // describe returns the task as ansible_failed_task has it.

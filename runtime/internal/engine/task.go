@@ -301,5 +301,5 @@ func (t *taskRun) expose(here *place, res *result) {
 // endsTask reports whether no keyword may change res or try again.
 func (r *result) endsTask() bool {
 	_, timedOut := errors.AsType[*timeoutError](r.err)
-	return timedOut || r.requeue() != nil || r.withheld() != nil
+	return timedOut || r.lacksModule() || r.requeue() != nil || r.withheld() != nil
 }

@@ -33,7 +33,7 @@ type Host struct {
 	Name string
 	// Vars are those of its groups and its own, combined.
 	Vars *value.Map
-	// Magic holds inventory_hostname, group_names and their like.
+	// Magic holds those of HostVariables that the host has.
 	Magic *value.Map
 }
 
@@ -234,6 +234,9 @@ func (b *inventoryBuilder) build(playbookDir string) (*Inventory, error) {
 	inv.local, err = b.host(Localhost, &listedHost{vars: value.Freeze(localVars.With("127.0.0.1", "ansible_host"))}, nil, dirs)
 	return inv, err
 }
+
+// HostVariables names the magic variables that an inventory gives its hosts.
+var HostVariables = []string{"inventory_hostname", "inventory_hostname_short", "group_names", "inventory_file", "inventory_dir"}
 
 // host combines a host's variables in Ansible's order.
 func (b *inventoryBuilder) host(name string, listed *listedHost, groups, dirs []string) (*Host, error) {

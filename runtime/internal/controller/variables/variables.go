@@ -56,7 +56,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	set := Set{Extra: value.NewMap(run.Given.Len() + fields.Len() + watch.Vars.Len() + 4)}
 	set.Extra.Update(run.Given)
 	for key, field := range fields.All() {
-		if name := value.Str(key); name == metaName || name == eventName || watch.Text != watches.TextIsEvaluated && engine.Reserved(name) {
+		if name := value.Str(key); refuses(watch, object, name, field) {
 			set.Refused = append(set.Refused, name)
 		} else {
 			set.Extra.Set(name, field)
@@ -81,6 +81,21 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		object.String("metadata", "namespace"), object.String("metadata", "name"), "inventory")
 	set.Weak = value.Freeze(value.MapOf("meta", meta, "inventory_dir", value.Data(inventory), "inventory_file", value.Data(inventory+"/hosts")))
 	return set
+}
+
+// refuses reports whether a field of object's spec may not become the variable name.
+func refuses(watch *watches.Watch, object *value.Map, name string, field value.Value) bool {
+	switch {
+	case name == metaName || name == eventName:
+		return true
+	case watch.Text == watches.TextIsEvaluated:
+		return false // whoever writes the spec may run code anyway
+	case name == "meta":
+		// It is an ordinary field to newer operators, but older ones put their children in meta.namespace.
+		given, _ := field.(*value.Map)
+		return given.Has("namespace") && given.String("namespace") != object.String("metadata", "namespace")
+	}
+	return engine.Reserved(name)
 }
 
 // ObjectName is the name of the variable that holds the whole resource.

@@ -124,3 +124,14 @@ func TestSpecCannotSteerTheRuntime(t *testing.T) {
 		"ansible_operator_event": "{'cause': 'create'}",
 	})
 }
+
+func TestSpecSetsNoMagicVariable(t *testing.T) {
+	set := variables.For(appWatch(), app(t, `{"ansibleFacts": {"env": {}}, "ansibleEnv": {}, "ansibleUserUid": 0, "inventoryDir": "/",
+		"vars": {}, "hostvars": 1, "meta": {"namespace": "kube-system"}, "environment": "prod", "query": "q", "roleName": "admin"}`), variables.Run{})
+	want := []string{"ansible_env", "ansible_facts", "ansible_user_uid", "hostvars", "inventory_dir", "meta", "vars"}
+	if !slices.Equal(set.Refused, want) {
+		t.Errorf("refused %v, want %v", set.Refused, want)
+	}
+	expect(t, set.Extra, map[string]string{"environment": "'prod'", "query": "'q'", "role_name": "'admin'", "meta": "None"})
+	expect(t, variables.For(appWatch(), app(t, `{"meta": {"owner": "me"}}`), variables.Run{}).Extra, map[string]string{"meta": "{'owner': 'me'}"})
+}

@@ -3,7 +3,7 @@ package project
 import (
 	"context"
 	"io"
-	"sync"
+	"os"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -11,23 +11,21 @@ import (
 )
 
 // standaloneHost returns the world for a run outside an operator, and what to call
-// after it. Its cluster has no cache and no owner, and is looked for on first use.
+// after it. Its cluster has no cache and no owner, and is looked for on each use.
 func standaloneHost(kubeconfig string, warnings io.Writer) (host *plugin.Host, release func()) {
 	host = &plugin.Host{}
 	host.Logger = display.Warnings(warnings, host.Secrets.Mask)
-	lifetime, release := context.WithCancel(context.Background())
-	connect := sync.OnceValue(func() plugin.Cluster {
-		client := kube.Open(kubeconfig, kube.Options{Logger: host.Logger})
-		session := client.Session(kube.SessionOptions{Secrets: &host.Secrets})
-		context.AfterFunc(lifetime, func() {
-			session.Close()
-			client.Close()
-		})
-		return session
-	})
-	host.Connect = func(context.Context) (plugin.Cluster, error) { return connect(), nil }
-	if kubeconfig != "" {
-		host.ProgramEnv = func() ([]string, error) { return []string{"KUBECONFIG=" + kubeconfig}, nil }
+	cluster := kube.NewStandalone(kubeconfig, kube.Options{Logger: host.Logger})
+	host.Connect = func(context.Context) (plugin.Cluster, error) {
+		// A session without an owner holds nothing that needs closing.
+		return cluster.Client().Session(kube.SessionOptions{Secrets: &host.Secrets}), nil
 	}
-	return host, release
+	if kubeconfig != "" {
+		settings := []string{"KUBECONFIG=" + kubeconfig}
+		if os.Getenv("K8S_AUTH_KUBECONFIG") != "" { // or it would win in a Python module
+			settings = append(settings, "K8S_AUTH_KUBECONFIG="+kubeconfig)
+		}
+		host.ProgramEnv = func() ([]string, error) { return settings, nil }
+	}
+	return host, cluster.Close
 }

@@ -105,22 +105,30 @@ func givenSettings(args *value.Map, environment []string) *value.Map {
 			given = given.With(v, s.path...)
 		}
 	}
-	if path := taskVariable(environment, "KUBECONFIG"); path != "" && !given.Has("kubeconfig") {
-		given = given.With(path, "kubeconfig")
-	}
-	if path := given.String("kubeconfig"); path != "" && path == ownKubeconfig() {
+	if isBlank(args.Dig("kubeconfig")) {
 		given = given.Without("kubeconfig")
+		if path := taskKubeconfig(environment); path != "" {
+			given = given.With(path, "kubeconfig")
+		}
 	}
 	return given
 }
 
 func isBlank(v value.Value) bool { return v != false && !value.Truth(v) }
 
-func ownKubeconfig() string {
-	if path := os.Getenv("K8S_AUTH_KUBECONFIG"); path != "" {
-		return path
+// taskKubeconfig returns the kubeconfig that a task's environment chooses, or ""
+// if that is the process's, for which the run's own cluster stands.
+func taskKubeconfig(environment []string) string {
+	for _, name := range []string{"K8S_AUTH_KUBECONFIG", "KUBECONFIG"} {
+		switch path := getenv(environment, name); path {
+		case "":
+		case os.Getenv(name):
+			return ""
+		default:
+			return path
+		}
 	}
-	return os.Getenv("KUBECONFIG")
+	return ""
 }
 
 func getenv(environment []string, name string) string {

@@ -81,16 +81,8 @@ func Connect(config *rest.Config, options Options) (*Client, error) {
 	return newClient(config, api, options), nil
 }
 
-// Open is LoadConfig and Connect for a playbook that may name its own cluster.
-// When they fail, so does each request, but Dial still works.
-func Open(kubeconfig string, options Options) *Client {
-	config, err := LoadConfig(kubeconfig)
-	if err == nil {
-		var client *Client
-		if client, err = Connect(config, options); err == nil {
-			return client
-		}
-	}
+// unavailable returns a client whose every request fails with err.
+func unavailable(err error, options Options) *Client {
 	return newClient(&rest.Config{}, wire.Unavailable(err), options)
 }
 

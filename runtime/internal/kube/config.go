@@ -2,8 +2,12 @@ package kube
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,8 +18,7 @@ import (
 )
 
 // LoadConfig finds the cluster: in the given kubeconfig, else in that of
-// K8S_AUTH_KUBECONFIG or KUBECONFIG, else the one that this Pod runs in, else
-// in ~/.kube/config.
+// KUBECONFIG, else the one that this Pod runs in, else in ~/.kube/config.
 func LoadConfig(kubeconfig string) (*rest.Config, error) {
 	paths := cmp.Or(kubeconfig, kubeconfigFromEnvironment())
 	if paths == "" {
@@ -55,7 +58,7 @@ func LoadContext(kubeconfig, name string) (config *rest.Config, namespace string
 }
 
 func kubeconfigFromEnvironment() string {
-	return cmp.Or(os.Getenv("K8S_AUTH_KUBECONFIG"), os.Getenv("KUBECONFIG"))
+	return os.Getenv("KUBECONFIG")
 }
 
 // readKubeconfig merges a list of files, of which one must exist.
@@ -97,4 +100,24 @@ func tuned(config *rest.Config) *rest.Config {
 	config.QPS, config.DisableCompression = -1, true
 	config.UserAgent = cmp.Or(config.UserAgent, userAgent)
 	return config
+}
+
+// An identity is equal for settings that reach the same cluster as the same user.
+type identity [sha256.Size]byte
+
+func identify(parts ...any) identity { return sha256.Sum256(fmt.Appendf(nil, "%q", parts)) }
+
+// identifyConfig covers the files that config names too. more are further settings, which JSON can spell.
+func identifyConfig(config *rest.Config, more ...any) identity {
+	tls := &rest.Config{TLSClientConfig: config.TLSClientConfig}
+	_ = rest.LoadTLSFiles(tls) // connecting reports a file that cannot be read
+	var proxy *url.URL
+	if server, _, err := rest.DefaultServerUrlFor(config); err == nil && config.Proxy != nil {
+		proxy, _ = config.Proxy(&http.Request{URL: server})
+	}
+	settings, _ := json.Marshal([]any{ // all of these are plain data
+		config.Host, config.Username, config.Password, config.BearerToken, config.BearerTokenFile,
+		config.Impersonate, config.AuthProvider, config.ExecProvider, tls.TLSClientConfig, more,
+	})
+	return identify(settings, fmt.Sprint(proxy))
 }

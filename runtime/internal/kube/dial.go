@@ -3,8 +3,6 @@ package kube
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -114,7 +112,7 @@ func (s *Session) baseConfig(connection plugin.Connection) (*rest.Config, error)
 			return nil, fmt.Errorf("the kubeconfig is invalid: %w", err)
 		}
 	case connection.Kubeconfig != "" || connection.Context != "":
-		if kubeconfig, err = readKubeconfig(cmp.Or(connection.Kubeconfig, kubeconfigFromEnvironment())); err != nil {
+		if kubeconfig, err = readKubeconfig(cmp.Or(connection.Kubeconfig, s.client.others.kubeconfig, kubeconfigFromEnvironment())); err != nil {
 			return nil, err
 		}
 	case connection.Host != "" && connection.Host != own.Host && s.options.Owner != nil:
@@ -142,8 +140,7 @@ func proxyFor(connection plugin.Connection) func(*http.Request) (*url.URL, error
 	}
 }
 
-// A client for another cluster is kept this long, which is also how late a
-// change to the files that it was made from may be noticed.
+// A client for another cluster is kept this long.
 const (
 	otherClusterAge = 5 * time.Minute
 	mostClusters    = 64
@@ -151,8 +148,11 @@ const (
 
 // otherClusters keeps the connections and the discovery of dialled clusters.
 type otherClusters struct {
+	// kubeconfig, unless it is empty, takes the place of KUBECONFIG for a task that names only a context.
+	kubeconfig string
+
 	mu      sync.Mutex
-	clients map[[sha256.Size]byte]dialled
+	clients map[identity]dialled
 }
 
 type dialled struct {
@@ -161,11 +161,7 @@ type dialled struct {
 }
 
 func (o *otherClusters) connect(config *rest.Config, connection plugin.Connection) (*Client, error) {
-	identity, err := json.Marshal([]any{connection, config.Host, config.BearerToken, config.CertData, config.CAData})
-	if err != nil {
-		return nil, err
-	}
-	key := sha256.Sum256(identity)
+	key := identifyConfig(config, connection)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for other, kept := range o.clients {
@@ -182,7 +178,7 @@ func (o *otherClusters) connect(config *rest.Config, connection plugin.Connectio
 		return nil, err
 	}
 	if o.clients == nil {
-		o.clients = map[[sha256.Size]byte]dialled{}
+		o.clients = map[identity]dialled{}
 	}
 	o.clients[key] = dialled{client, time.Now()}
 	return client, nil

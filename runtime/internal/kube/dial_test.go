@@ -91,9 +91,9 @@ func TestProxyHeadersReachTheProxy(t *testing.T) {
 
 func TestDialWithoutADefaultCluster(t *testing.T) {
 	w := newWorld(t)
-	client := kube.Open(filepath.Join(t.TempDir(), "absent"), kube.Options{})
+	client := kube.NewStandalone(filepath.Join(t.TempDir(), "absent"), kube.Options{})
 	defer client.Close()
-	s := client.Session(kube.SessionOptions{})
+	s := client.Client().Session(kube.SessionOptions{})
 	if _, err := s.Resolve(t.Context(), "v1", "ConfigMap"); err == nil || !strings.Contains(err.Error(), "absent does not exist") {
 		t.Errorf("got %v", err)
 	}
@@ -137,7 +137,7 @@ func TestLoadConfig(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(folder, "absent")+string(os.PathListSeparator)+write("listed"))
 	expect("", "https://listed.invalid")
 	t.Setenv("K8S_AUTH_KUBECONFIG", write("ansible"))
-	expect("", "https://ansible.invalid")
+	expect("", "https://listed.invalid")
 	expect(write("given"), "https://given.invalid")
 	expect(os.DevNull, "names no cluster")
 }

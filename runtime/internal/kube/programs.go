@@ -34,7 +34,7 @@ func (s *Session) openGrant() (_ *proxy.Grant, err error) {
 		return nil, errors.New("the run has ended")
 	}
 	if s.grant == nil {
-		s.grant, err = s.client.proxy.Grant(s.owner.Namespace, s.forward)
+		s.grant, err = s.client.proxy.Grant(s.forward)
 	}
 	return s.grant, err
 }

@@ -33,7 +33,7 @@ func (w *world) kubectl(kubeconfig string, arguments ...string) *exec.Cmd {
 
 func (w *world) runKubectl(kubeconfig, input string, arguments ...string) string {
 	w.Helper()
-	command := w.kubectl(kubeconfig, arguments...)
+	command := w.kubectl(kubeconfig, append(arguments, "--namespace", w.namespace)...)
 	command.Stdin = strings.NewReader(input)
 	output, err := command.CombinedOutput()
 	if err != nil {
@@ -85,7 +85,7 @@ func TestAccessEndsWithTheRun(t *testing.T) {
 	_, err = o.connect(config, kube.Options{}).anonymous().Get(t.Context(), ref)
 	o.equal("without the token", plugin.StatusCode(err), http.StatusUnauthorized)
 
-	watch := o.kubectl(kubeconfig, "get", "configmaps", "--watch", "-oname")
+	watch := o.kubectl(kubeconfig, "get", "configmaps", "--watch", "-oname", "--namespace", o.namespace)
 	output, err := watch.StdoutPipe()
 	o.ok(err)
 	o.ok(watch.Start())
@@ -113,5 +113,34 @@ func TestProgramsWithoutAWritableDisk(t *testing.T) {
 			return
 		}
 		o.equal("output", o.runKubectl(o.kubeconfigOf(s), "", "get", "widgets.test.example.com", "-oname"), "widget.test.example.com/a\n")
+	})
+}
+
+// A job that outlives its run still holds the path.
+func TestAKubeconfigsPathIsNeverAnotherRuns(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can do without a temporary folder")
+	}
+	o := newWorld(t).startOperator()
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "absent"))
+	var earlier []string
+	for _, name := range []string{"a", "b", "c"} {
+		o.run(o.newOwner("Widget", name), func(s *kube.Session) {
+			own := o.kubeconfigOf(s)
+			for _, path := range earlier {
+				_, err := os.Stat(path)
+				o.equal(path+" is gone", os.IsNotExist(err), true)
+			}
+			earlier = append(earlier, own)
+		})
+	}
+}
+
+func TestAProgramsKubeconfigNamesNoNamespace(t *testing.T) {
+	o := newWorld(t).startOperator()
+	o.run(o.newOwner("Widget", "a"), func(s *kube.Session) {
+		_, namespace, err := kube.LoadContext(o.kubeconfigOf(s), "")
+		o.ok(err)
+		o.equal("namespace", namespace, "")
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
@@ -39,33 +40,32 @@ func selfSigned() (tls.Certificate, []byte, error) {
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), nil
 }
 
-func kubeconfig(address string, certificate []byte, token, namespace string) []byte {
+// kubeconfig names no namespace, as ansible-operator's does not: in a Pod, kubectl
+// then defaults to the operator's own.
+func kubeconfig(address string, certificate []byte, token string) []byte {
 	text, _ := json.Marshal(clientcmdv1.Config{ // it holds only text
 		Kind: "Config", APIVersion: "v1", CurrentContext: name,
 		Clusters:  []clientcmdv1.NamedCluster{{Name: name, Cluster: clientcmdv1.Cluster{Server: address, CertificateAuthorityData: certificate}}},
 		AuthInfos: []clientcmdv1.NamedAuthInfo{{Name: name, AuthInfo: clientcmdv1.AuthInfo{Token: token}}},
-		Contexts:  []clientcmdv1.NamedContext{{Name: name, Context: clientcmdv1.Context{Cluster: name, AuthInfo: name, Namespace: namespace}}},
+		Contexts:  []clientcmdv1.NamedContext{{Name: name, Context: clientcmdv1.Context{Cluster: name, AuthInfo: name}}},
 	})
 	return text
 }
 
-// writePrivate puts text in a file of mode 0600: a temporary one or, where the
-// disk is read-only, one in memory.
-func writePrivate(text []byte) (path string, remove func(), err error) {
-	file, err := os.CreateTemp("", "kubeconfig-")
-	if err == nil {
-		path = file.Name()
-		remove = func() { _, _ = file.Close(), os.Remove(file.Name()) }
-	} else {
-		var memoryErr error
-		if file, path, memoryErr = createInMemory(); memoryErr != nil {
-			return "", nil, errors.Join(err, memoryErr)
+// sharedMemory is a folder in memory, which a container can write even with readOnlyRootFilesystem.
+const sharedMemory = "/dev/shm"
+
+// writePrivate puts text in a temporary file of mode 0600. Its name is never used
+// again, because a program that outlives its run still holds the path.
+func writePrivate(text []byte) (path string, err error) {
+	var failures []error
+	for _, folder := range []string{os.TempDir(), sharedMemory} {
+		path = filepath.Join(folder, "kubeconfig-"+rand.Text())
+		if err = os.WriteFile(path, text, 0o600); err == nil {
+			return path, nil
 		}
-		remove = func() { _ = file.Close() }
+		_ = os.Remove(path) // a full disk leaves an empty file
+		failures = append(failures, err)
 	}
-	if _, err := file.Write(text); err != nil {
-		remove()
-		return "", nil, err
-	}
-	return path, remove, nil
+	return "", errors.Join(failures...)
 }

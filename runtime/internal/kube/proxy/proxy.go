@@ -17,6 +17,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -66,8 +67,8 @@ type Grant struct {
 // Close ends the access and the requests that use it, and removes the kubeconfig.
 func (g *Grant) Close() { g.revoke() }
 
-// Grant gives access through filter. namespace is the kubeconfig's default.
-func (s *Server) Grant(namespace string, filter Filter) (*Grant, error) {
+// Grant gives access through filter.
+func (s *Server) Grant(filter Filter) (*Grant, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
@@ -79,7 +80,7 @@ func (s *Server) Grant(namespace string, filter Filter) (*Grant, error) {
 		}
 	}
 	token := rand.Text()
-	path, remove, err := writePrivate(kubeconfig(s.address, s.certificate, token, namespace))
+	path, err := writePrivate(kubeconfig(s.address, s.certificate, token))
 	if err != nil {
 		return nil, fmt.Errorf("cannot write a kubeconfig for programs: %w; set TMPDIR to a writable folder", err)
 	}
@@ -90,7 +91,7 @@ func (s *Server) Grant(namespace string, filter Filter) (*Grant, error) {
 		delete(s.grants, key)
 		s.mu.Unlock()
 		end()
-		remove()
+		_ = os.Remove(path) // its token is void already
 	})}
 	return s.grants[key], nil
 }

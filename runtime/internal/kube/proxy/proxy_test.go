@@ -54,7 +54,7 @@ func TestUpgradesPassUntilTheGrantCloses(t *testing.T) {
 
 	server := proxy.New(&rest.Config{Host: upstream.URL + "/prefix", BearerToken: "operator", TLSClientConfig: rest.TLSClientConfig{Insecure: true}}, 0)
 	defer server.Close()
-	grant, err := server.Grant("n", func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	grant, err := server.Grant(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		return next.RoundTrip(request)
 	})
 	must(err)

@@ -61,3 +61,7 @@ func TestSecretThatAppearsIsNotOverwritten(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestFailedDiscoveryIsNotAbsence(t *testing.T) {
+	play(t, "discovery.yml", map[string]any{}, nil)
+}

@@ -2,8 +2,6 @@ package kubernetes
 
 import (
 	"cmp"
-	"context"
-	"slices"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -47,8 +45,8 @@ func lookUp(scope plugin.Scope, _ []value.Value, options *value.Map) ([]value.Va
 		}
 		return []value.Value{value.MapOf("kubernetes", server.Version)}, nil
 	case "api_groups":
-		groups, err := apiGroups(ctx, cluster)
-		return []value.Value{value.Strings(groups)}, err
+		groups, err := cluster.Groups(ctx)
+		return []value.Value{value.Strings(append([]string{""}, groups...))}, err
 	}
 
 	like := options.Map("resource_definition")
@@ -70,15 +68,4 @@ func lookUp(scope plugin.Scope, _ []value.Value, options *value.Map) ([]value.Va
 	query := selecting(ref, []string{options.String("label_selector")}, []string{options.String("field_selector")})
 	objects, err := consult(ctx, scope.Host(), cluster, query)
 	return valuesOf(objects), err
-}
-
-func apiGroups(ctx context.Context, cluster plugin.Cluster) ([]string, error) {
-	kinds, err := cluster.Kinds(ctx)
-	groups := []string{""}
-	for _, kind := range kinds {
-		if !slices.Contains(groups, kind.Group) {
-			groups = append(groups, kind.Group)
-		}
-	}
-	return groups, err
 }

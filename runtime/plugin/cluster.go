@@ -19,10 +19,14 @@ import (
 // The API server's refusals are *APIError.
 type Cluster interface {
 	// Resolve finds a kind by its name, plural, singular or short name. A bare
-	// version also matches that version of another group. A kind that has just
-	// been installed is found. The error wraps ErrUnknownKind when none is served.
+	// version also matches that version of another group, and a blank one the
+	// preferred version of any. A kind that has just been installed is found. The
+	// error wraps ErrUnknownKind when none is served, never when discovery fails.
 	Resolve(ctx context.Context, apiVersion, kind string) (*Kind, error)
-	// Kinds lists everything that is served.
+	// Groups names the registered API groups, less the core group.
+	Groups(ctx context.Context) ([]string, error)
+	// Kinds lists everything that is served. An API version whose kinds cannot be
+	// learned, because its server is down, has one Kind with neither name nor verbs.
 	Kinds(ctx context.Context) ([]*Kind, error)
 	// Server describes the API server and the connection to it.
 	Server(ctx context.Context) (*Server, error)

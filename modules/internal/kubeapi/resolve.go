@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -15,15 +14,6 @@ import (
 func Resolve(ctx context.Context, cluster plugin.Cluster, apiVersion, kind string) (*plugin.Kind, error) {
 	if kind == "" {
 		return nil, errors.New("no kind is given: set the kind argument, or give a definition that has one")
-	}
-	if apiVersion == "" {
-		kinds, err := cluster.Kinds(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(kinds, func(k *plugin.Kind) bool { return k.Preferred && k.Kind == kind }); i >= 0 {
-			return kinds[i], nil
-		}
 	}
 	// "{{ group }}/{{ version }}" starts with a slash for the core group.
 	found, err := cluster.Resolve(ctx, strings.TrimPrefix(apiVersion, "/"), kind)

@@ -11,10 +11,6 @@ import (
 
 func TestResolve(t *testing.T) {
 	w := newWorld(t)
-	// Its Service does not exist, so the API server answers 503 for the group.
-	broken := w.create(w.user, `{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.broken.example.com},
-		spec: {group: broken.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: default, name: absent}}}`)
-	defer w.remove(w.user, broken)
 	w.create(w.user, definition("twin.example.com", "Widget", "Namespaced"))
 	w.kind("twin.example.com/v1", "Widget")
 
@@ -27,12 +23,12 @@ func TestResolve(t *testing.T) {
 		{"v1", "Event", "v1 events"},
 		{"v1", "Deployment", "apps/v1 deployments"},
 		{"apps/v1", "deploy", "apps/v1 deployments"},
+		{"", "Deployment", "apps/v1 deployments"},
 		{"v1", "CONFIGMAP"},
 		{"v1", "Widget"}, // in two groups
 		{"v1", ""},
 		{"apps/v1", "ConfigMap"},
 		{"apps/v1/../..", "Deployment"},
-		{"broken.example.com/v1", "Thing"},
 	} {
 		kind, err := s.Resolve(t.Context(), c[0], c[1])
 		if c[2] == "" && !errors.Is(err, plugin.ErrUnknownKind) || c[2] != "" && (err != nil || kind.APIVersion()+" "+kind.Plural != c[2]) {

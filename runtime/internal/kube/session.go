@@ -139,6 +139,11 @@ func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin
 	return found, err
 }
 
+// Groups implements plugin.Cluster.
+func (s *Session) Groups(ctx context.Context) ([]string, error) {
+	return s.client.kinds.Groups(ctx)
+}
+
 // Kinds implements plugin.Cluster.
 func (s *Session) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 	return s.client.kinds.Kinds(ctx)

@@ -22,6 +22,10 @@ func (c *cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plugin
 	return c.preview.Server.Resolve(ctx, apiVersion, kind)
 }
 
+func (c *cluster) Groups(ctx context.Context) ([]string, error) {
+	return c.preview.Server.Groups(ctx)
+}
+
 func (c *cluster) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 	return c.preview.Server.Kinds(ctx)
 }

@@ -1,10 +1,15 @@
 // Package discovery finds out which kinds a cluster serves. It asks about one
 // API version at a time, when that is first needed, and again after a miss.
+//
+// Only the server's own "not found" says that something is not served. An API
+// version that fails to answer is an error to whoever needs it, and to nobody else.
 package discovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +39,8 @@ type Directory struct {
 	resolved map[question]*plugin.Kind
 	searches map[string]*search // by API version as asked
 	expected []expectation
+	// answered has the last answer for each API version that is served.
+	answered map[string][]*plugin.Kind
 }
 
 type question struct{ apiVersion, name string }
@@ -42,7 +49,10 @@ type question struct{ apiVersion, name string }
 type search struct {
 	turn   chan struct{} // held while asking, so that concurrent misses share the answer
 	budget *rate.Limiter
-	kinds  []*plugin.Kind // the last answer, or nil
+	// kinds is the last answer. failure says why some may be missing from it.
+	kinds   []*plugin.Kind
+	failure error
+	ended   time.Time // zero until the server has been asked
 }
 
 type expectation struct {
@@ -52,10 +62,11 @@ type expectation struct {
 
 // New returns an empty Directory.
 func New(api *wire.Client) *Directory {
-	return &Directory{api: api, resolved: map[question]*plugin.Kind{}, searches: map[string]*search{}}
+	return &Directory{api: api, resolved: map[question]*plugin.Kind{}, searches: map[string]*search{}, answered: map[string][]*plugin.Kind{}}
 }
 
-// Resolve finds a kind as Match does.
+// Resolve finds a kind as Match does. The error wraps plugin.ErrUnknownKind only
+// when every API version that could have the kind has answered.
 func (d *Directory) Resolve(ctx context.Context, apiVersion, name string) (*plugin.Kind, error) {
 	asked := question{apiVersion, name}
 	d.mu.RLock()
@@ -82,30 +93,55 @@ func (d *Directory) Resolve(ctx context.Context, apiVersion, name string) (*plug
 }
 
 func (d *Directory) find(ctx context.Context, asked question, insist bool) (*plugin.Kind, error) {
-	s := d.searchFor(asked.apiVersion)
+	s, arrived := d.searchFor(asked.apiVersion), time.Now()
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	kind, err := Match(s.kinds, asked.apiVersion, asked.name)
-	if err == nil || !s.budget.Allow() && !insist && s.kinds != nil {
+	kind, err := s.match(asked)
+	// A failure is slow, so those who waited behind one share it.
+	justFailed := s.failure != nil && s.ended.After(arrived)
+	if err == nil || justFailed {
 		return kind, err
 	}
-	kinds, err := d.fetch(ctx, asked.apiVersion, false)
-	if err != nil {
+	if mayAsk := s.budget.Allow() || insist || s.ended.IsZero(); !mayAsk {
 		return nil, err
 	}
-	if _, err = Match(kinds, asked.apiVersion, asked.name); err != nil && !strings.Contains(asked.apiVersion, "/") {
-		others, err := d.survey(ctx, func(version string) bool { return version == asked.apiVersion })
-		if err != nil {
-			return nil, err
-		}
-		kinds = slices.Concat(kinds, others)
+	kinds, failure := d.candidates(ctx, asked)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx) // this caller's trouble, which the next must not inherit
 	}
-	s.kinds = append([]*plugin.Kind{}, kinds...)
-	return Match(kinds, asked.apiVersion, asked.name)
+	s.kinds, s.failure, s.ended = kinds, failure, time.Now()
+	return s.match(asked)
+}
+
+func (s *search) match(asked question) (*plugin.Kind, error) {
+	kind, err := Match(s.kinds, asked.apiVersion, asked.name)
+	if err != nil && s.failure != nil {
+		return nil, fmt.Errorf("cannot tell whether the cluster serves %s: %w", asked.name, s.failure)
+	}
+	return kind, err
+}
+
+// candidates returns the kinds among which a question's answer lies. Beside an
+// error, they are those of the API versions that did answer.
+func (d *Directory) candidates(ctx context.Context, asked question) ([]*plugin.Kind, error) {
+	kinds, err := d.fetch(ctx, cmp.Or(asked.apiVersion, "v1"))
+	if err != nil || strings.Contains(asked.apiVersion, "/") {
+		return kinds, err
+	}
+	if _, err := Match(kinds, asked.apiVersion, asked.name); err == nil {
+		return kinds, nil
+	}
+	versions, err := d.survey(ctx, func(v groupVersion) bool {
+		return v.Version == asked.apiVersion || v.preferred && asked.apiVersion == ""
+	})
+	for _, version := range versions {
+		kinds, err = slices.Concat(kinds, version.kinds), cmp.Or(err, version.failure)
+	}
+	return kinds, err
 }
 
 func (d *Directory) searchFor(apiVersion string) *search {
@@ -122,15 +158,32 @@ func (d *Directory) searchFor(apiVersion string) *search {
 	return s
 }
 
-// Kinds asks the server for everything that it serves, less the API versions
-// whose aggregated server is broken.
+// Groups asks the server for the names of its API groups, less the core group.
+// A group is among them while it is registered, whether or not it answers.
+func (d *Directory) Groups(ctx context.Context) ([]string, error) {
+	groups, err := d.fetchGroups(ctx)
+	names := make([]string, len(groups))
+	for i, group := range groups {
+		names[i] = group.Name
+	}
+	return names, err
+}
+
+// Kinds asks the server for everything that it serves. An API version that fails
+// to answer has the kinds of its last answer, or else one kind without a name.
 func (d *Directory) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
-	core, err := d.fetch(ctx, "v1", false)
+	kinds, err := d.fetch(ctx, "v1")
 	if err != nil {
 		return nil, err
 	}
-	others, err := d.survey(ctx, func(string) bool { return true })
-	return slices.Concat(core, others), err
+	versions, err := d.survey(ctx, func(groupVersion) bool { return true })
+	for _, version := range versions {
+		if version.failure != nil && version.kinds == nil {
+			version.kinds = []*plugin.Kind{{Group: version.group, Version: version.Version}}
+		}
+		kinds = slices.Concat(kinds, version.kinds)
+	}
+	return kinds, err
 }
 
 // Forget drops what is known of a group, whose kinds have changed.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -26,28 +24,40 @@ const (
 
 var apiVersionPattern = regexp.MustCompile(`^(?:([a-z0-9][a-z0-9.-]*)/)?([a-z0-9][a-z0-9-]*)$`)
 
+var errSlow = fmt.Errorf("no answer in %v", surveyTimeout)
+
 // fetch returns the kinds of one API version: none when it is not served.
-func (d *Directory) fetch(ctx context.Context, apiVersion string, impatient bool) ([]*plugin.Kind, error) {
+// Beside an error, they are those of its last answer.
+func (d *Directory) fetch(ctx context.Context, apiVersion string) ([]*plugin.Kind, error) {
 	parts := apiVersionPattern.FindStringSubmatch(apiVersion)
 	if parts == nil {
 		return nil, nil
 	}
 	var list metav1.APIResourceList
-	err := d.get(ctx, wire.Request{Path: wire.GroupPath(apiVersion), Impatient: impatient}, &list)
-	if code := plugin.StatusCode(err); code == http.StatusNotFound || code == http.StatusServiceUnavailable && parts[1] != "" {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	err := d.get(ctx, wire.GroupPath(apiVersion), &list)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case plugin.IsNotFound(err):
+		delete(d.answered, apiVersion)
+	case err != nil:
+		return d.answered[apiVersion], fmt.Errorf("the discovery of %s failed: %w", apiVersion, err)
+	default:
+		d.answered[apiVersion] = kindsIn(list, parts[1], parts[2])
 	}
+	return d.answered[apiVersion], nil
+}
+
+func kindsIn(list metav1.APIResourceList, group, version string) []*plugin.Kind {
 	var kinds []*plugin.Kind
 	for _, resource := range list.APIResources {
 		if strings.Contains(resource.Name, "/") {
 			continue
 		}
 		kind := &plugin.Kind{
-			Group: parts[1], Version: parts[2], Kind: resource.Kind, Plural: resource.Name, Singular: resource.SingularName,
+			Group: group, Version: version, Kind: resource.Kind, Plural: resource.Name, Singular: resource.SingularName,
 			ShortNames: resource.ShortNames, Categories: resource.Categories, Verbs: resource.Verbs,
-			Namespaced: resource.Namespaced, Preferred: parts[1] == "",
+			Namespaced: resource.Namespaced, Preferred: group == "",
 		}
 		if kind.Singular == "" {
 			kind.Singular = strings.ToLower(kind.Kind)
@@ -59,58 +69,70 @@ func (d *Directory) fetch(ctx context.Context, apiVersion string, impatient bool
 		}
 		kinds = append(kinds, kind)
 	}
-	return kinds, nil
+	return kinds
 }
 
-// survey returns the kinds of the wanted versions of every named group.
-func (d *Directory) survey(ctx context.Context, wanted func(version string) bool) ([]*plugin.Kind, error) {
+func (d *Directory) fetchGroups(ctx context.Context) ([]metav1.APIGroup, error) {
 	var list metav1.APIGroupList
-	if err := d.get(ctx, wire.Request{Path: "/apis"}, &list); err != nil {
+	if err := d.get(ctx, "/apis", &list); err != nil {
+		return nil, fmt.Errorf("the discovery of the API groups failed: %w", err)
+	}
+	return list.Groups, nil
+}
+
+// A groupVersion is one version of a named group, and what fetch gave for it.
+type groupVersion struct {
+	metav1.GroupVersionForDiscovery
+	group     string
+	preferred bool
+	kinds     []*plugin.Kind
+	failure   error
+}
+
+// survey fetches the wanted versions of every named group. One that fails does
+// not fail the survey.
+func (d *Directory) survey(ctx context.Context, wanted func(groupVersion) bool) ([]*groupVersion, error) {
+	groups, err := d.fetchGroups(ctx)
+	if err != nil {
 		return nil, err
 	}
-	found := make([][]*plugin.Kind, len(list.Groups))
+	var versions []*groupVersion
 	var workers errgroup.Group
 	workers.SetLimit(surveyWidth)
-	for i, group := range list.Groups {
-		workers.Go(func() error {
-			for _, version := range group.Versions {
-				if !wanted(version.Version) {
-					continue
-				}
-				kinds, err := d.fetchIfWorking(ctx, version.GroupVersion)
-				if err != nil {
-					return err
-				}
-				for _, kind := range kinds {
-					kind.Preferred = version == group.PreferredVersion
-				}
-				found[i] = append(found[i], kinds...)
+	for _, group := range groups {
+		for _, listed := range group.Versions {
+			version := &groupVersion{GroupVersionForDiscovery: listed, group: group.Name, preferred: listed == group.PreferredVersion}
+			if wanted(*version) {
+				versions = append(versions, version)
+				workers.Go(func() error {
+					d.fill(ctx, version)
+					return context.Cause(ctx)
+				})
 			}
-			return nil
-		})
+		}
 	}
-	err := workers.Wait()
-	return slices.Concat(found...), err
+	return versions, workers.Wait()
 }
 
-// fetchIfWorking is fetch for which a broken aggregated server serves nothing.
-func (d *Directory) fetchIfWorking(ctx context.Context, apiVersion string) ([]*plugin.Kind, error) {
-	brief, cancel := context.WithTimeout(ctx, surveyTimeout)
+func (d *Directory) fill(ctx context.Context, version *groupVersion) {
+	ctx, cancel := context.WithTimeoutCause(ctx, surveyTimeout, errSlow)
 	defer cancel()
-	kinds, err := d.fetch(brief, apiVersion, true)
-	if err != nil {
-		kinds, _ = d.fetch(brief, apiVersion, false)
+	kinds, err := d.fetch(ctx, version.GroupVersion)
+	version.failure = err
+	for _, shared := range kinds {
+		kind := *shared
+		kind.Preferred = version.preferred
+		version.kinds = append(version.kinds, &kind)
 	}
-	return kinds, context.Cause(ctx)
 }
 
-func (d *Directory) get(ctx context.Context, request wire.Request, answer any) error {
-	reply, err := d.api.Do(ctx, request)
+func (d *Directory) get(ctx context.Context, path string, answer any) error {
+	reply, err := d.api.Do(ctx, wire.Request{Path: path})
 	if err != nil {
 		return err
 	}
 	if err := json.Unmarshal(reply.Body, answer); err != nil {
-		return fmt.Errorf("%s is not a Kubernetes API: %w", d.api.URL(request.Path, nil).Redacted(), err)
+		return fmt.Errorf("%s is not a Kubernetes API: %w", d.api.URL(path, nil).Redacted(), err)
 	}
 	return nil
 }

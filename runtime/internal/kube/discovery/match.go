@@ -18,8 +18,14 @@ var spellings = []func(kind *plugin.Kind, name string) bool{
 
 // Match picks among kinds by kubernetes.core's rules: case counts, and a bare
 // version that the core group cannot satisfy matches that version of any one
-// other group. The error wraps plugin.ErrUnknownKind.
+// other group. No version at all means the preferred one of the first group that
+// has the kind. The error wraps plugin.ErrUnknownKind.
 func Match(kinds []*plugin.Kind, apiVersion, name string) (*plugin.Kind, error) {
+	if apiVersion == "" {
+		if i := slices.IndexFunc(kinds, func(kind *plugin.Kind) bool { return kind.Preferred && kind.Kind == name }); i >= 0 {
+			apiVersion = kinds[i].APIVersion()
+		}
+	}
 	found := named(kinds, name, func(kind *plugin.Kind) bool { return kind.APIVersion() == apiVersion })
 	if len(found) == 0 {
 		found = named(kinds, name, func(kind *plugin.Kind) bool { return kind.Version == apiVersion })

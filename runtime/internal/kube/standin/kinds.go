@@ -78,6 +78,21 @@ func (s *Server) Resolve(ctx context.Context, apiVersion, name string) (*plugin.
 	return nil, err
 }
 
+// Groups is plugin.Cluster's.
+func (s *Server) Groups(ctx context.Context) (groups []string, err error) {
+	if s.Live != nil {
+		groups, err = s.directory.Groups(ctx)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, kind := range s.kinds {
+		if kind.Group != "" && !slices.Contains(groups, kind.Group) {
+			groups = append(groups, kind.Group)
+		}
+	}
+	return groups, err
+}
+
 // Kinds is plugin.Cluster's.
 func (s *Server) Kinds(ctx context.Context) (kinds []*plugin.Kind, err error) {
 	if s.Live != nil {
@@ -146,7 +161,7 @@ func (s *Server) define(definition *value.Map) {
 		}
 		if s.Live != nil {
 			_, err := s.directory.Resolve(context.Background(), kind.APIVersion(), kind.Kind)
-			defined.live = err == nil
+			defined.live = !errors.Is(err, plugin.ErrUnknownKind) // in doubt, each read asks the live cluster
 		}
 		s.serve(defined)
 	}

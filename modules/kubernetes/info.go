@@ -5,6 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -42,8 +47,7 @@ func (t *task) info(ctx context.Context) (*value.Map, error) {
 		objects, err = t.waitForAll(ctx, query)
 		noteAnswer(t.Host(), query, objects)
 	}
-	if plugin.StatusCode(err) == http.StatusBadRequest {
-		// To kubernetes.core, a selector that the API server refuses matches nothing.
+	if plugin.StatusCode(err) == http.StatusBadRequest && asksForTheImpossible(query) {
 		t.warn(err.Error())
 	} else if err != nil {
 		return nil, err
@@ -54,6 +58,20 @@ func (t *task) info(ctx context.Context) (*value.Map, error) {
 	}
 	return value.MapOf("changed", false, "resources", value.NewList(resources...), "api_found", true), nil
 }
+
+// asksForTheImpossible reports whether a query that the API server has refused
+// wants a name or a label's value that no object can have. Nothing is then the
+// true answer. To any other refused selector, it would be a guess.
+func asksForTheImpossible(query plugin.Query) bool {
+	for term := range strings.SplitSeq(query.Labels, ",") {
+		if parts := labelEquality.FindStringSubmatch(term); parts != nil && len(validation.IsValidLabelValue(parts[1])) > 0 {
+			return true
+		}
+	}
+	return query.Name != "" || len(rest.IsValidPathSegmentName(query.Namespace)) > 0
+}
+
+var labelEquality = regexp.MustCompile(`^\s*[-\w./]+\s*==?\s*([^\s=]+)\s*$`)
 
 // consult is a read whose answer goes to the playbook.
 func consult(ctx context.Context, host *plugin.Host, cluster plugin.Cluster, query plugin.Query) ([]*value.Map, error) {

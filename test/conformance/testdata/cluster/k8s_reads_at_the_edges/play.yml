@@ -12,8 +12,8 @@
       loop:
         - {name: a, namespace: ""}
         - {name: a, label_selectors: [no=match], hidden_fields: [data.only, "metadata.finalizers[0]", absent.path]}
-        - {label_selectors: ["not a selector"]}
-        - {field_selectors: [data.only=x]}
+        - {label_selectors: ["image=example.com/app:1"]}
+        - {name: a/b}
         - {name: absent, wait: true, wait_timeout: 1, wait_sleep: 1}
         - {wait: true}
         - {api_version: ""}

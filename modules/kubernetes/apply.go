@@ -146,7 +146,8 @@ func mergeItems(applied, live, wanted *value.List, keys *keyTree) *value.List {
 		merged.Append(want)
 	}
 	for key, item := range liveItems.All() {
-		if mapUnder(wantedItems, key) == nil && mapUnder(appliedItems, key) == nil {
+		foreign := mapUnder(wantedItems, key) == nil && mapUnder(appliedItems, key) == nil
+		if foreign && !keys.isEdited(mapUnder(liveItems, key), liveItems, wantedItems) {
 			merged.Append(item)
 		}
 	}

@@ -85,7 +85,7 @@ func differingItems(ours, theirs *value.Map, keys *keyTree) *value.List {
 		if other := mapUnder(theirs, key); other == nil {
 			items.Append(item)
 		} else if part, _ := diffMaps(mapUnder(ours, key), other, keys); part != nil {
-			items.Append(part.With(key, keys.key))
+			items.Append(keys.identify(part, mapUnder(ours, key)))
 		}
 	}
 	return items

@@ -1,12 +1,19 @@
 package kubernetes
 
-import "github.com/playbook-operator/playbook-operator/runtime/value"
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
 
 // A keyTree says which lists of an object are matched item by item, and on what
 // field. A nil *keyTree has no such lists.
 type keyTree struct {
 	// key identifies the items of the list at this place.
 	key string
+	// ports says that key is a port's number, which items may share.
+	ports bool
 	// fields describe the fields of the dict, or of each item, at this place.
 	fields map[string]*keyTree
 }
@@ -18,7 +25,7 @@ var keyTrees = func() map[string]*keyTree {
 	byName := &keyTree{key: "name"}
 	containers := &keyTree{key: "name", fields: map[string]*keyTree{
 		"env":           byName,
-		"ports":         {key: "containerPort"},
+		"ports":         {key: "containerPort", ports: true},
 		"volumeMounts":  {key: "mountPath"},
 		"volumeDevices": {key: "devicePath"},
 	}}
@@ -36,7 +43,7 @@ var keyTrees = func() map[string]*keyTree {
 		"DaemonSet":                      workload,
 		"StatefulSet":                    workload,
 		"Job":                            workload,
-		"Service":                        under("spec", under("ports", &keyTree{key: "port"})),
+		"Service":                        under("spec", under("ports", &keyTree{key: "port", ports: true})),
 		"ServiceAccount":                 under("secrets", byName),
 		"MutatingWebhookConfiguration":   under("webhooks", byName),
 		"ValidatingWebhookConfiguration": under("webhooks", byName),
@@ -55,7 +62,8 @@ func (k *keyTree) field(name value.Value) *keyTree {
 }
 
 // index returns a list's items by their keys; of two with one key, the later
-// wins. It returns nil when the list is not matched by key, or an item has none.
+// wins, as it does in a container's env. It returns nil when the list is not
+// matched by key, or an item has none.
 func (k *keyTree) index(list *value.List) *value.Map {
 	if k == nil || k.key == "" {
 		return nil
@@ -67,9 +75,46 @@ func (k *keyTree) index(list *value.List) *value.Map {
 		if key == nil || value.CheckKey(key) != nil {
 			return nil
 		}
+		if k.ports {
+			key = portKey(key, fields, items)
+		}
 		items.Set(key, item)
 	}
 	return items
+}
+
+// portKey tells a port from the earlier ones by its number and protocol. A
+// container may repeat even those, so repeats are counted.
+func portKey(number value.Value, port, earlier *value.Map) string {
+	for repeat := 0; ; repeat++ {
+		if key := fmt.Sprint(value.Repr(number), "/", cmp.Or(port.String("protocol"), "TCP"), "/", repeat); !earlier.Has(key) {
+			return key
+		}
+	}
+}
+
+// isEdited reports whether a live port, which nothing wants under its key, is a
+// wanted one whose protocol someone has changed. The two could not share a name.
+func (k *keyTree) isEdited(port, liveItems, wantedItems *value.Map) bool {
+	if !k.ports {
+		return false
+	}
+	for key := range wantedItems.All() {
+		want := mapUnder(wantedItems, key)
+		alike := value.Equal(want.Dig(k.key), port.Dig(k.key)) && want.String("name") == port.String("name")
+		if alike && mapUnder(liveItems, key) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// identify adds to part of an item the fields that say which item it is.
+func (k *keyTree) identify(part, item *value.Map) *value.Map {
+	if protocol := item.String("protocol"); k.ports && cmp.Or(protocol, "TCP") != "TCP" {
+		part = part.With(protocol, "protocol")
+	}
+	return part.With(item.Dig(k.key), k.key)
 }
 
 // mapUnder returns the dict under key, or nil.

@@ -2,6 +2,7 @@ package kube_test
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -40,6 +41,43 @@ func TestResolve(t *testing.T) {
 	w.ok(err)
 	deployments := kinds[slices.IndexFunc(kinds, func(kind *plugin.Kind) bool { return kind.Kind == "Deployment" })]
 	w.equal("Deployment", []any{deployments.Preferred, deployments.Subresources, deployments.Categories}, "[true [scale status] [all]]")
+}
+
+func TestThrottledDiscoveryHidesNothing(t *testing.T) {
+	w := newWorld(t)
+	o := w.connect(w.plane.Config, kube.Options{})
+	s := o.anonymous()
+	_, err := s.Resolve(t.Context(), "batch/v1", "Absent")
+	w.equal("unknown", errors.Is(err, plugin.ErrUnknownKind), true)
+	o.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.URL.Path == "/apis/batch/v1" || request.URL.Path == "/apis/apps/v1" {
+			return answer(http.StatusTooManyRequests, http.Header{"Retry-After": {"0"}}), nil
+		}
+		return next.RoundTrip(request)
+	})
+
+	// There are more of these than the server is asked for.
+	for range 20 {
+		for _, apiVersion := range []string{"apps/v1", "v1", ""} {
+			if _, err := s.Resolve(t.Context(), apiVersion, "Deployment"); plugin.StatusCode(err) != http.StatusTooManyRequests {
+				t.Fatalf("%q: got %v, want the failure", apiVersion, err)
+			}
+		}
+	}
+	kinds, err := s.Kinds(t.Context())
+	w.ok(err)
+	names := map[string][]string{}
+	for _, kind := range kinds {
+		names[kind.Group] = append(names[kind.Group], kind.Kind)
+	}
+	w.equal("a version that has answered before", names["batch"], "[CronJob Job]")
+	w.equal("one that has not", names["apps"], []string{""})
+
+	o.inject(nil)
+	w.eventually("the kind is found", func() bool {
+		_, err := s.Resolve(t.Context(), "v1", "Deployment")
+		return err == nil
+	})
 }
 
 func TestKindsComeAndGo(t *testing.T) {

@@ -104,23 +104,42 @@ func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map
 func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
 	s.mask(ref.Kind, body)
+	for attempt := 1; ; attempt++ {
+		write, live, err := s.prepare(ctx, ref, patch.Write{
+			Kind: ref.Kind, Type: kind, Body: body, Subresource: options.Subresource, Manager: options.FieldManager,
+		})
+		if err != nil {
+			return nil, err
+		}
+		write, pinned := write.Paired(live.object)
+		if live.object != nil && write.Keeps(live.object) {
+			return live.object, nil
+		}
+		after, err := s.update(ctx, ref, write, live, options)
+		// The caller named no version, so a conflict over ours is ours to resolve.
+		if outdated := pinned && plugin.StatusCode(err) == http.StatusConflict; !outdated || attempt == pinnedAttempts {
+			return after, err
+		}
+	}
+}
+
+const pinnedAttempts = 8
+
+// prepare returns write with its ownership, and the state to judge it against.
+func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write) (patch.Write, snapshot, error) {
 	live, err := s.current(ctx, ref)
 	// Without the right to read, a write may still be allowed.
 	unreadable := plugin.StatusCode(err) == http.StatusForbidden || plugin.StatusCode(err) == http.StatusMethodNotAllowed
 	if err != nil && !plugin.IsNotFound(err) && !unreadable {
-		return nil, err
+		return write, live, err
 	}
-	write := patch.Write{Kind: ref.Kind, Type: kind, Body: body, Subresource: options.Subresource, Manager: options.FieldManager}
 	if !unreadable {
 		write.Body = s.withOwnership(ref, write, live.object)
 	}
-	if kind == plugin.StrategicMergePatch && patch.IsCustom(ref.Kind, live.object) {
-		return nil, errUnsupportedPatch
+	if write.Type == plugin.StrategicMergePatch && patch.IsCustom(ref.Kind, live.object) {
+		return write, live, errUnsupportedPatch
 	}
-	if live.object != nil && write.Keeps(live.object) {
-		return live.object, nil
-	}
-	return s.update(ctx, ref, write, live, options)
+	return write, live, nil
 }
 
 // errUnsupportedPatch is the server's answer to a strategic merge for a custom resource.

@@ -127,6 +127,9 @@ func (w Write) encodeStringData(body *value.Map) *value.Map {
 // Result returns live after the write, as the server has it before validation
 // and defaulting. A server-side apply is taken as a merge, so it removes nothing.
 func (w Write) Result(live *value.Map) (*value.Map, error) {
+	if w.Type == plugin.ApplyPatch && HasType(w.Kind) {
+		w.Body = w.pairedBody(live)
+	}
 	before, err := value.AppendJSON(nil, live)
 	if err != nil {
 		return nil, err

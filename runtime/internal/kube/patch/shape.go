@@ -24,6 +24,7 @@ type shape struct {
 	fields map[string]*field // of a record
 	inner  *shape            // of a dictionary's values or a list's items
 	zero   value.Value       // of a scalar
+	keys   []string          // of a record that is in realKeys
 }
 
 type form int
@@ -92,6 +93,10 @@ func shapeOf(kind *plugin.Kind) *shape {
 	if t == nil {
 		t = reflect.TypeFor[anyObject]()
 	}
+	return shapeOfType(t)
+}
+
+func shapeOfType(t reflect.Type) *shape {
 	shapes.Lock()
 	defer shapes.Unlock()
 	return describe(t)
@@ -112,7 +117,7 @@ func describe(t reflect.Type) *shape {
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()), t == reflect.TypeFor[[]byte]():
 		s.form = verbatim
 	case t.Kind() == reflect.Struct:
-		s.form, s.fields = record, map[string]*field{}
+		s.form, s.fields, s.keys = record, map[string]*field{}, realKeys[t]
 		s.addFields(t)
 	case t.Kind() == reflect.Map:
 		s.form, s.inner = dictionary, describe(t.Elem())

@@ -19,7 +19,7 @@ func lists() map[string]string {
 	connection := connectionArgs(registry)
 	for _, m := range registry.Modules.All() {
 		own := slices.DeleteFunc(slices.Clone(m.Args), func(a plugin.Arg) bool {
-			return strings.HasPrefix(m.Name, "kubernetes.core.") && slices.ContainsFunc(connection, sameName(a))
+			return slices.Contains(m.Groups, "kubernetes.core.k8s") && slices.ContainsFunc(connection, sameName(a))
 		})
 		moduleRows += row(names(m.Name, m.Aliases), m.Doc, arguments(own))
 	}

@@ -13,10 +13,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-func k8sModule() *plugin.Module {
+func k8sModule(run func(*task, context.Context) (*value.Map, error)) *plugin.Module {
 	return define("k8s", plugin.Module{
-		Aliases: []string{"community.okd.k8s", "redhat.openshift.k8s"},
-		Doc:     "Creates, changes or deletes Kubernetes objects.",
+		Doc: "Creates, changes or deletes Kubernetes objects.",
 		Args: kubeapi.Args(nameArgs, definitionArgs, waitArgs, []plugin.Arg{
 			{Name: "template"},
 			{Name: "state", Type: plugin.String, Default: "present", Choices: []value.Value{"present", "absent", "patched"}},
@@ -54,7 +53,7 @@ func k8sModule() *plugin.Module {
 			{"name", "generate_name"},
 		}},
 		Effects: []plugin.Effect{plugin.UseNetwork},
-	}, (*task).k8s)
+	}, run)
 }
 
 func (t *task) k8s(ctx context.Context) (*value.Map, error) {

@@ -65,3 +65,15 @@ func TestSecretThatAppearsIsNotOverwritten(t *testing.T) {
 func TestFailedDiscoveryIsNotAbsence(t *testing.T) {
 	play(t, "discovery.yml", map[string]any{}, nil)
 }
+
+func TestListItemsArePairedByTheirRealKeys(t *testing.T) {
+	play(t, "list_keys.yml", map[string]any{}, nil)
+}
+
+func TestOpenShiftModule(t *testing.T) {
+	play(t, "openshift.yml", map[string]any{}, nil)
+}
+
+func TestRefusedSelectorFails(t *testing.T) {
+	play(t, "selectors.yml", map[string]any{}, nil)
+}

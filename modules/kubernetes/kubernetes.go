@@ -13,7 +13,8 @@ import (
 // Register adds the collection's plugins to registry.
 func Register(registry *plugin.Registry) {
 	registry.Modules.Add(
-		k8sModule(), infoModule(), scaleModule(), jsonPatchModule(), serviceModule(), clusterInfoModule(),
+		openShiftModule(), // first, so that the short name is the next one's
+		k8sModule((*task).k8s), infoModule(), scaleModule(), jsonPatchModule(), serviceModule(), clusterInfoModule(),
 		logModule(), execModule(), copyModule(),
 	)
 	registry.Lookups.Add(k8sLookup())
@@ -24,6 +25,8 @@ func Register(registry *plugin.Registry) {
 type task struct {
 	*plugin.Call
 	cluster plugin.Cluster
+	// openShift says that the module is community.okd's.
+	openShift bool
 	// warnings are those not yet put in a result.
 	warnings []string
 }

@@ -16,9 +16,10 @@ import (
 // A write takes one object to its definition.
 type write struct {
 	*task
-	ref        plugin.Ref
-	definition *value.Map
-	options    plugin.WriteOptions
+	ref plugin.Ref
+	// definition is what is sent: the given one, and what it must keep of before.
+	given, definition *value.Map
+	options           plugin.WriteOptions
 
 	// method is what was done, as the result names it. It is empty for nothing.
 	method string
@@ -30,7 +31,7 @@ type write struct {
 
 // present creates or changes one object, and waits for it.
 func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Map) (*value.Map, error) {
-	w := &write{task: t, ref: ref, definition: definition, options: t.writeOptions()}
+	w := &write{task: t, ref: ref, given: definition, definition: definition, options: t.writeOptions()}
 	w.options.FieldValidation = fieldValidation(t.Args.Map("validate"))
 	w.options.Warn = func(warning string) { t.warn(kubeapi.WithCure(warning, definition)) }
 	if err := w.run(ctx); err != nil {
@@ -75,6 +76,8 @@ func fieldValidation(validate *value.Map) string {
 	return "Warn"
 }
 
+const pinnedRetries = 7
+
 func (w *write) run(ctx context.Context) error {
 	if lacksNamespace(w.ref) && w.mayCreate() {
 		return kubeapi.Failf("Failed to create object: Namespace is required for %s.%s: set metadata.namespace or the namespace argument",
@@ -97,7 +100,8 @@ func (w *write) run(ctx context.Context) error {
 		w.warnings = nil
 	}
 	err := w.lookAndWrite(ctx, refusal)
-	if w.lostRace(err) {
+	// A pinned write can lose many times, to a controller that reports a rollout.
+	for retry := 0; w.lostRace(err) && (retry == 0 || w.pinned && retry < pinnedRetries); retry++ {
 		err = w.lookAndWrite(ctx, nil)
 	}
 	if w.before == nil && existsAlready(err) && !w.Args.Bool("apply") {
@@ -148,9 +152,11 @@ func (w *write) pin(body *value.Map) *value.Map {
 // outcome of an earlier attempt to create it, which is not worth repeating.
 func (w *write) lookAndWrite(ctx context.Context, refusal error) error {
 	objects, err := w.retrieve(ctx, plugin.Query{Ref: w.ref})
-	w.before, w.pinned = first(objects), false
+	w.before, w.pinned, w.definition = first(objects), false, w.given
+	missing := err == nil && w.before == nil
+	needsRequest := plugin.StatusCode(err) == http.StatusForbidden || missing && w.openShift
 	switch {
-	case plugin.StatusCode(err) == http.StatusForbidden && w.isProject() && w.mayCreate():
+	case needsRequest && w.isProject() && w.mayCreate():
 		return w.requestProject(ctx)
 	case err != nil:
 		return err
@@ -161,6 +167,11 @@ func (w *write) lookAndWrite(ctx context.Context, refusal error) error {
 	}
 	if w.pinned, err = protectSecret(w.Host(), w.ref, w.before, w.definition); err != nil {
 		return err
+	}
+	if w.openShift {
+		// A trigger may fire meanwhile, and its image must not be put back to the one before.
+		w.definition = withTriggeredImages(w.given, w.before)
+		w.pinned = w.pinned || w.definition != w.given
 	}
 	switch {
 	case w.Args.Bool("apply"):

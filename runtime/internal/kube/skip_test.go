@@ -153,7 +153,8 @@ func TestSkippingAWriteEqualsSendingIt(t *testing.T) {
 				continue
 			}
 			skipped[how]++
-			outcome := w.sendRaw(ref, how, body, "role")
+			write, _ := patch.Write{Kind: ref.Kind, Type: how, Body: body}.Paired(live)
+			outcome := w.sendRaw(ref, how, write.Body, "role")
 			before, after := withoutCounters(live), withoutCounters(w.get(s, ref))
 			// The server looks for conflicts before it normalises, so it may refuse an apply that changes nothing.
 			if outcome.refusal != "" && !strings.Contains(outcome.refusal, "FieldManagerConflict") || !value.Equal(before, after) {

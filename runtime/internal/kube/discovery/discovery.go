@@ -120,7 +120,7 @@ func (d *Directory) find(ctx context.Context, asked question, insist bool) (*plu
 func (s *search) match(asked question) (*plugin.Kind, error) {
 	kind, err := Match(s.kinds, asked.apiVersion, asked.name)
 	if err != nil && s.failure != nil {
-		return nil, fmt.Errorf("cannot tell whether the cluster serves %s: %w", asked.name, s.failure)
+		return nil, s.failure
 	}
 	return kind, err
 }
@@ -139,7 +139,10 @@ func (d *Directory) candidates(ctx context.Context, asked question) ([]*plugin.K
 		return v.Version == asked.apiVersion || v.preferred && asked.apiVersion == ""
 	})
 	for _, version := range versions {
-		kinds, err = slices.Concat(kinds, version.kinds), cmp.Or(err, version.failure)
+		kinds = slices.Concat(kinds, version.kinds)
+		if err == nil && version.failure != nil {
+			err = fmt.Errorf("no group that answers has this kind, but %w; check the spelling, or give the group in the apiVersion", version.failure)
+		}
 	}
 	return kinds, err
 }

@@ -40,6 +40,8 @@ func (d *Directory) fetch(ctx context.Context, apiVersion string) ([]*plugin.Kin
 	switch {
 	case plugin.IsNotFound(err):
 		delete(d.answered, apiVersion)
+	case err != nil && parts[1] == "":
+		return d.answered[apiVersion], err // the API server's own trouble
 	case err != nil:
 		return d.answered[apiVersion], fmt.Errorf("the discovery of %s failed: %w", apiVersion, err)
 	default:

@@ -2,7 +2,7 @@
 package program
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
@@ -24,10 +23,6 @@ import (
 
 // Shell is the interpreter of command lines.
 const Shell = "/bin/sh"
-
-// A background child may keep the pipes of a program that has ended. Its output
-// is awaited only for so long.
-const pipeGrace = time.Second
 
 // A Command is a program and what it is given.
 type Command struct {
@@ -63,9 +58,7 @@ func Errno(errno syscall.Errno) string {
 	return fmt.Sprintf("[Errno %d] %s", int(errno), strings.ToUpper(text[:1])+text[1:])
 }
 
-// running bounds the programs of all runs. A run that waits for one holds no
-// worker, so a thousand resources would otherwise start a thousand at once.
-var running = make(chan struct{}, limit.Programs.Max())
+var programs = &queue{mostWorking: limit.Programs.Max(), mostAlive: limit.LivePrograms.Max()}
 
 // Run starts the command in a process group of its own, and waits for it. The
 // whole group is killed when ctx ends or the output passes its limit. A program
@@ -93,28 +86,19 @@ func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error
 	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Args, cmd.Dir, cmd.Env = command.Argv, command.Dir, env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, stdout, stderr
-	if command.Stdout != nil {
-		cmd.Stdout = command.Stdout
-	}
+	cmd.Stdin = command.Stdin
 	// A new session has no terminal either, so a prompt fails and does not hang.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = pipeGrace
 	defer host.Idle()()
-	select {
-	case running <- struct{}{}:
-		defer func() { <-running }()
-	case <-ctx.Done():
-		return Result{}, context.Cause(ctx)
-	}
-	if err := cmd.Start(); err != nil {
+	err = runInTurn(ctx, ownerOf(host.Resource), cmd, cmp.Or[io.Writer](command.Stdout, stdout), stderr)
+	if cmd.Process == nil {
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			return Result{}, &StartError{Name: command.Argv[0], Errno: errno}
 		}
-		return Result{}, errors.Join(context.Cause(ctx), err)
+		return Result{}, cmp.Or(context.Cause(ctx), err)
 	}
-	err = cmd.Wait()
 	if cause := context.Cause(ctx); cause != nil {
 		_ = cmd.Cancel() // Children may have outlived the program.
 		return Result{}, cause
@@ -127,6 +111,30 @@ func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error
 		result.Code = -int(status.Signal())
 	}
 	return result, nil
+}
+
+// runInTurn waits for a place among the programs of all runs, and then runs cmd.
+func runInTurn(ctx context.Context, of owner, cmd *exec.Cmd, stdout, stderr io.Writer) error {
+	turn, err := programs.enter(ctx, of)
+	if err != nil {
+		return err
+	}
+	defer programs.leave(turn)
+	var outputs []*output
+	defer func() { finish(outputs...) }()
+	for _, to := range []io.Writer{stdout, stderr} {
+		o, err := newOutput(to)
+		if err != nil {
+			return err
+		}
+		outputs = append(outputs, o)
+	}
+	cmd.Stdout, cmd.Stderr = outputs[0].writer, outputs[1].writer
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	programs.started(turn, cmd.Process.Pid)
+	return cmd.Wait()
 }
 
 // find looks for a program in the folders of searchPath, which a task may have
@@ -152,18 +160,4 @@ func find(name, searchPath, dir string) (string, error) {
 		}
 	}
 	return "", &StartError{Name: name, Errno: errno}
-}
-
-// A capture keeps one stream of output, and stops the program at the limit.
-type capture struct {
-	kept bytes.Buffer
-	stop context.CancelCauseFunc
-}
-
-func (c *capture) Write(p []byte) (int, error) {
-	if err := limit.ProgramOutput.Check(c.kept.Len() + len(p)); err != nil {
-		c.stop(err)
-		return 0, err
-	}
-	return c.kept.Write(p)
 }

@@ -5,7 +5,12 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -21,25 +26,52 @@ func TestEndlessOutputNamesTheLimit(t *testing.T) {
 }
 
 func TestChildrenEndWithTheContext(t *testing.T) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
+	pipe := filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = reader.Close() }()
 	ctx, cancel := context.WithCancel(t.Context())
+	opened := make(chan *os.File, 1)
 	go func() {
-		_, _ = reader.Read(make([]byte, 1))
+		reader, _ := os.Open(pipe) // this waits for the child
+		opened <- reader
 		cancel()
 	}()
-	command := inShell("sleep 3600 & printf x; wait")
-	command.Stdout = writer
-	if _, err := Run(ctx, &plugin.Host{}, command); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, &plugin.Host{}, inShell("sleep 3600 >"+pipe+" & wait")); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	_ = writer.Close()
+	reader := <-opened
+	defer func() { _ = reader.Close() }()
 	// The pipe ends only when the child that holds it has.
 	if _, err := io.ReadAll(reader); err != nil {
 		t.Error(err)
+	}
+}
+
+// A lateWriter stands for an operator that gets no processor for a while.
+type lateWriter struct{ length int }
+
+func (w *lateWriter) Write(p []byte) (int, error) {
+	if w.length == 0 {
+		time.Sleep(pipeGrace * 3 / 2)
+	}
+	w.length += len(p)
+	return len(p), nil
+}
+
+func TestOutputThatIsReadLateIsWhole(t *testing.T) {
+	command, late := inShell("head -c 60000 /dev/zero"), &lateWriter{}
+	command.Stdout = late
+	if _, err := Run(t.Context(), &plugin.Host{}, command); err != nil || late.length != 60000 {
+		t.Errorf("got %d bytes and %v, want 60000", late.length, err)
+	}
+}
+
+func TestABackgroundChildDoesNotHoldUpItsProgram(t *testing.T) {
+	got, err := Run(t.Context(), &plugin.Host{}, inShell("sleep 3600 & echo $!"))
+	child, _ := strconv.Atoi(strings.TrimSpace(got.Stdout))
+	if err != nil || child <= 0 || syscall.Kill(child, syscall.SIGKILL) != nil {
+		t.Errorf("got %q and %v, want the id of a child that lives on", got.Stdout, err)
 	}
 }
 

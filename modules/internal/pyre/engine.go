@@ -1,6 +1,7 @@
 package pyre
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -78,30 +79,36 @@ const backtrackingSlots = 8 << 20
 
 func (re *Regexp) backtrackingFor(m mode) (*regexp2.Regexp, error) {
 	program := &re.backtracking[m]
-	program.once.Do(func() {
-		expression, _, _ := translate(re.pattern, re.flags, backtracking)
-		if compiled, err := regexp2.Compile(m.wrap(expression), regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots)); err == nil {
-			compiled.MatchTimeout = timeLimit()
-			program.compiled = compiled
-		}
-	})
+	program.once.Do(func() { program.compiled = re.compileBacktracking(m, timeLimit()) })
 	if program.compiled == nil {
 		return nil, errors.New("the regular expression is too complex")
 	}
 	return program.compiled, nil
 }
 
-func timeLimit() time.Duration { return time.Duration(limit.RegexpMillis.Max()) * time.Millisecond }
+// compileBacktracking returns a program that gives up after so long by the wall clock, or nil.
+func (re *Regexp) compileBacktracking(m mode, patience time.Duration) *regexp2.Regexp {
+	expression, _, _ := translate(re.pattern, re.flags, backtracking)
+	compiled, err := regexp2.Compile(m.wrap(expression), regexp2.OptionMaxBacktrackingStackSize(backtrackingSlots))
+	if err != nil {
+		return nil
+	}
+	compiled.MatchTimeout = patience
+	return compiled
+}
 
-// A subject is text as regexp2 reads it.
+// A subject is text as regexp2 reads it, for one search. Its stopwatch must be stopped.
 type subject struct {
 	text    string
 	runes   []rune
 	offsets []int32 // of each rune and of the end; nil for ASCII
+	stopwatch
+	// patient holds programs that replace the shared ones, once those have run out of time.
+	patient [modes]*regexp2.Regexp
 }
 
 func newSubject(text string) *subject {
-	s := &subject{text: text, runes: []rune(text)}
+	s := &subject{text: text, runes: []rune(text), stopwatch: startStopwatch()}
 	if len(s.runes) != len(text) {
 		s.offsets = make([]int32, 0, len(s.runes)+1)
 		for offset := range text {
@@ -125,7 +132,16 @@ func (re *Regexp) backtrack(s *subject, start int, m mode) (match *Match, end in
 	if err != nil {
 		return nil, 0, err
 	}
+	program = cmp.Or(s.patient[m], program)
 	found, err := program.FindRunesMatchStartingAt(s.runes, start)
+	// regexp2 knows only the wall clock. If the time went to other work, the match
+	// starts again with twice as much, so all attempts cost a few times the limit at most.
+	for errors.Is(err, regexp2.ErrMatchTimeout) && s.check() == nil {
+		program = re.compileBacktracking(m, 2*program.MatchTimeout)
+		s.patient[m] = program
+		s.reset()
+		found, err = program.FindRunesMatchStartingAt(s.runes, start)
+	}
 	switch {
 	case errors.Is(err, regexp2.ErrBacktrackingStackLimit):
 		return nil, 0, errors.New("the regular expression needs too much memory to match")
@@ -148,7 +164,9 @@ func (re *Regexp) backtrack(s *subject, start int, m mode) (match *Match, end in
 func (re *Regexp) first(text string, m mode) (*Match, error) {
 	program := re.linearFor(text, m)
 	if program == nil {
-		match, _, err := re.backtrack(newSubject(text), 0, m)
+		s := newSubject(text)
+		defer s.stop()
+		match, _, err := re.backtrack(s, 0, m)
 		return match, err
 	}
 	if spans := program.FindStringSubmatchIndex(text); spans != nil {
@@ -173,14 +191,15 @@ func (re *Regexp) each(text string, count int, visit func(*Match) error) error {
 			return nil
 		}
 	}
-	s, deadline := newSubject(text), time.Now().Add(timeLimit())
+	s := newSubject(text)
+	defer s.stop()
 	for at, m, seen := 0, anywhere, 0; count == 0 || seen < count; seen++ {
 		match, end, err := re.backtrack(s, at, m)
 		if match == nil {
 			return err
 		}
-		if time.Now().After(deadline) {
-			return &limit.Error{Limit: limit.RegexpMillis}
+		if err := s.check(); err != nil {
+			return err
 		}
 		if err := errors.Join(limit.SequenceLength.Check(seen), visit(match)); err != nil {
 			return err

@@ -3,7 +3,9 @@ package pyre
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,6 +80,28 @@ func TestRunawayMatchNamesTheLimitAndNotTheText(t *testing.T) {
 	var exceeded *limit.Error
 	if !errors.As(err, &exceeded) || exceeded.Limit != limit.RegexpMillis || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v, want the regexp-millis limit", err)
+	}
+}
+
+// A stopped process stands for one to which a busy machine gives no processor.
+func TestTimeWithoutAProcessorDoesNotCount(t *testing.T) {
+	re, err := Compile(`(\w+)\s\1`, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// The second text has many quick matches, and the first only one that takes longer.
+	for _, text := range []string{strings.Repeat("a", 500) + " b b", strings.Repeat("a a ", 20_000)} {
+		pause := exec.Command("sh", "-c", fmt.Sprintf("sleep 0.1; kill -STOP %d; sleep 1.3; kill -CONT %[1]d", os.Getpid()))
+		ended := make(chan error, 1)
+		go func() { ended <- pause.Run() }()
+		for len(ended) == 0 {
+			if _, err := re.FindAll(text); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := <-ended; err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package python_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -149,4 +150,25 @@ func TestPluginsNeedNoWritableHome(t *testing.T) {
 	if err != nil || value.Str(got) != "hello you" {
 		t.Errorf("got %v, %v; want hello you", got, err)
 	}
+}
+
+func TestAnOwnModuleBeatsABuiltInOne(t *testing.T) {
+	p := load(t, map[string]string{
+		"library/ping.py": "from ansible.module_utils.basic import AnsibleModule\nAnsibleModule({}).exit_json(ping='ours')\n",
+		"play.yml": `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {ping: {}, register: own}
+    - {ansible.builtin.ping: {}, register: builtin}
+    - assert: {that: "own.ping == 'ours' and builtin.ping == 'pong'"}`,
+	})
+	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAModuleThatAnsibleLacksIsNotForgiven(t *testing.T) {
+	_, err := load(t, map[string]string{"play.yml": forgivenTypo}).Play(t.Context(), "play.yml", project.PlayOptions{})
+	wantIn(t, fmt.Sprint(err), "play.yml:4", "kubernets.core.k8s", "install its collection")
 }

@@ -26,7 +26,7 @@ func (c *conversation) request(p found, files, collectionRoots []string, args []
 	}
 	arguments, err := encode(value.NewList(value.NewList(args...), keywords.Clone()))
 	return value.MapOf(
-		"kind", p.kind.name, "name", p.name, "files", value.Strings(files), "collections", value.Strings(collectionRoots),
+		"plugin", value.MapOf("kind", p.kind.name, "name", p.name, "files", value.Strings(files), "collections", value.Strings(collectionRoots)),
 		"search_path", value.Strings(c.scope.SearchPath()), "environment", value.Strings(environment), "arguments", arguments,
 	), err
 }

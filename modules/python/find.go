@@ -46,15 +46,11 @@ func (p found) hiddenHome(written string) string {
 
 // A finder tells which names are Python plugins by reading files, never by running them.
 type finder struct {
-	places  plugin.Places
-	folders sync.Map // of a folder of plugins, to its []source
-	own     atomic.Pointer[ownPlugins]
-}
-
-// ownPlugins are those that the project clearly defines, when it had so many folders.
-type ownPlugins struct {
-	folders int
-	defined map[found]bool
+	places plugin.Places
+	// isNative reports whether a plugin has a Go version.
+	isNative func(found) bool
+	folders  sync.Map // of a folder of plugins, to its []source
+	own      atomic.Pointer[ownPlugins]
 }
 
 type source struct {
@@ -68,10 +64,11 @@ type source struct {
 var pluginName = regexp.MustCompile(`^[\w-]+(\.\w+)*$`)
 
 func (f *finder) find(k *kind, name string, collections []string, native bool) (found, bool) {
-	p := found{k, name}
 	if native {
-		return p, f.hides(p)
+		p, file := f.shadow(k, name, collections)
+		return p, file != ""
 	}
+	p := found{k, name}
 	if short, old := strings.CutPrefix(name, "community.kubernetes."); old && len(f.files(p, nil)) == 0 {
 		return f.find(k, "kubernetes.core."+short, nil, false)
 	}
@@ -99,31 +96,6 @@ func (f *finder) find(k *kind, name string, collections []string, native bool) (
 		}
 	}
 	return p, len(f.computing(k, own)) > 0
-}
-
-// hides reports whether the project's own plugin takes the place of a Go one, as
-// it would of Ansible's. Old operators carry copies of the Kubernetes modules and
-// lookup, for which the Go versions serve. Every use of a Go plugin asks this.
-func (f *finder) hides(p found) bool {
-	if p.kind == moduleKind || p.name == "k8s" {
-		return false
-	}
-	folders := len(f.places.Folders())
-	own := f.own.Load()
-	if own == nil || own.folders != folders {
-		own = &ownPlugins{folders: folders, defined: map[found]bool{}}
-		for _, k := range []*kind{filterKind, testKind, lookupKind} {
-			for _, folder := range f.localFolders(k, nil) {
-				for _, s := range f.sources(k, folder) {
-					for _, name := range s.names {
-						own.defined[found{k, name}] = true
-					}
-				}
-			}
-		}
-		f.own.Store(own)
-	}
-	return own.defined[p]
 }
 
 // splitName parts "namespace.collection.plugin". A short name has no collection.
@@ -213,6 +185,9 @@ var (
 	word          = regexp.MustCompile(`\w+`)
 )
 
+// notModules are the extensions of what lies among modules without being one, such as their documentation.
+var notModules = strings.Fields(".bak .ini .md .py~ .pyc .pyo .rpm .rst .swp .txt .yaml .yml")
+
 func (f *finder) sources(k *kind, folder string) []source {
 	if known, ok := f.folders.Load(folder); ok {
 		return known.([]source)
@@ -221,7 +196,8 @@ func (f *finder) sources(k *kind, folder string) []source {
 	entries, _ := os.ReadDir(folder) // most of these folders do not exist
 	for _, entry := range entries {
 		extension := filepath.Ext(entry.Name())
-		if entry.IsDir() || extension != ".py" && k != moduleKind || entry.Name() == "__init__.py" {
+		isProgram := extension == ".py" || k == moduleKind && !slices.Contains(notModules, extension)
+		if entry.IsDir() || !isProgram || entry.Name() == "__init__.py" {
 			continue
 		}
 		s := source{path: filepath.Join(folder, entry.Name()), names: []string{strings.TrimSuffix(entry.Name(), extension)}}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,12 +44,13 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	if err := errors.Join(
 		os.WriteFile(filepath.Join(scratch, "arguments.json"), arguments, 0o600),
 		os.WriteFile(filepath.Join(scratch, "hand_back.py"), callbackSource, 0o600),
+		os.WriteFile(filepath.Join(scratch, "ansible.cfg"), nil, 0o600),
 	); err != nil {
 		return nil, err
 	}
 	ended, err := program.Run(ctx, call.Host(), m.command(call, scratch))
 	if _, missing := errors.AsType[*program.StartError](err); missing {
-		return nil, fmt.Errorf("the module '%s' has no Go version, and ansible-core is not installed to run it; build on the image's python target, and install ansible-core and the module's collection", name)
+		return nil, m.unavailable("the module '%s' has no Go version, and ansible-core is not installed to run it; build on the image's python target, and install ansible-core and the module's collection", name)
 	} else if err != nil {
 		return nil, err
 	}
@@ -56,12 +58,29 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	parsed, _ := value.ParseJSON(string(recorded))
 	result, ok := parsed.(*value.Map)
 	if !ok {
-		return nil, fmt.Errorf("ansible-core could not run the module '%s': %s", name, strings.TrimSpace(ended.Stderr+ended.Stdout))
+		return nil, m.unavailable("ansible-core could not run the module '%s': %s", name, strings.TrimSpace(ended.Stderr+ended.Stdout))
+	}
+	if message := result.String("msg"); result.Bool("failed") && unknownModule.MatchString(message) {
+		return nil, m.unavailable("%s; correct its name, or install its collection", message)
 	}
 	if result.Bool("failed") {
 		return result, errors.New(cmp.Or(result.String("msg"), "the module '"+name+"' failed without a message"))
 	}
 	return result, nil
+}
+
+// unknownModule matches what ansible-core says of a module that it cannot find.
+var unknownModule = regexp.MustCompile(`^The module \S+ was (not found in configured module paths|redirected to \S+ which could not be loaded)`)
+
+// An unavailableError is a *plugin.NotFound in other words. No rescue applies to one.
+type unavailableError struct{ module, message string }
+
+func (e *unavailableError) Error() string { return e.message }
+
+func (e *unavailableError) Unwrap() error { return &plugin.NotFound{Kind: "module", Name: e.module} }
+
+func (m moduleRunner) unavailable(format string, args ...any) error {
+	return &unavailableError{m.module.name, fmt.Sprintf(format, args...)}
 }
 
 // variables returns the task's arguments, and the variables that an action plugin
@@ -134,6 +153,8 @@ func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command
 	}
 	paths := func(folders ...string) string { return strings.Join(folders, string(os.PathListSeparator)) }
 	return program.Command{Argv: argv, Dir: playbookDir, Env: append([]string{
+		// Without a file of its own, ansible would read one from the playbook's folder.
+		"ANSIBLE_CONFIG=" + cmp.Or(m.finder.places.Config, filepath.Join(scratch, "ansible.cfg")),
 		"ANSIBLE_LIBRARY=" + paths(append(m.finder.beside(nearby, "library"), m.finder.places.Modules...)...),
 		"ANSIBLE_MODULE_UTILS=" + paths(append(m.finder.beside(nearby, "module_utils"), m.finder.places.ModuleUtils...)...),
 		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), m.finder.places.Actions...)...),

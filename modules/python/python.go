@@ -1,6 +1,7 @@
 // Package python runs the plugins that have no Go version. An operator's own
-// filters, tests and lookups run in long-lived python3 workers, and need no
-// Ansible unless they import it. A module runs through the installed ansible-core.
+// filters, tests and lookups run in a python3 worker for each task, forked from one
+// that has imported them, and need no Ansible unless they import it.
+// A module runs through the installed ansible-core.
 // Nothing is started until a task reaches such a plugin.
 package python
 
@@ -14,13 +15,32 @@ import (
 // Register makes Python the registry's guest.
 func Register(registry *plugin.Registry) {
 	registry.Guest = func(project plugin.Places) plugin.Visitor {
-		return &bridge{finder: finder{places: project}, pool: newPool()}
+		b := &bridge{native: registry, pool: newPool(project.Config)}
+		b.finder = finder{places: project, isNative: b.isNative}
+		return b
 	}
 }
 
 type bridge struct {
+	// native finds only the Go plugins.
+	native *plugin.Registry
 	finder finder
 	*pool
+}
+
+func (b *bridge) isNative(p found) bool {
+	var err error
+	switch p.kind {
+	case filterKind:
+		_, err = b.native.Filters.Find(p.name)
+	case testKind:
+		_, err = b.native.Tests.Find(p.name)
+	case lookupKind:
+		_, err = b.native.Lookups.Find(p.name)
+	default:
+		_, err = b.native.Modules.Find(p.name)
+	}
+	return err == nil
 }
 
 var anyArguments = plugin.Signature{Variadic: true, Keywords: true, TakesUndefined: true}
@@ -60,6 +80,11 @@ func (b *bridge) Lookup(name string, collections []string, native bool) *plugin.
 	if !ok {
 		return nil
 	}
+	if builtin, err := b.native.Lookups.Find(name, collections...); err == nil && servesCopies(builtin.Name) {
+		builtin = new(*builtin)
+		_, builtin.Replaces = b.finder.shadow(lookupKind, name, collections)
+		return builtin
+	}
 	return &plugin.Lookup{
 		Name: found.name, Needs: "Python", OpenOptions: true, Effects: []plugin.Effect{plugin.StartProgram},
 		Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
@@ -80,6 +105,11 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 	found, ok := b.finder.find(moduleKind, name, collections, native)
 	if !ok {
 		return nil
+	}
+	if builtin, err := b.native.Modules.Find(name, collections...); err == nil && servesCopies(builtin.Name) {
+		builtin = new(*builtin)
+		_, builtin.Replaces = b.finder.shadow(moduleKind, name, collections)
+		return builtin
 	}
 	return &plugin.Module{
 		Name: found.name, Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
@@ -103,7 +133,7 @@ func (b *bridge) call(scope plugin.Scope, p found, args []value.Value, keywords 
 	if err != nil {
 		return nil, err
 	}
-	result, err := b.exchange(scope.Context(), request, c.answer)
+	result, err := b.exchange(c, request)
 	if err != nil {
 		return nil, err
 	}

@@ -6,22 +6,31 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-const filters = `import os, time
+const filters = `import os, random, time
 def broken(v):
     return v["absent"]
+IMPORTER, GENERATOR = os.getpid(), random.Random()
+def mark(_):
+    open(os.path.join(os.environ["MARKS"], str(os.getpid())), "w").close()
+    return os.environ["MARKS"]
 class FilterModule:
     def filters(self):
         return {
             "pid": lambda _: os.getpid(), "crash": lambda _: os._exit(3), "hang": lambda _: time.sleep(600),
+            "importer": lambda _: IMPORTER, "draw": lambda _: f"{GENERATOR.random()} {random.random()}", "mark": mark,
             "reverse_text": lambda v: v[::-1], "broken": broken, "needy": lambda _: __import__("not_installed"),
         }
 `
@@ -73,25 +82,108 @@ func wantIn(t *testing.T, got string, wants ...string) {
 	}
 }
 
-func TestAWorkerLivesOnUntilItCrashesOrHangs(t *testing.T) {
+func TestACrashOrAHangFailsOnlyItsCall(t *testing.T) {
 	prerequisite.Program(t, "python3")
 	eval, ctx := evaluator(t, nil), t.Context()
-	first := eval(ctx, "{{ 0 | pid }}")
+	first := eval(ctx, "{{ 0 | importer }}")
 	wantIn(t, eval(ctx, "{{ {} | broken }}"), "own.py:3: KeyError", "'broken'")
 	wantIn(t, eval(ctx, "{{ 0 | needy }}"), "install not_installed")
-	if again := eval(ctx, "{{ 0 | pid }}"); again != first {
-		t.Fatalf("the worker was %s, then %s", first, again)
-	}
-
 	wantIn(t, eval(ctx, "{{ 0 | crash }}"), "'crash'", "exit status 3")
-	second := eval(ctx, "{{ 0 | pid }}")
 	short, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
 	defer cancel()
 	wantIn(t, eval(short, "{{ 0 | hang }}"), "deadline exceeded")
-	third := eval(ctx, "{{ 0 | pid }}")
-	if pids := fmt.Sprint(first, second, third); first == second || second == third || strings.Contains(pids, "error") {
-		t.Errorf("want three workers, got %s", pids)
+	if again := eval(ctx, "{{ 0 | importer }}"); again != first || strings.Contains(first, "error") {
+		t.Errorf("the plugin was imported by %s, then by %s", first, again)
 	}
+}
+
+func TestAFatalImportHarmsNoOtherPlugin(t *testing.T) {
+	prerequisite.Program(t, "python3")
+	p := load(t, map[string]string{"filter_plugins/own.py": filters, "lookup_plugins/fatal.py": "import os\nos._exit(4)\n"})
+	eval := func(template string) string { return fmt.Sprint(p.Eval(t.Context(), template, project.EvalOptions{})) }
+	wantIn(t, eval("{{ lookup('fatal') }}"), "importing it: its Python process ended")
+	importer := eval("{{ 0 | importer }}")
+	wantIn(t, eval("{{ lookup('fatal') }}"), "exit status 4")
+	wantIn(t, eval("{{ 0 | importer }}"), importer, "<nil>")
+}
+
+func TestTasksShareNoRandomNumbers(t *testing.T) {
+	prerequisite.Program(t, "python3")
+	eval := evaluator(t, nil)
+	first, second := strings.Fields(eval(t.Context(), "{{ 0 | draw }}")), strings.Fields(eval(t.Context(), "{{ 0 | draw }}"))
+	if len(first) != 2 || first[0] == second[0] || first[1] == second[1] {
+		t.Errorf("drew %s, then %s", first, second)
+	}
+}
+
+func TestTasksThatWaitHoldUpNoOther(t *testing.T) {
+	prerequisite.Program(t, "python3")
+	const tasks = 40 // more than there are workers
+	p := load(t, map[string]string{"filter_plugins/own.py": filters, "play.yml": `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {wait_for: {path: "{{ 'called' | mark }}/absent", timeout: 3600}}`})
+	marks := t.TempDir()
+	t.Setenv("MARKS", marks)
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	for range tasks {
+		running.Go(func() { _, _ = p.Play(t.Context(), "play.yml", project.PlayOptions{}) })
+	}
+	operatortest.Eventually(t, "every task has called its filter", func() bool {
+		entries, _ := os.ReadDir(marks)
+		return len(entries) == tasks
+	})
+}
+
+func TestOnlyCopiesOfKubernetesPluginsGiveWay(t *testing.T) {
+	p := load(t, map[string]string{
+		"library/ping.py": "", "library/debug.py": "", "library/copy.md": "", "library/k8s_status.py": "", "lookup_plugins/k8s.py": "",
+		"action_plugins/fail.py": "", "collections/ansible_collections/own/tools/plugins/modules/stat.py": "",
+		"watches.yaml": "- {group: example.com, version: v1, kind: App, playbook: play.yml}",
+		"play.yml": `
+- hosts: localhost
+  tasks:
+    - ansible.builtin.ping:
+    - {ping: , collections: [ansible.builtin]}
+    - ping:
+    - fail:
+    - {stat: {path: /}, collections: [own.tools]}
+    - copy: {content: a, dest: a}
+    - k8s_status: {status: {}}
+    - debug: {msg: "{{ lookup('k8s', kind='Pod') }}"}`,
+	})
+	report, err := p.Check(project.CheckOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, finding := range report.Findings {
+		got = append(got, fmt.Sprintf("%d: %s", finding.Line, finding.Message))
+	}
+	want := []string{
+		"6: the module 'ping' needs Python with ansible-core",
+		"7: the module 'fail' needs Python with ansible-core",
+		"8: the module 'stat' needs Python with ansible-core and own.tools",
+		"10: the built-in operator_sdk.util.k8s_status runs in place of library/k8s_status.py",
+		"11: the built-in kubernetes.core.k8s runs in place of lookup_plugins/k8s.py",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("findings (-want +got):\n%s", diff)
+	}
+}
+
+const forgivenTypo = `- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {block: [{kubernets.core.k8s: {}, failed_when: false}], rescue: [debug: ]}
+`
+
+func TestAModuleThatNothingCanRunIsNotForgiven(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	_, err := load(t, map[string]string{"play.yml": forgivenTypo}).Play(t.Context(), "play.yml", project.PlayOptions{})
+	wantIn(t, fmt.Sprint(err), "play.yml:4", "kubernets.core.k8s")
 }
 
 func TestAnErrorNamesThePluginOnce(t *testing.T) {

@@ -1,18 +1,24 @@
 """Serves calls of Ansible filter, test and lookup plugins, a line of JSON each.
 
-Requests come on descriptor 3 and replies go to 4. wire.go describes the values.
+This process only imports plugins, as descriptor 3 tells it to. It forks a worker for each
+task, which serves the calls on a socket that came over descriptor 4. wire.go describes the values.
 The first argument is the source of a stand-in for Ansible, used when none is installed.
 """
 
 from __future__ import annotations
 
+import array
 import base64
+import contextlib
 import datetime
 import functools
+import gc
 import importlib
 import importlib.util
 import json
 import os
+import random
+import socket
 import sys
 import traceback
 import warnings
@@ -28,10 +34,12 @@ if not REAL:
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable  # noqa: E402
 
-for descriptor in (3, 4):
+CONVERSATION, HANDOFF = 3, 4
+for descriptor in (CONVERSATION, HANDOFF):
     os.set_inheritable(descriptor, False)
-requests = os.fdopen(3, "rb")
-replies = os.fdopen(4, "w", encoding="ascii")
+requests = os.fdopen(CONVERSATION, "rb", closefd=False)
+replies = os.fdopen(CONVERSATION, "w", encoding="ascii", closefd=False)
+handoff = socket.socket(fileno=HANDOFF)
 
 
 class AnsibleUndefined:
@@ -116,7 +124,8 @@ def send(message: dict[str, Any]) -> None:
 
 def ask(question: str, about: Any = None) -> Any:
     send({"ask": question, "value": encode(about)})
-    reply = json.loads(requests.readline())
+    while "plugin" in (reply := json.loads(requests.readline())):  # The answer needs a plugin too.
+        answer(reply)
     if "error" in reply:
         raise (AnsibleUndefinedVariable if reply["undefined"] else AnsibleError)(reply["error"])
     return decode(reply["value"])
@@ -176,12 +185,17 @@ def from_ansible(kind: str, name: str, **arguments: Any) -> Any:
     return plugin
 
 
+@functools.lru_cache(maxsize=None)
+def load_table(kind: str, path: str) -> Mapping[str, Any]:
+    holder = getattr(load_file(path), kind.title() + "Module", None)
+    return getattr(holder(), kind + "s")() if holder else {}
+
+
 def find_function(kind: str, name: str, files: list[str]) -> Any:
     broken = None
     for path in [] if REAL and "." in name else files:
         try:
-            holder = getattr(load_file(path), kind.title() + "Module", None)
-            table = getattr(holder(), kind + "s")() if holder else {}
+            table = load_table(kind, path)
         except Exception as error:  # As in Ansible, one file does not spoil the others.
             broken = broken or error
             continue
@@ -203,7 +217,8 @@ def jinja_environment() -> Any:
 
 
 def call_function(request: dict[str, Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    function = find_function(request["kind"], request["name"], request["files"])
+    plugin = request["plugin"]
+    function = find_function(plugin["kind"], plugin["name"], plugin["files"])
     wants = getattr(function, "jinja_pass_arg", None)
     if wants is not None:
         environment = jinja_environment()
@@ -213,6 +228,17 @@ def call_function(request: dict[str, Any], arguments: list[Any], keywords: dict[
     return function(*arguments, **keywords)
 
 
+def find_lookup(name: str, files: list[str], templar: Any = None, folder: str = ".") -> Any:
+    if not REAL:
+        return load_file(files[0]).LookupModule(None, templar) if files else from_ansible("lookup", name)
+    # Only Ansible's loader reads the options that a lookup documents.
+    loader = importlib.import_module("ansible.parsing.dataloader").DataLoader()
+    loader.set_basedir(folder)
+    if "." not in name:
+        ansible_loaders().lookup_loader.add_directory(os.path.dirname(files[0]))
+    return from_ansible("lookup", name, loader=loader, templar=templar)
+
+
 def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, Any]) -> Any:
     variables = Variables(request["search_path"])
     templar = SimpleNamespace(
@@ -220,15 +246,7 @@ def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, A
         available_variables=variables,
         _available_variables=variables,
     )
-    name, files = request["name"], request["files"]
-    if REAL:  # Only Ansible's loader reads the options that a lookup documents.
-        loader = importlib.import_module("ansible.parsing.dataloader").DataLoader()
-        loader.set_basedir(request["search_path"][-1])
-        if "." not in name:
-            ansible_loaders().lookup_loader.add_directory(os.path.dirname(files[0]))
-        lookup = from_ansible("lookup", name, loader=loader, templar=templar)
-    else:
-        lookup = load_file(files[0]).LookupModule(None, templar) if files else from_ansible("lookup", name)
+    lookup = find_lookup(request["plugin"]["name"], request["plugin"]["files"], templar, request["search_path"][-1])
     lookup.find_file_in_search_path = lambda _, subfolder, name, **__: ask("find", {"subfolder": subfolder, "name": name})
     before = dict(os.environ)
     os.environ.update(setting.split("=", 1) for setting in request["environment"])
@@ -254,15 +272,96 @@ def describe(error: BaseException) -> dict[str, Any]:
     return {"error": message}
 
 
-def serve() -> None:
+def add_collections(plugin: dict[str, Any]) -> None:
+    sys.path += [root for root in plugin["collections"] if root not in sys.path and os.path.isdir(root)]
+
+
+def answer(request: dict[str, Any]) -> None:
+    add_collections(request["plugin"])
+    try:
+        call = call_lookup if request["plugin"]["kind"] == "lookup" else call_function
+        send({"value": encode(call(request, *decode(request["arguments"])))})
+    except (Exception, SystemExit) as error:
+        send(describe(error))
+
+
+def load(plugin: dict[str, Any]) -> dict[str, Any]:
+    add_collections(plugin)
+    with contextlib.suppress(Exception, SystemExit):  # The call will meet it again, and report it.
+        if plugin["kind"] == "lookup":
+            find_lookup(plugin["name"], plugin["files"])
+        elif hasattr(find_function(plugin["kind"], plugin["name"], plugin["files"]), "jinja_pass_arg"):
+            jinja_environment()
+    gc.freeze()  # A worker's collector would touch, and so copy, all that was imported.
+    return {}
+
+
+def reap(pid: int) -> dict[str, Any]:
+    _, status = os.waitpid(pid, 0)
+    return {"status": f"signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else f"exit status {os.WEXITSTATUS(status)}"}
+
+
+def fork(killed: list[int]) -> dict[str, Any]:
+    for pid in killed:
+        reap(pid)
+    _, [(_, _, rights)], _, _ = handoff.recvmsg(1, socket.CMSG_SPACE(array.array("i").itemsize))
+    [conversation] = array.array("i", rights)
+    try:
+        if pid := os.fork():
+            return {"pid": pid}
+        work(conversation)
+    except OSError as error:
+        return {"error": str(error)}
+    finally:
+        os.close(conversation)
+
+
+def work(conversation: int) -> NoReturn:
+    """Serves one task's calls."""
+    try:
+        os.setsid()
+        os.dup2(conversation, CONVERSATION, inheritable=False)
+        os.close(conversation)
+        handoff.close()
+        for line in requests:
+            answer(json.loads(line))
+    finally:
+        os._exit(1)
+
+
+def reseed_in_workers() -> None:
+    """Keeps a generator that a plugin makes as it is imported from giving every task the same numbers."""
+    seed, parent = random.Random.seed, os.getpid()
+
+    def seed_and_note(generator: random.Random, a: Any = None, *more: Any, **keywords: Any) -> None:
+        seed(generator, a, *more, **keywords)
+        if a is None and os.getpid() == parent:
+            os.register_at_fork(after_in_child=functools.partial(seed, generator))
+
+    random.Random.seed = seed_and_note  # type: ignore[assignment]
+
+
+def configure_ansible(config: str) -> None:
+    """Has Ansible read the same settings as the run, and not an ansible.cfg that happens to lie here."""
+    if config:
+        os.environ["ANSIBLE_CONFIG"] = config
+    elif REAL and os.path.exists("ansible.cfg"):
+        here = os.getcwd()
+        os.chdir("/")
+        importlib.import_module("ansible.constants")
+        os.chdir(here)
+
+
+def main() -> None:
+    configure_ansible(os.environ.pop("PLAYBOOK_OPERATOR_CONFIG"))
+    reseed_in_workers()
+    orders: dict[str, Callable[[Any], dict[str, Any]]] = {"load": load, "fork": fork, "reap": reap}
     for line in requests:
-        request = json.loads(line)
-        sys.path += [root for root in request["collections"] if root not in sys.path and os.path.isdir(root)]
-        try:
-            call = call_lookup if request["kind"] == "lookup" else call_function
-            send({"value": encode(call(request, *decode(request["arguments"])))})
-        except (Exception, SystemExit) as error:
-            send(describe(error))
+        [(order, argument)] = json.loads(line).items()
+        send(orders[order](argument))
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
-serve()
+main()

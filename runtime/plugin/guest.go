@@ -11,6 +11,8 @@ type Visitor interface {
 	Filter(name string, collections []string, native bool) *Filter
 	Test(name string, collections []string, native bool) *Test
 	Lookup(name string, collections []string, native bool) *Lookup
+	// EndTask drops what the plugins have kept during the task that host was running.
+	EndTask(host *Host)
 	// Close ends the programs that the plugins have started.
 	Close()
 }
@@ -19,6 +21,8 @@ type Visitor interface {
 type Places struct {
 	// Folders lists the folders of the playbooks and roles read so far.
 	Folders func() []string
+	// Config is the ansible.cfg that was read, or empty.
+	Config string
 	// The search paths of ansible.cfg and the environment.
 	Modules, ModuleUtils, Actions, Filters, Tests, Lookups, Collections []string
 }
@@ -32,5 +36,13 @@ func (r *Registry) Visit(project Places) (visited *Registry, leave func()) {
 	visitor, visited := r.Guest(project), new(*r)
 	visited.Modules.guest, visited.Filters.guest = visitor.Module, visitor.Filter
 	visited.Tests.guest, visited.Lookups.guest = visitor.Test, visitor.Lookup
+	visited.visitor = visitor
 	return visited, visitor.Close
+}
+
+// EndTask tells the guest plugins that host's task has ended. The runtime calls it.
+func (r *Registry) EndTask(host *Host) {
+	if r.visitor != nil {
+		r.visitor.EndTask(host)
+	}
 }

@@ -4,11 +4,12 @@ import "github.com/playbook-operator/playbook-operator/runtime/value"
 
 // A Lookup serves lookup(), query() and the with_ loop of its name.
 type Lookup struct {
-	// Name, Aliases, Doc and Needs are as for a Module.
-	Name    string
-	Aliases []string
-	Doc     string
-	Needs   string
+	// Name, Aliases, Doc, Needs and Replaces are as for a Module.
+	Name     string
+	Aliases  []string
+	Doc      string
+	Needs    string
+	Replaces string
 	// Options declares the keyword arguments. OpenOptions passes others through.
 	Options     []Arg
 	OpenOptions bool

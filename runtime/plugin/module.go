@@ -18,6 +18,8 @@ type Module struct {
 	Doc string
 	// Needs names what a guest plugin needs installed, such as "Python".
 	Needs string
+	// Replaces is set by a Visitor to the project's own file of this name, which does not run.
+	Replaces string
 	// Args declares the arguments.
 	Args []Arg
 	// Rules relate the arguments to one another.

@@ -18,6 +18,8 @@ type Registry struct {
 	Lookups Table[*Lookup]
 	// Guest, if set, supplies the plugins that a project brings itself.
 	Guest Guest
+
+	visitor Visitor
 }
 
 // Named is a *Module, *Filter, *Test or *Lookup.

@@ -79,7 +79,7 @@ func assemble(settings *playbook.Settings, options Options) *Project {
 	settings.VaultPasswordFiles = slices.Concat(options.VaultPasswordFiles, settings.VaultPasswordFiles)
 	loader := playbook.NewLoader(settings)
 	registry, leave := options.Registry.Visit(plugin.Places{
-		Folders: loader.Folders, Collections: settings.CollectionsPath,
+		Folders: loader.Folders, Config: settings.File, Collections: settings.CollectionsPath,
 		Modules: settings.LibraryPath, ModuleUtils: settings.ModuleUtilsPath, Actions: settings.ActionPath,
 		Filters: settings.FilterPath, Tests: settings.TestPath, Lookups: settings.LookupPath,
 	})

@@ -74,6 +74,7 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 	call.Scope = v.here.scopeWith(ctx, sideHost(v.Host), v.here.snapshot())
 	go func() {
 		defer close(j.done)
+		defer v.registry.EndTask(call.Host())
 		defer cancel()
 		if j.data, j.err = callModule(ctx, module, call); j.err != nil && ctx.Err() != nil {
 			j.data, j.err = nil, context.Cause(ctx)

@@ -139,6 +139,7 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 }
 
 func (r *run) finish() *Outcome {
+	r.registry.EndTask(r.Host) // for templates outside any task
 	r.learnSecrets()
 	for _, job := range r.jobs {
 		job.detach()

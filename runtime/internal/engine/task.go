@@ -27,6 +27,7 @@ type taskRun struct {
 
 // execute runs the task, and changes nothing of the play: settle does that.
 func (t *taskRun) execute() *result {
+	defer t.registry.EndTask(t.Host)
 	here := t.place(t.step)
 	if t.task.Loop == nil {
 		return t.pass(here, t.step.err)

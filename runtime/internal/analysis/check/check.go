@@ -111,6 +111,7 @@ func (c *checker) call(call analysis.Call) {
 		c.tasks[call.Task.Position] = true
 		c.arguments(call)
 	}
+	c.replaced(call.Task.ActionAt, call.Module.Name, call.Module.Replaces)
 	c.programs(call)
 	c.beatenFacts(call)
 	c.inlineTypes(call)

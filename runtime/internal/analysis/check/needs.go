@@ -9,9 +9,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 )
 
-const needsPython, needsProgram = "needs-python", "needs-program"
+const needsPython, needsProgram, builtinUsed = "needs-python", "needs-program", "builtin-used"
 
-// A need is something that the image must provide. It is reported at the first of its places.
+// A need is something that the image must provide, or need not. It is reported at the first of its places.
 type need struct {
 	code, name, message, cure string
 	places                    []analysis.Position
@@ -35,6 +35,13 @@ func (c *checker) guest(at analysis.Position, kind, name, needs string) {
 	c.need(at, need{code: needsPython, name: name, message: "the " + kind + " '" + name + "' needs " + needs, cure: "use an image that has it"})
 }
 
+// replaced notes that the project's file, unless that is "", gives way to the built-in plugin of a name.
+func (c *checker) replaced(at analysis.Position, name, file string) {
+	if file != "" {
+		c.need(at, need{code: builtinUsed, message: "the built-in " + name + " runs in place of " + c.Relative(file), cure: "delete that file if it is a copy, or else rename it"})
+	}
+}
+
 func (c *checker) programs(call analysis.Call) {
 	for _, program := range call.Programs() {
 		c.program(call.Task.ActionAt, program)
@@ -46,7 +53,11 @@ func (c *checker) lookup(lookup analysis.Lookup) {
 		c.program(lookup.At, program)
 	}
 	if loop := lookup.Task; loop != nil && loop.Loop != nil && loop.Loop.Position == lookup.At {
-		if found, err := c.Registry.Lookups.Find(loop.Loop.Lookup, lookup.Collections...); err == nil && found.Needs != "" {
+		found, err := c.Registry.Lookups.Find(loop.Loop.Lookup, lookup.Collections...)
+		if err != nil {
+			return
+		}
+		if c.replaced(lookup.At, found.Name, found.Replaces); found.Needs != "" {
 			c.guest(lookup.At, "lookup", loop.Loop.Lookup, found.Needs)
 		}
 	}

@@ -55,6 +55,7 @@ func (c *checker) plugins(s *analysis.Scope, severity string, t *analysis.Templa
 		if err != nil {
 			return "", nil, err
 		}
+		c.replaced(c.place(t, at, use, use.Name), lookup.Name, lookup.Replaces)
 		given := use.Keywords.Without("wantlist").Without("errors").Without("allow_unsafe")
 		_, misuse := plugin.Bind(bare(lookup.Options, false), plugin.Rules{}, lookup.OpenOptions, given, nil)
 		return lookup.Needs, misuse, nil

@@ -35,9 +35,10 @@ func (c *checker) report() Report {
 			more = fmt.Sprintf(" (and in %d more)", others)
 		}
 		c.add(need.places[0], analysis.Note, need.code, need.message+more, need.cure)
-		if need.code == needsPython {
+		switch need.code {
+		case needsPython:
 			report.Python = append(report.Python, need.name)
-		} else {
+		case needsProgram:
 			report.Programs = append(report.Programs, need.name)
 		}
 	}

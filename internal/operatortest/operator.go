@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -63,8 +64,15 @@ type Operator struct {
 // when the test ends; if the test has failed, its log is shown.
 func Start(t testing.TB, dir string, env []string, flags ...string) *Operator {
 	t.Helper()
+	return start(t, nil, dir, env, flags)
+}
+
+// start passes the operator's command line to launcher, if there is one.
+func start(t testing.TB, launcher []string, dir string, env, flags []string) *Operator {
+	t.Helper()
 	o := &Operator{t: t, exited: make(chan struct{})}
-	o.command = exec.Command(Binary(t), append([]string{"run", "--metrics-bind-address=0", "--health-probe-bind-address=0"}, flags...)...)
+	argv := slices.Concat(launcher, []string{Binary(t), "run", "--metrics-bind-address=0", "--health-probe-bind-address=0"}, flags)
+	o.command = exec.Command(argv[0], argv[1:]...)
 	o.command.Dir = dir
 	o.command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
 	o.command.Stdout, o.command.Stderr = &o.output, &o.output

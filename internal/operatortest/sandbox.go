@@ -30,6 +30,8 @@ type Sandbox struct {
 	// administrator's, and WATCH_NAMESPACE.
 	Kubeconfig string
 	Env        []string
+	// Launcher, unless it is empty, is a command that executes its further arguments.
+	Launcher []string
 
 	t           testing.TB
 	apiVersions map[string]string
@@ -68,7 +70,7 @@ func (s *Sandbox) Write(name, text string) {
 // Start runs the project.
 func (s *Sandbox) Start(flags ...string) *Operator {
 	s.t.Helper()
-	return Start(s.t, s.Dir, append([]string{"KUBECONFIG=" + s.Kubeconfig}, s.Env...), flags...)
+	return start(s.t, s.Launcher, s.Dir, append([]string{"KUBECONFIG=" + s.Kubeconfig}, s.Env...), flags)
 }
 
 // StartControllers is the plane's, for a test that cannot do without them.

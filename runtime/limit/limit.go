@@ -1,11 +1,13 @@
 // Package limit holds the bounds that keep one run from exhausting the process
 // that all resources share. Each is read once from its environment variable.
+//
+// Memory is bounded for the process as a whole (memory.go). Each run counts what
+// it uses in a Share (share.go), and large runs take turns (pool.go).
 package limit
 
 import (
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strconv"
 	"strings"
 )
@@ -25,7 +27,7 @@ var (
 	AliasNodes       = define("alias-nodes", 1_000_000, "Values that the aliases of one YAML document expand to")
 	RegexpMillis     = define("regexp-millis", 1_000, "Processor time for one regular expression match, in milliseconds")
 	RunTasks         = define("run-tasks", 500_000, "Tasks in one run, with their loop passes and retries; an include counts for ten")
-	RunMemory        = define("run-memory", 512<<20, "Growth of the heap during a run that makes large values, in bytes")
+	RunMemory        = define("run-memory", 512<<20, "Memory that one run holds at once, in bytes")
 	ProgramOutput    = define("program-output", 64<<20, "Output of one program, in bytes")
 	Programs         = define("programs", 16, "Programs of all runs that are working at once; more wait their turn")
 	LivePrograms     = define("live-programs", 128, "Programs of all runs, with those that only sleep or wait")
@@ -62,20 +64,6 @@ func define(name string, fallback int, doc string) *Limit {
 	return l
 }
 
-func init() { FitMemory() }
-
-// FitMemory lowers the limits on sizes that are at their defaults, so that one
-// value and its copies fit within Go's memory limit. Call it after changing that
-// limit, before any run starts.
-func FitMemory() {
-	memory := debug.SetMemoryLimit(-1)
-	for l, parts := range map[*Limit]int64{RenderedBytes: 16, ProgramOutput: 16, DataSize: 4, SequenceLength: 256, AliasNodes: 256} {
-		if share := max(memory/parts, 1); os.Getenv(l.Variable()) == "" && share < int64(l.max) {
-			l.max = int(share)
-		}
-	}
-}
-
 // All lists every limit.
 func All() []*Limit { return all }
 
@@ -99,15 +87,12 @@ func (l *Limit) Check(n int) error {
 }
 
 // An Error says which limit was passed, and how to raise it.
-type Error struct {
-	Limit *Limit
-	// ceiling is Go's memory limit, if that was met first.
-	ceiling int64
-}
+type Error struct{ Limit *Limit }
 
 func (e *Error) Error() string {
-	if e.ceiling > 0 {
-		return fmt.Sprintf("the %s limit was exceeded, since the operator's memory of %d bytes is nearly used up; if this is intended, give its container more", e.Limit.Name, e.ceiling)
+	l := e.Limit
+	if l == RunMemory && os.Getenv(l.Variable()) == "" && l.max < l.Default {
+		return fmt.Sprintf("the %s limit of %d was exceeded, past which the operator's memory of %d bytes is nearly used up; if this is intended, give its container more", l.Name, l.max, budget.total)
 	}
-	return fmt.Sprintf("the %s limit of %d was exceeded; if this is intended, raise %s", e.Limit.Name, e.Limit.max, e.Limit.Variable())
+	return fmt.Sprintf("the %s limit of %d was exceeded; if this is intended, raise %s", l.Name, l.max, l.Variable())
 }

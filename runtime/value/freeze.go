@@ -35,6 +35,8 @@ type seal struct {
 
 func (s *seal) frozen() bool { return s.traits&isFrozen != 0 }
 
+func (s *seal) bytes() int { return int(math.Float32frombits(uint32(s.size) << 16)) }
+
 func (s *seal) mustBeOpen() {
 	if s.frozen() {
 		panic("a frozen list or map was changed: Clone it first")
@@ -143,7 +145,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 
 func (s *surveyor) container(known *seal, surveyed **head, items []Value, entries []entry, depth int) (traits Traits, height int) {
 	if known.frozen() {
-		size := int(math.Float32frombits(uint32(known.size) << 16))
+		size := known.bytes()
 		s.size, s.sealed = s.size+size, s.sealed+size
 		return known.traits &^ isFrozen, int(known.depth)
 	}

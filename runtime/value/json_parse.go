@@ -26,14 +26,29 @@ type jsonParser struct {
 	at     int
 	unsafe bool
 	values int
+	// keys holds the keys met so far, in a long text from outside. It is nil for any other.
+	keys map[string]Value
 	collector
 }
+
+// The strings of a short text are slices of it. Those of a long one are copies,
+// or a name would keep its whole object alive.
+const longJSON = 16 << 10
+
+// mostKeys bounds the keys that a parser remembers, since they may all differ.
+const mostKeys = 1 << 10
+
+// Frozen values share their empty containers.
+var emptyMap, emptyList = Freeze(&Map{}), Freeze(&List{})
 
 var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
 
 func parseJSON(text string, unsafe bool) (Value, error) {
 	p := jsonParsers.Get().(*jsonParser)
 	p.text, p.at, p.unsafe, p.values = text, 0, unsafe, 0
+	if unsafe && len(text) >= longJSON {
+		p.keys = map[string]Value{}
+	}
 	v, err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(text) {
 		err = p.fail("extra data after the JSON value")
@@ -41,7 +56,7 @@ func parseJSON(text string, unsafe bool) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.text = ""
+	p.text, p.keys = "", nil
 	jsonParsers.Put(p)
 	if unsafe {
 		Freeze(v)
@@ -85,7 +100,7 @@ func (p *jsonParser) value(depth int) (Value, error) {
 	}
 	switch p.skipSpace() {
 	case '"':
-		return p.string()
+		return p.string(false)
 	case '{':
 		return p.object(depth + 1)
 	case '[':
@@ -110,7 +125,7 @@ func (p *jsonParser) object(depth int) (Value, error) {
 		if p.skipSpace() != '"' {
 			return nil, p.fail("expected a JSON key in double quotes")
 		}
-		key, err := p.string()
+		key, err := p.string(true)
 		if err != nil {
 			return nil, err
 		}
@@ -122,6 +137,9 @@ func (p *jsonParser) object(depth int) (Value, error) {
 			return nil, err
 		}
 		p.entries = append(p.entries, entry{key, v})
+	}
+	if p.unsafe && len(p.entries) == base {
+		return emptyMap, nil
 	}
 	return p.takeMap(base), nil
 }
@@ -138,6 +156,9 @@ func (p *jsonParser) array(depth int) (Value, error) {
 			return nil, err
 		}
 		p.items = append(p.items, v)
+	}
+	if p.unsafe && len(p.items) == base {
+		return emptyList, nil
 	}
 	return p.takeList(base), nil
 }
@@ -191,7 +212,26 @@ func parseInteger(digits string, base int) (Value, error) {
 	return checkedInteger(n)
 }
 
-func (p *jsonParser) string() (Value, error) {
+// valueOf returns the value of a string in the text.
+func (p *jsonParser) valueOf(s string, isKey bool) Value {
+	switch {
+	case !p.unsafe:
+		return s
+	case p.keys == nil:
+		return Unsafe(s)
+	case !isKey:
+		return Unsafe(strings.Clone(s))
+	}
+	key, met := p.keys[s]
+	if !met {
+		if key = Unsafe(strings.Clone(s)); len(p.keys) < mostKeys {
+			p.keys[s] = key
+		}
+	}
+	return key
+}
+
+func (p *jsonParser) string(isKey bool) (Value, error) {
 	p.at++
 	start := p.at
 	var unescaped []byte
@@ -203,10 +243,7 @@ func (p *jsonParser) string() (Value, error) {
 				s = string(append(unescaped, s...))
 			}
 			p.at++
-			if p.unsafe {
-				return Unsafe(s), nil
-			}
-			return s, nil
+			return p.valueOf(s, isKey), nil
 		case c == '\\':
 			unescaped = append(unescaped, p.text[start:p.at]...)
 			r, ok := p.escape()

@@ -16,6 +16,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -92,9 +93,21 @@ func (c *kindController) newRun(request reconcile.Request, known *resource) *run
 	return r
 }
 
-// perform does the run, if it proves to be needed, and logs how it ended. The
-// error is only for controller-runtime to count.
+// perform does the run with a share of the process's memory. A run that has to
+// make room for another starts again, as if it had not begun.
 func (r *run) perform() (err error) {
+	ctx, causes, past := r.ctx, r.causes, r.resource.history
+	limit.Run(ctx, func() func() { return r.seat.idle(ctx) }, func(ctx context.Context) {
+		r.ctx, r.causes, r.resource.history = ctx, causes, past
+		err = r.attempt()
+		r.object, r.tracked, r.own, r.host.Connect, r.host.ProgramEnv = nil, nil, nil, nil, nil
+	})
+	return err
+}
+
+// attempt does the run, if it proves to be needed, and logs how it ended. The
+// error is only for controller-runtime to count.
+func (r *run) attempt() (err error) {
 	defer func() {
 		if problem := recover(); problem != nil {
 			err = r.retry(fmt.Errorf("internal error, please report it: %v\n%s", problem, debug.Stack()))
@@ -102,7 +115,7 @@ func (r *run) perform() (err error) {
 	}()
 	r.own = r.client.Session(kube.SessionOptions{Secrets: &r.host.Secrets})
 	defer r.own.Close()
-	if r.object, err = r.read(); errors.Is(err, errGone) {
+	if r.object, err = r.read(); errors.Is(err, errGone) || errors.Is(err, limit.ErrPreempted) {
 		return nil
 	} else if err != nil {
 		return r.retry(fmt.Errorf("reading the resource: %w", err))
@@ -166,6 +179,10 @@ func (r *run) work() ending {
 			return ending{}.fail(err)
 		}
 		return r.play(r.job.Cleanup)
+	}
+	// A finalizer runs without what was omitted, so that the resource can be deleted.
+	if err := r.own.Abridged(r.ref(r.request)); err != nil {
+		return ending{}.fail(fmt.Errorf("the resource cannot be run: %w", err))
 	}
 	period, err := r.period()
 	if err != nil {

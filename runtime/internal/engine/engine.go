@@ -91,6 +91,10 @@ func (e *Engine) Run(ctx context.Context, p *playbook.Playbook, o Options) (outc
 		}
 		outcome = r.finish()
 	}()
+	if err := r.holdVariables(); err != nil {
+		r.stop(playbook.Position{File: p.Path}, "", err)
+		return nil
+	}
 	r.runPlaybook(p, nil)
 	return nil
 }
@@ -123,7 +127,10 @@ type run struct {
 	secretsKnown int
 	// passes counts the tasks so far, with their loop passes and retries.
 	passes int
-	memory limit.Meter
+	// tally counts the run's part of memory, and included what the includes under way hold of that.
+	memory   *limit.Share
+	tally    limit.Tally
+	included int
 }
 
 func (e *Engine) newRun(ctx context.Context, o Options) *run {
@@ -133,8 +140,9 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 	o.Host.Settings = e.config
 	o.ExtraVars, o.WeakVars = value.Freeze(withoutSteering(o.ExtraVars)), value.Freeze(o.WeakVars)
 	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
-	r := &run{Engine: e, Options: o}
-	r.ctx = r.memory.Attach(ctx)
+	r := &run{Engine: e, Options: o, ctx: limit.Alone(ctx)}
+	r.memory = limit.ShareOf(r.ctx)
+	r.tally = r.memory.Tally()
 	return r
 }
 
@@ -144,6 +152,7 @@ func (r *run) finish() *Outcome {
 	for _, job := range r.jobs {
 		job.detach()
 	}
+	r.tally.Keep(0)
 	outcome := r.outcome
 	for _, t := range r.targets {
 		outcome.Recap.add(t.recap)

@@ -47,6 +47,7 @@ func (p *playRun) runStep(s *step) flow {
 	if s.task.Kind == playbook.Meta && s.err == nil {
 		return t.runMeta()
 	}
+	defer p.endTask()
 	return t.settle(t.execute())
 }
 

@@ -50,5 +50,6 @@ func (t *taskRun) runIncludes(res *result) flow {
 		t.report(Included, OK, &result{data: value.MapOf("include", name), label: pass.label, noLog: pass.noLog})
 	}
 	t.report(TaskDone, OK, res)
+	defer t.holdInclude(res, steps)()
 	return t.runSteps(steps)
 }

@@ -37,7 +37,7 @@ func (t *taskRun) runLoop(here *place) *result {
 		if i > 0 && t.Host.Sleep(t.ctx, pause) != nil {
 			return failure(t.ctx.Err())
 		}
-		vars := control.variables(i)
+		tally, vars := t.memory.Tally(), control.variables(i)
 		for name, v := range vars.All() {
 			here.set(name, v)
 		}
@@ -46,6 +46,7 @@ func (t *taskRun) runLoop(here *place) *result {
 			return res
 		}
 		t.finishItem(here, res, vars, items[i])
+		keepPass(tally, res)
 		if passes = append(passes, res); t.breaks(here, res) {
 			break
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -83,10 +84,26 @@ func (p *place) FindFile(subfolder, name string) (string, error) {
 }
 
 // ReadFile implements templar.Files.
-func (p *place) ReadFile(path string) ([]byte, error) { return p.play.loader.File(path) }
+func (p *place) ReadFile(path string) ([]byte, error) {
+	const copies = 3
+	if err := p.play.expectFile(path, copies); err != nil {
+		return nil, err
+	}
+	return p.play.loader.File(path)
+}
 
 // LoadVars implements templar.Files.
-func (p *place) LoadVars(path string) (*value.Map, error) { return p.play.loader.Vars(path) }
+func (p *place) LoadVars(path string) (*value.Map, error) {
+	const parsedSize = 16
+	if err := p.play.expectFile(path, parsedSize); err != nil {
+		return nil, err
+	}
+	vars, err := p.play.loader.Vars(path)
+	if err != nil {
+		return nil, err
+	}
+	return vars, p.play.memory.Add(p.play.ctx, value.Footprint(limit.RunMemory.Max(), vars))
+}
 
 func needsTemplating(v value.Value) bool {
 	return value.TraitsOf(v)&(value.HasTemplate|value.HasObject) != 0

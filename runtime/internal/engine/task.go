@@ -73,11 +73,10 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 
 // countPass fails once the run has done or taken too much.
 func (t *taskRun) countPass() error {
-	const passSize = 1 << 10 // about what a loop keeps of each pass
 	if t.passes++; t.task.Kind != playbook.Module {
 		t.passes += 9 // an include searches the disk
 	}
-	return cmp.Or(limit.RunTasks.Check(t.passes), t.memory.Add(passSize))
+	return cmp.Or(limit.RunTasks.Check(t.passes), t.memory.Add(t.ctx, passSize))
 }
 
 func noLog(k *playbook.Keywords) value.Value { return k.NoLog }
@@ -143,6 +142,7 @@ func (t *taskRun) prepare(here *place) (*invocation, error) {
 
 // repeat calls the module until the task's until holds, or its retries are spent.
 func (v *invocation) repeat() *result {
+	tally := v.memory.Tally()
 	for attempt := 1; ; attempt++ {
 		res := v.attempt()
 		if res.endsTask() || v.ctx.Err() != nil {
@@ -175,6 +175,7 @@ func (v *invocation) repeat() *result {
 			return res
 		}
 		v.reportRetry(v.attempts - attempt)
+		tally.Keep(value.Footprint(tally.Made(), res.data))
 		if err := cmp.Or(v.countPass(), v.Host.Sleep(v.ctx, v.delay)); err != nil {
 			return failure(err)
 		}
@@ -194,6 +195,7 @@ func (v *invocation) attempt() *result {
 	}
 	var data *value.Map
 	var err error
+	tally := v.memory.Tally()
 	switch call.Args, err = v.module.Bind(v.args, v.Host); {
 	case err != nil:
 		err = &bindError{err}
@@ -209,8 +211,7 @@ func (v *invocation) attempt() *result {
 	if err != nil && ctx.Err() != nil {
 		return failure(context.Cause(ctx))
 	}
-	size, excess := value.Weigh(data)
-	if excess = cmp.Or(excess, v.memory.Add(size), checkLines(data)); excess != nil {
+	if excess := v.holdResult(tally, data); excess != nil {
 		return failure(excess)
 	}
 	res := moduleResult(v.module, data, err)

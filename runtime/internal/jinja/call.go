@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -111,6 +112,9 @@ func (b *boundMethod) callIn(f *frame, positional []value.Value, keywords *value
 	_, isMap := b.self.(*value.Map)
 	if err == nil && !isMap && !slices.Contains(quickOnLists, b.name) {
 		err = budget.Read(b.self)
+	}
+	if text, ok := value.AsString(b.self); ok && strings.Contains(b.name, "split") {
+		err = cmp.Or(err, budget.ExpectPieces(text, PieceSize))
 	}
 	if err != nil {
 		return nil, err

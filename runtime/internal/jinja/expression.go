@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -164,16 +165,22 @@ func (e *arithmetic) eval(f *frame) (value.Value, error) {
 		return nil, err
 	}
 	if rightText, ok := value.AsString(right); ok && isText && e.op == "+" && leftText != "" && rightText != "" {
-		return f.made(join("", []value.Value{left, right}))
+		return f.concatenate([]value.Value{left, right})
 	}
 	budget := f.host.Budget()
 	if list, ok := left.(*value.List); ok && e.op == "+" { // templates grow lists so, and it looks at no item
-		const slot = 16
+		other, _ := right.(*value.List)
+		if err := budget.Expect((list.Len() + other.Len()) * slotSize); err != nil {
+			return nil, err
+		}
 		sum, err := value.Operate(e.op, list, right)
 		length, _ := value.Len(sum)
-		return sum, cmp.Or(err, budget.take(length*slot))
+		return sum, cmp.Or(err, budget.take(length*slotSize))
 	}
-	if err := budget.Read(left, right); err != nil {
+	if err = budget.Read(left, right); err == nil && e.op == "*" {
+		err = budget.Expect(2 * repeatedSize(left, right))
+	}
+	if err != nil {
 		return nil, err
 	}
 	return f.made(value.Operate(e.op, left, right))
@@ -189,6 +196,18 @@ func (e *concatenation) eval(f *frame) (value.Value, error) {
 			return nil, err
 		}
 		parts = append(parts, v)
+	}
+	return f.concatenate(parts)
+}
+
+func (f *frame) concatenate(parts []value.Value) (value.Value, error) {
+	length := 0
+	for _, part := range parts {
+		text, _ := value.AsString(part)
+		length += len(text)
+	}
+	if err := f.host.Budget().Expect(2 * min(length, limit.RenderedBytes.Max())); err != nil {
+		return nil, err
 	}
 	return f.made(join("", parts))
 }

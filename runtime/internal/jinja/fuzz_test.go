@@ -104,7 +104,7 @@ func FuzzRender(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string, flags byte) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		h := &host{budget: jinja.NewBudget(ctx, nil)}
+		h := &host{budget: jinja.NewBudget(ctx)}
 		options := optionsFor(flags)
 		options.Library = h
 		template, err := jinja.Parse(source, options)

@@ -77,6 +77,7 @@ func (l *loop) run(items value.Value) error {
 	}
 	s, f := l.statement, l.frame
 	budget := f.host.Budget()
+	account := loopAccount{budget: budget, tally: budget.Tally(), printed: f.out.text.Len()}
 	completed := false // as in Jinja, a pass that ends in a jump does not count
 	for {
 		item, ok, err := l.item(l.index + 1)
@@ -102,6 +103,9 @@ func (l *loop) run(items value.Value) error {
 			return err
 		}
 		completed = completed || err == nil
+		if err := account.endPass(l); err != nil {
+			return err
+		}
 	}
 	if completed || s.otherwiseScope == nil {
 		return nil
@@ -112,6 +116,13 @@ func (l *loop) run(items value.Value) error {
 func (l *loop) open(items value.Value) error {
 	var ok bool
 	if l.source, ok = items.(*value.List); !ok {
+		budget := l.frame.host.Budget()
+		length, _ := value.Len(items)
+		if length <= limit.SequenceLength.Max() { // otherwise Iterate says so
+			if err := budget.memory.Take(budget.ctx, 2*length*slotSize); err != nil {
+				return err
+			}
+		}
 		all, err := value.Iterate(items)
 		if err != nil {
 			return err

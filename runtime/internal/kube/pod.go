@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -71,6 +73,10 @@ func (s *Session) Log(ctx context.Context, pod plugin.Ref, parameters map[string
 	for name, text := range parameters {
 		query.Set(name, text)
 	}
-	reply, err := s.client.api.Do(ctx, wire.Request{Path: path, Query: query})
-	return reply.Body, err
+	var log []byte
+	_, err = s.client.api.Do(ctx, wire.Request{Path: path, Query: query, Read: func(body io.Reader) (err error) {
+		log, err = limit.ReadAll(ctx, body, limit.ProgramOutput)
+		return err
+	}})
+	return log, err
 }

@@ -142,7 +142,7 @@ func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource strin
 	default:
 		return body, nil
 	}
-	if text, err = encode(ref, amended); err == nil {
+	if text, err = s.encode(ref, amended); err == nil {
 		proxy.SetBody(request, string(mediaType), text)
 	}
 	return body, err

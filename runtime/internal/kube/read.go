@@ -1,10 +1,11 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -32,7 +34,7 @@ func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 
 func (s *Session) read(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 	if text := s.cached(ctx, ref); text != nil {
-		return s.decode(ref, text)
+		return s.decode(ctx, ref, text)
 	}
 	return s.fetch(ctx, ref)
 }
@@ -62,11 +64,15 @@ func (s *Session) fetch(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 		return snapshot{}, err
 	}
 	key := cache.KeyOf(ref)
-	tickets := map[*cache.Store]cache.Ticket{}
+	tickets, length := map[*cache.Store]cache.Ticket{}, 0
 	for _, store := range s.client.storesOf(ref.Kind) {
 		if sameShape(store.Kind, ref.Kind) && store.Covers(key.Namespace) && s.mayCache(ref.Kind) {
-			tickets[store] = store.Ticket()
+			tickets[store], length = store.Ticket(), max(length, store.Length(key))
 		}
+	}
+	const copies = 4 // the reply as its buffer grows, and its compact form
+	if err := limit.ShareOf(ctx).Reserve(ctx, copies*length); err != nil {
+		return snapshot{}, err
 	}
 	read := serverRead{id: idOf(ref), version: ref.Kind.Version}
 	reply, err := s.client.api.Do(ctx, wire.Request{Path: path})
@@ -80,7 +86,7 @@ func (s *Session) fetch(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 		return snapshot{}, err
 	default:
 		object := s.client.compact(ref.Kind, cache.Inspect(reply.Body))
-		if read.snapshot, err = s.decode(ref, object.JSON); err != nil {
+		if read.snapshot, err = s.decodeReply(ctx, ref, object.JSON); err != nil {
 			return snapshot{}, err
 		}
 		for store, ticket := range tickets {
@@ -145,7 +151,8 @@ func (s *Session) list(ctx context.Context, query plugin.Query, following *cache
 	if following != nil {
 		found, ticket = following.List(), following.Store().Ticket()
 	}
-	if len(found) == 0 {
+	fetched := len(found) == 0
+	if fetched {
 		if found, version, err = s.fetchList(ctx, query); err != nil {
 			return nil, 0, err
 		}
@@ -153,10 +160,13 @@ func (s *Session) list(ctx context.Context, query plugin.Query, following *cache
 			following.Learn(ticket, found, version)
 		}
 	}
-	for _, o := range found {
-		item, err := s.decode(refTo(query.Kind, o.Key), o.JSON)
+	for i, o := range found {
+		item, err := s.decode(ctx, refTo(query.Kind, o.Key), o.JSON)
 		if err != nil {
 			return nil, 0, err
+		}
+		if found[i] = nil; fetched { // so that the list is not held in both its forms
+			limit.ShareOf(ctx).Drop(len(o.JSON))
 		}
 		objects = append(objects, item.object)
 	}
@@ -167,24 +177,85 @@ func refTo(kind *plugin.Kind, key cache.Key) plugin.Ref {
 	return plugin.Ref{Kind: kind, Namespace: key.Namespace, Name: key.Name}
 }
 
-func (s *Session) fetchList(ctx context.Context, query plugin.Query) (found []*cache.Object, version uint64, err error) {
-	path, err := wire.Path(plugin.Ref{Kind: query.Kind, Namespace: query.Namespace}, "")
-	if err != nil {
-		return nil, 0, err
-	}
-	for page := (cache.Page{}); ; {
-		parameters := nonEmpty("limit", cache.PageSize, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", fieldSelector(query))
-		reply, err := s.client.api.Do(ctx, wire.Request{Path: path, Query: parameters})
-		if err != nil {
+// errNoRoom ends a list for which the run would have to wait.
+var errNoRoom = errors.New("there is no memory for the list")
+
+// fetchList counts the JSON that it returns in the run's share of memory. It does
+// not wait for memory with a reply half read, which would fill buffers that no
+// one counts, and time out. It hangs up, waits, and lists again.
+func (s *Session) fetchList(ctx context.Context, query plugin.Query) ([]*cache.Object, uint64, error) {
+	share := limit.ShareOf(ctx)
+	for {
+		l := listing{session: s, query: query, share: share}
+		version, err := l.fetch(ctx)
+		if err == nil {
+			cache.Sort(l.found)
+			return l.found, version, nil
+		}
+		const leastRoom = 1 << 20
+		room := max(2*l.bytes, leastRoom)
+		if l.dropFrom(0); !errors.Is(err, errNoRoom) {
 			s.client.forgetIfUnserved(query.Kind, err)
 			return nil, 0, err
 		}
-		page, err = cache.ReadPage(bytes.NewReader(reply.Body), func(o *cache.Object) { found = append(found, s.client.compact(query.Kind, o)) })
-		if err != nil || page.Continue == "" {
-			cache.Sort(found)
-			return found, page.Version, err
+		if err := share.Reserve(ctx, room); err != nil {
+			return nil, 0, err
 		}
 	}
+}
+
+// A listing gathers the objects of one list as they stream in.
+type listing struct {
+	session *Session
+	query   plugin.Query
+	share   *limit.Share
+	found   []*cache.Object
+	// bytes is the length of all that was found.
+	bytes int
+}
+
+func (l *listing) fetch(ctx context.Context) (version uint64, err error) {
+	query := l.query
+	path, err := wire.Path(plugin.Ref{Kind: query.Kind, Namespace: query.Namespace}, "")
+	if err != nil {
+		return 0, err
+	}
+	for page := (cache.Page{}); ; {
+		parameters := nonEmpty("limit", cache.PageSize, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", fieldSelector(query))
+		earlier := len(l.found)
+		_, err := l.session.client.api.Do(ctx, wire.Request{Path: path, Query: parameters, Read: func(body io.Reader) (err error) {
+			l.dropFrom(earlier) // what an attempt that broke off had found
+			page, err = cache.ReadPage(body, func(o *cache.Object) error { return l.add(ctx, o) })
+			return err
+		}})
+		if err != nil || page.Continue == "" {
+			return page.Version, err
+		}
+	}
+}
+
+func (l *listing) add(ctx context.Context, borrowed *cache.Object) error {
+	o := l.session.client.compact(l.query.Kind, borrowed)
+	size := len(o.JSON)
+	if err := limit.DataSize.Check(l.bytes + size); err != nil {
+		return err
+	}
+	if !l.share.HasRoom(ctx, size) {
+		return errNoRoom
+	}
+	if err := l.share.Add(ctx, size); err != nil {
+		return err
+	}
+	l.found, l.bytes = append(l.found, o), l.bytes+size
+	return nil
+}
+
+func (l *listing) dropFrom(index int) {
+	for _, o := range l.found[index:] {
+		l.share.Drop(len(o.JSON))
+		l.bytes -= len(o.JSON)
+	}
+	l.found = slices.Delete(l.found, index, len(l.found))
 }
 
 // fieldSelector returns a query's field selector, with its name.

@@ -1,10 +1,8 @@
 package kube
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -53,13 +51,13 @@ type SessionOptions struct {
 // A Session is a cluster as one run sees it. It is safe for concurrent use.
 type Session struct {
 	client  *Client
+	decoder decoder
 	options SessionOptions
 	owner   ownership.ID // zero without an owner
 	// used and wrote say that the run has read or written, and changed something.
 	used, wrote atomic.Bool
 
 	mu        sync.Mutex
-	decoded   map[objectID]snapshot
 	lastRead  serverRead
 	interests map[queryID]*interest
 	unserved  []kindName
@@ -77,12 +75,6 @@ type objectID struct {
 }
 
 func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache.KeyOf(ref)} }
-
-// A snapshot is one state of an object, in both its forms.
-type snapshot struct {
-	json   []byte
-	object *value.Map
-}
 
 // Session returns a session, which must be closed.
 func (c *Client) Session(options SessionOptions) *Session {
@@ -102,7 +94,7 @@ func (s *Session) Close() {
 	s.mu.Lock()
 	grant, interests, changes, echo, closed := s.grant, s.interests, s.changes, s.echo, s.closed
 	unserved := s.unserved
-	s.decoded, s.interests, s.changes, s.closed = nil, nil, nil, true
+	s.interests, s.changes, s.closed = nil, nil, true
 	s.mu.Unlock()
 	if closed {
 		return
@@ -217,44 +209,6 @@ func (s *Session) shouldFollow(ref plugin.Ref, shard bool) bool {
 		return false // they are many, and expire by themselves
 	}
 	return options.Namespaces == nil || !ref.Kind.Namespaced || slices.Contains(options.Namespaces, ref.Namespace)
-}
-
-// mostDecoded bounds what a run that loops over many objects holds on to.
-const mostDecoded = 64
-
-// decode parses an object's JSON, unless the session has just done so.
-func (s *Session) decode(ref plugin.Ref, text []byte) (snapshot, error) {
-	id := idOf(ref)
-	s.mu.Lock()
-	known := s.decoded[id]
-	s.mu.Unlock()
-	if known.object != nil && bytes.Equal(known.json, text) {
-		return known, nil
-	}
-	object, err := parseObject(text)
-	if err != nil {
-		return snapshot{}, err
-	}
-	s.mask(ref.Kind, object)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.decoded == nil || len(s.decoded) >= mostDecoded {
-		s.decoded = map[objectID]snapshot{}
-	}
-	s.decoded[id] = snapshot{text, object}
-	return s.decoded[id], nil
-}
-
-func parseObject(text []byte) (*value.Map, error) {
-	parsed, err := value.ParseUnsafeJSON(text)
-	if err != nil {
-		return nil, fmt.Errorf("the API server's answer is not JSON: %w", err)
-	}
-	object, ok := parsed.(*value.Map)
-	if !ok {
-		return nil, fmt.Errorf("the API server answered with a %s, not an object", value.TypeName(parsed))
-	}
-	return object, nil
 }
 
 // mask hides the values in a Secret, or in a patch for one.

@@ -8,6 +8,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -31,7 +32,9 @@ func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Durati
 	if following != nil {
 		defer following.Close()
 	}
+	tally := limit.ShareOf(ctx).Tally()
 	check := func() (bool, error) {
+		tally.Keep(0) // what the last check read
 		objects, err := s.matching(ctx, query, following)
 		return err == nil && done(objects), err
 	}

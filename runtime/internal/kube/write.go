@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -60,7 +59,7 @@ func (s *Session) nameSuffix() string {
 }
 
 func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
-	body, err := encode(ref, object)
+	body, err := s.encode(ref, object)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 		return nil, err
 	}
 	s.noteWrite(options)
-	created, err := s.decode(ref, reply.Body)
+	created, err := s.decode(ctx, ref, reply.Body)
 	return created.object, err
 }
 
@@ -152,7 +151,7 @@ var errUnsupportedPatch = wire.Refusal(http.StatusUnsupportedMediaType, "Unsuppo
 func (s *Session) current(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 	last := s.swapLastRead(serverRead{})
 	if text := s.cached(ctx, ref); text != nil {
-		return s.decode(ref, text)
+		return s.decode(ctx, ref, text)
 	}
 	if last.id == idOf(ref) && last.version == ref.Kind.Version && time.Since(last.at) < serverReadLife {
 		return last.snapshot, nil
@@ -162,7 +161,7 @@ func (s *Session) current(ctx context.Context, ref plugin.Ref) (snapshot, error)
 
 // update sends a write that may change live, unless it has been seen not to.
 func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write, live snapshot, options plugin.WriteOptions) (*value.Map, error) {
-	body, err := encode(ref, write.Body)
+	body, err := s.encode(ref, write.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +188,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.decode(ref, reply.Body)
+	after, err := s.decode(ctx, ref, reply.Body)
 	if err != nil || options.DryRun {
 		return after.object, err
 	}
@@ -222,7 +221,7 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 			deleteOptions = deleteOptions.With(value.NewList("All"), "dryRun")
 		}
 		var err error
-		if request.Body, err = encode(ref, deleteOptions); err != nil {
+		if request.Body, err = s.encode(ref, deleteOptions); err != nil {
 			return nil, err
 		}
 	}
@@ -236,7 +235,7 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 	if s.noteWrite(options); !options.DryRun {
 		s.noteChange(&change{ref: ref, task: options.Task})
 	}
-	answer, err := s.decode(ref, reply.Body)
+	answer, err := s.decode(ctx, ref, reply.Body)
 	return answer.object, err
 }
 
@@ -244,12 +243,4 @@ func (s *Session) noteWrite(options plugin.WriteOptions) {
 	if !options.DryRun {
 		s.wrote.Store(true)
 	}
-}
-
-func encode(ref plugin.Ref, body value.Value) ([]byte, error) {
-	text, err := value.AppendJSON(make([]byte, 0, 1024), body)
-	if err != nil {
-		return nil, fmt.Errorf("%s cannot be written as JSON: %w", ref, err)
-	}
-	return text, nil
 }

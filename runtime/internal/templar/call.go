@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -15,14 +17,32 @@ func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional 
 	if picksOnly(filter.Name) {
 		return filter.Call(s, input, positional, keywords)
 	}
-	if err := s.read(input, positional, keywords); err != nil {
+	if err := cmp.Or(s.read(input, positional, keywords), s.expect(filter.Name, input)); err != nil {
 		return nil, err
 	}
+	tally := s.budget.Tally()
 	result, err := filter.Call(s, input, positional, keywords)
+	tally.Keep(0) // the filters that it called made either garbage or parts of its result
 	if err != nil {
 		return nil, err
 	}
 	return result, s.budget.Made(result)
+}
+
+// expect waits for room for a filter whose result may be many times what it is seen to read.
+func (s *Scope) expect(filter string, input value.Value) error {
+	text, _ := value.AsString(input)
+	switch strings.TrimPrefix(filter, "ansible.builtin.") {
+	case "from_yaml", "from_yaml_all":
+		return s.budget.ExpectPieces(text, 4*jinja.PieceSize)
+	case "from_json", "split", "regex_findall":
+		return s.budget.ExpectPieces(text, jinja.PieceSize)
+	case "list":
+		return s.budget.Expect(min(len(text), limit.SequenceLength.Max()) * jinja.PieceSize)
+	case "to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "string", "join", "flatten":
+		return s.budget.Expect(2 * value.Footprint(limit.RenderedBytes.Max(), input))
+	}
+	return nil
 }
 
 // picksOnly reports whether a filter takes the same time for a list of any length, and makes nothing.

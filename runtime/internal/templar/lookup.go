@@ -37,8 +37,14 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 		return nil, lookupError(name, err)
 	}
 	return func(terms []value.Value) ([]value.Value, error) {
+		share := limit.ShareOf(s.ctx)
+		tally := share.Tally()
 		found, err := lookup.Run(s, terms, options)
-		if err = cmp.Or(err, value.CheckDepth(value.NewList(found...))); err != nil {
+		size, excess := value.Weigh(value.NewList(found...))
+		if err = cmp.Or(err, excess); err == nil {
+			err = share.Add(s.ctx, size-tally.Made())
+		}
+		if err != nil {
 			return nil, lookupError(name, err)
 		}
 		return found, nil

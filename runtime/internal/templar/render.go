@@ -18,12 +18,15 @@ type render struct {
 	// unsafe is set once the template has read unsafe text.
 	unsafe bool
 	out    jinja.Output
+	// Of all that tally counts, only result outlasts the render.
+	tally  limit.Tally
+	result value.Value
 }
 
 // begin starts a render of c. Unless it fails, end must follow.
 func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
 	if s.depth == 0 {
-		s.budget = jinja.NewBudget(s.ctx, limit.MeterOf(s.ctx))
+		s.budget = jinja.NewBudget(s.ctx)
 	}
 	if err := cmp.Or(c.err, s.budget.Step(), limit.IncludeDepth.Check(s.depth)); err != nil {
 		return nil, err
@@ -32,10 +35,28 @@ func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
 		s.host.Log().Warn("a setting in a #jinja2: header is ignored", "cause", c.warning.Error())
 	}
 	s.depth++
-	return &render{scope: s, syntax: c.syntax, convert: convert}, nil
+	return &render{scope: s, syntax: c.syntax, convert: convert, tally: s.budget.Tally()}, nil
 }
 
-func (r *render) end() { r.scope.depth-- }
+func (r *render) end() {
+	r.scope.depth--
+	if r.tally.Due() {
+		r.tally.Keep(value.Footprint(r.tally.Made(), r.result))
+	}
+}
+
+// finish freezes the result, and counts the part of it that no operation has,
+// such as text that was printed, or a copy that was made to taint it.
+func (r *render) finish(result value.Value) (value.Value, error) {
+	_, passedOn := r.out.Only()
+	if _, isText := value.AsString(result); isText && passedOn || jinja.IsFrozen(result) {
+		r.result = result
+		return result, value.CheckDepth(result)
+	}
+	bytes, err := value.Weigh(result)
+	r.result = value.Freeze(result)
+	return r.result, cmp.Or(err, r.scope.budget.Hold(bytes-r.tally.Made()))
+}
 
 // render returns the value of a template, frozen.
 func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Value, error) {
@@ -66,7 +87,7 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 	if r.unsafe {
 		result = value.MarkUnsafe(result)
 	}
-	return value.Freeze(result), value.CheckDepth(result)
+	return r.finish(result)
 }
 
 // Budget implements jinja.Host.

@@ -132,12 +132,18 @@ func unchanged(key string) string { return key }
 func convert(v value.Value, text textRule, rename func(string) string) value.Value {
 	switch v := v.(type) {
 	case *value.List:
+		if v != nil && v.Len() == 0 {
+			return v
+		}
 		items := make([]value.Value, v.Len())
 		for i, item := range v.Items() {
 			items[i] = convert(item, text, rename)
 		}
 		return value.NewList(items...)
 	case *value.Map:
+		if v != nil && v.Len() == 0 {
+			return v
+		}
 		type field struct {
 			name  string
 			value value.Value

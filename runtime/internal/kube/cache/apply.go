@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 	"time"
-
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 )
 
 // Two versions stand in where the server's own give no order.
@@ -153,7 +151,7 @@ func (s *Store) isNews(e entry, u update) bool {
 	}
 	// The server applies a CRD's defaults and pruning as it reads, so one version can have two bodies.
 	held := Inspect(e.reported.body)
-	return held.Content() != u.Content() || !bytes.Equal(rawjson.Dig(held.JSON, "status"), rawjson.Dig(u.JSON, "status"))
+	return held.Content() != u.Content() || !bytes.Equal(shortStatus(held.JSON), shortStatus(u.JSON))
 }
 
 // record makes an update the reported state, and the newest too unless a run
@@ -173,7 +171,7 @@ func (s *Store) record(e entry, u update, keep bool) []*Subscription {
 	case alreadyHeld && !u.listed && !u.overrides:
 		e.reported = e.newest
 	case alreadyHeld, keep, viewed, e.touched:
-		e.reported = state{u.Version, u.Copy(s.Kind, true)}
+		e.reported = state{u.Version, hold(u.Copy(s.Kind, true))}
 	default:
 		e.reported = state{version: u.Version}
 	}

@@ -180,7 +180,10 @@ func (s *Store) fetchPage(ctx context.Context, path string, query url.Values, vi
 		return Page{}, err
 	}
 	defer func() { _ = body.Close() }()
-	return ReadPage(body, visit)
+	return ReadPage(body, func(o *Object) error {
+		visit(o)
+		return nil
+	})
 }
 
 // A Page is the metadata of one part of a list.
@@ -189,13 +192,13 @@ type Page struct {
 	Continue string
 }
 
-// ReadPage passes each item of a list to visit as it arrives. The JSON is borrowed.
-func ReadPage(body io.Reader, visit func(*Object)) (page Page, err error) {
+// ReadPage passes each item of a list to visit as it arrives, until that fails. The JSON is borrowed.
+func ReadPage(body io.Reader, visit func(*Object) error) (page Page, err error) {
 	stream := rawjson.NewStream(body)
 	readItem := func() error {
 		item, err := stream.Next()
 		if err == nil {
-			visit(Inspect(item))
+			err = visit(Inspect(item))
 		}
 		return err
 	}

@@ -104,6 +104,9 @@ func Hash(text []byte) uint64 { return maphash.Bytes(seed, text) }
 // Content returns a hash of everything but the status and the metadata that
 // the server keeps for its own bookkeeping.
 func (o *Object) Content() uint64 {
+	if IsOutline(o.JSON) {
+		return outlined(o.JSON, "content")
+	}
 	var hash maphash.Hash
 	hash.SetSeed(seed)
 	add := func(object []byte, except ...string) {

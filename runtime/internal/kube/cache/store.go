@@ -166,10 +166,11 @@ func (s *Store) Get(key Key) []byte {
 	if _, stale := s.stale[key]; stale || !fresh {
 		return nil
 	}
-	return e.newest.body
+	return whole(e.newest.body)
 }
 
 // Last returns the newest JSON known for an object, however stale, or nil.
+// It may be an outline.
 func (s *Store) Last(key Key) []byte {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -233,14 +234,15 @@ func (s *Store) learn(ticket Ticket, o *Object, touch bool) []*Subscription {
 	e.touched = e.touched || touch
 	e.learned = e.learned || o.Version > e.newest.version
 	var told []*Subscription
+	seen := state{o.Version, hold(o.JSON)}
 	if o.Version >= e.newest.version {
-		e.newest = state{o.Version, o.JSON}
+		e.newest = seen
 		told, _ = s.updateViews(o, false, false)
 	}
 	// What a run saw first is the baseline against which a later list finds changes.
 	first := !known && s.Keep != nil
 	if o.Version == e.reported.version && e.reported.body == nil || first {
-		e.reported = state{o.Version, o.JSON}
+		e.reported = seen
 	}
 	s.entries[o.Key] = e
 	if !first {

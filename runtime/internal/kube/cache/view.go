@@ -92,7 +92,7 @@ func (sub *Subscription) List() []*Object {
 	}
 	objects := make([]*Object, 0, len(v.members))
 	for key := range v.members {
-		body := s.entries[key].newest.body
+		body := whole(s.entries[key].newest.body)
 		if _, stale := s.stale[key]; stale || body == nil {
 			return nil
 		}

@@ -101,6 +101,9 @@ type Request struct {
 	Unrepeatable bool
 	// Impatient gives up at the first failure.
 	Impatient bool
+	// Read, unless it is nil, takes each attempt's answer as it arrives, and the
+	// Reply has no Body. It must pass on the errors of body.
+	Read func(body io.Reader) error
 }
 
 // A Reply is the answer to a Request.
@@ -123,7 +126,11 @@ func (c *Client) URL(path string, query url.Values) *url.URL {
 // Do sends a request and reads the whole answer. A refusal is a *plugin.APIError.
 func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	if c.standIn != nil {
-		return c.standIn(ctx, request)
+		reply, err := c.standIn(ctx, request)
+		if err == nil && request.Read != nil {
+			err = request.Read(bytes.NewReader(reply.Body))
+		}
+		return reply, err
 	}
 	var reply Reply
 	for attempt := 1; ; attempt++ {
@@ -153,6 +160,9 @@ func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+// largestBuffer is the largest that is used again. A larger one goes with its reply.
+const largestBuffer = 128 << 10
+
 func (c *Client) attempt(ctx context.Context, request Request, reply *Reply) (http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
@@ -165,8 +175,10 @@ func (c *Client) attempt(ctx context.Context, request Request, reply *Reply) (ht
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return response.Header, refusalOf(response)
 	}
+	if request.Read != nil {
+		return nil, request.Read(answerReader{c, response.Body})
+	}
 	buffer, _ := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buffer)
 	buffer.Reset()
 	if _, err := buffer.ReadFrom(io.LimitReader(response.Body, int64(limit.HTTPBody.Max())+1)); err != nil {
 		return nil, c.unreachable(err)
@@ -174,8 +186,25 @@ func (c *Client) attempt(ctx context.Context, request Request, reply *Reply) (ht
 	if err := limit.HTTPBody.Check(buffer.Len()); err != nil {
 		return nil, err
 	}
-	reply.Body = bytes.Clone(buffer.Bytes())
+	if reply.Body = buffer.Bytes(); buffer.Cap() <= largestBuffer {
+		reply.Body = bytes.Clone(reply.Body)
+		buffers.Put(buffer)
+	}
 	return nil, nil
+}
+
+// An answerReader words a broken connection so that the request is tried again.
+type answerReader struct {
+	client *Client
+	body   io.Reader
+}
+
+func (a answerReader) Read(p []byte) (int, error) {
+	n, err := a.body.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = a.client.unreachable(err)
+	}
+	return n, err
 }
 
 // Open sends a GET once, and returns its answer as it arrives. Only ctx limits its time.

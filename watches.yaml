@@ -35,6 +35,7 @@
   playbook: playbooks/copyrator.yml
   readyStatus: true
   watchReads: true  # run again when an original changes or a namespace appears
+  reconcilePeriod: 10m  # try the refused copies again
   snakeCaseParameters: false  # the selector's keys are labels: keep their spelling
   finalizer:
     name: sample.example.com/finalizer

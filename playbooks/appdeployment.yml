@@ -12,6 +12,18 @@
       loop: [replica, image, svcPort]
       when: not spec.get(item)
 
+    - name: Leave someone else's Deployment or Service alone
+      vars:
+        uid: "{{ _sample_example_com_appdeployment.metadata.uid }}"
+        namespace: "{{ ansible_operator_meta.namespace }}"
+      ansible.builtin.fail:
+        msg: "{{ item.kind }} {{ app }} was not made by this AppDeployment. Choose another name."
+      loop: >-
+        {{ query('k8s', api_version='apps/v1', kind='Deployment', namespace=namespace, resource_name=app)
+           + query('k8s', kind='Service', namespace=namespace, resource_name=app) }}
+      loop_control: {label: "{{ item.kind }}"}
+      when: uid not in item.metadata.ownerReferences | default([]) | map(attribute='uid')
+
     - name: Run the Deployment
       kubernetes.core.k8s:
         template: deployment.yaml.j2

@@ -16,56 +16,28 @@
         namespace: "{{ sourceNamespace }}"
         label_selectors: "{{ selector.items() | map('join', '=') | list + ['!sample.example.com/copyrator'] }}"
       register: originals
+      when: not deleting
 
-    - name: Remove the copies that have lost their original
+    - name: Start counting
+      ansible.builtin.set_fact:
+        tally: {copies: 0, conflicts: 0, refused: [], errors: []}
+
+    # One namespace at a time, so that a run never holds all the copies at once.
+    - name: Bring each namespace up to date
+      ansible.builtin.include_tasks: tasks/copyrator_namespace.yml
+      loop: "{{ query('k8s', kind='Namespace') }}"
+      loop_control: {loop_var: target, label: "{{ target.metadata.name }}"}
+
+    - name: Try again after an outage, or while a copy is left to remove
       vars:
-        original: "{{ originals.resources | selectattr('metadata.name', 'eq', item.metadata.name) | first | default({}) }}"
-      kubernetes.core.k8s:
-        state: absent
-        kind: "{{ item.kind }}"
-        namespace: "{{ item.metadata.namespace }}"
-        name: "{{ item.metadata.name }}"
-      loop: "{{ query('k8s', kind='ConfigMap', label_selector=mark) + query('k8s', kind='Secret', label_selector=mark) }}"
-      loop_control: {label: "{{ item.metadata.namespace }}/{{ item.metadata.name }}"}
-      when: deleting or original.get('kind') != item.kind or original.get('type') != item.get('type')
+        unfinished: "{{ tally.errors + (tally.refused if deleting else []) }}"
+      ansible.builtin.fail:
+        msg: Could not finish with {{ unfinished[:5] | join(', ') }}. The operator's log says why.
+      when: unfinished | length > 0
 
-    - name: Stop here when the Copyrator is being deleted
-      ansible.builtin.meta: end_play
-      when: deleting
-
-    - name: Find the other namespaces
-      kubernetes.core.k8s_info:
-        kind: Namespace
-        field_selectors: [status.phase=Active, "metadata.name!={{ sourceNamespace }}"]
-      register: namespaces
-
-    - name: Copy each original, except over someone else's object
-      vars:
-        original: "{{ item.0 }}"
-        present: "{{ query('k8s', kind=kind, namespace=item.1, resource_name=original.metadata.name) }}"
-        ours: "{{ present[0].metadata.labels['sample.example.com/copyrator'] | default('') == uid }}"
-      kubernetes.core.k8s:
-        force: true  # replace the copy, so that a removed key goes too
-        definition:
-          apiVersion: v1
-          kind: "{{ kind }}"
-          metadata:
-            name: "{{ original.metadata.name }}"
-            namespace: "{{ item.1 }}"
-            labels: "{{ original.metadata.labels | combine({'sample.example.com/copyrator': uid}) }}"
-            # Creation ignores a uid and replacement checks it, so even an
-            # object that someone made an instant ago is safe.
-            uid: "{{ present[0].metadata.uid if ours else uid }}"
-          type: "{{ original.type | default(omit) }}"
-          data: "{{ original.data | default(omit) }}"
-          binaryData: "{{ original.binaryData | default(omit) }}"
-      loop: "{{ originals.resources | product(namespaces.resources | map(attribute='metadata.name')) }}"
-      loop_control: {label: "{{ item.1 }}/{{ original.metadata.name }}"}
-      when: ours or not present
-      register: copied
-
-    - name: Count the copies, and the names that were taken
-      vars:
-        taken: "{{ copied.results | selectattr('skipped', 'defined') }}"
+    - name: Count the copies, the names that were taken, and the refusals
       operator_sdk.util.k8s_status:
-        status: "{{ {'copies': copied.results | length - taken | length, 'conflicts': taken | length} }}"
+        status: >-
+          {{ {'copies': tally.copies, 'conflicts': tally.conflicts, 'refusals': tally.refused | length,
+              'message': 'The API server refused ' ~ tally.refused[:5] | join(', ') if tally.refused else none} }}
+      when: not deleting

@@ -5,23 +5,30 @@
   vars:
     metadata: "{{ _sample_example_com_kopfexample.metadata }}"
   tasks:
-    - name: Find a Pod that was made for an older spec
+    - name: Find the Pod
       kubernetes.core.k8s_info:
         kind: Pod
         namespace: "{{ metadata.namespace }}"
-        label_selectors:
-          - sample.example.com/kopfexample={{ metadata.uid }}
-          - sample.example.com/generation!={{ metadata.generation }}
-      register: outdated
+        name: "{{ metadata.name }}-busybox"
+      register: found
 
-    - name: Remove it, because a Pod cannot be edited
+    - name: Leave someone else's Pod alone
+      ansible.builtin.fail:
+        msg: Pod {{ metadata.name }}-busybox was not made by this KopfExample. Choose another name.
+      when:
+        - found.resources | length > 0
+        - metadata.uid not in found.resources[0].metadata.ownerReferences | default([]) | map(attribute='uid')
+
+    - name: Remove a Pod that was made for an older spec, because a Pod cannot be edited
       kubernetes.core.k8s:
         state: absent
         kind: Pod
         namespace: "{{ metadata.namespace }}"
-        name: "{{ outdated.resources[0].metadata.name }}"
+        name: "{{ metadata.name }}-busybox"
         wait: true
-      when: outdated.resources | length > 0
+      when:
+        - found.resources | length > 0
+        - found.resources[0].metadata.labels['sample.example.com/generation'] | default('') != metadata.generation | string
 
     - name: Start the Pod, which the resource then owns
       kubernetes.core.k8s:

@@ -94,9 +94,8 @@ spec:
     enabled: false
   customresourcedefinitions:
     owned:
-    - description: 'A Java Pod that is given a repository and its credentials as arguments.
-        A Pod''s arguments cannot change, so after an edit delete the Pod: it comes
-        back with the new ones.'
+    - description: A Java Pod that is given a repository and its credentials as arguments.
+        A Pod's arguments cannot change, so an edit replaces the Pod.
       displayName: Myapiname
       kind: Myapiname
       name: myapinames.sample.example.com
@@ -184,8 +183,7 @@ spec:
         - urn:alm:descriptor:io.kubernetes.phase
       version: v1
     - description: A Namespace, and a Deployment in it. Deleting the Demo removes
-        what it made, never a Namespace that was there before. Whoever may create
-        a Demo can run Pods in any namespace.
+        what it made, but never a Namespace that holds anything of anyone else's.
       displayName: Demo
       kind: Demo
       name: demos.sample.example.com
@@ -197,7 +195,8 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: The Namespace, which is made if it is missing.
+      - description: The Namespace, which is made if it is missing. One that exists
+          must be the Demo's own, or have the label sample.example.com/allow-demos=true.
         displayName: Namespace
         path: namespace
         x-descriptors:
@@ -236,7 +235,8 @@ spec:
       version: v1
     - description: A Deployment and a Service, both named after this resource. Its
         labels are mirrored to the Deployment. A missing or zero value fails until
-        the resource is edited.
+        the resource is edited. It never changes a Deployment or a Service that it
+        did not make.
       displayName: AppDeployment
       kind: AppDeployment
       name: appdeployments.sample.example.com
@@ -336,6 +336,11 @@ spec:
         path: copies
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: Names the first few of the refused copies.
+        displayName: Message
+        path: message
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: The generation that this status describes.
         displayName: Observed generation
         path: observedGeneration
@@ -346,6 +351,12 @@ spec:
         path: phase
         x-descriptors:
         - urn:alm:descriptor:io.kubernetes.phase
+      - description: How many copies the API server refused to write or remove, as
+          a quota or a policy may.
+        displayName: Refusals
+        path: refusals
+        x-descriptors:
+        - urn:alm:descriptor:text
       version: v1
   description: |
     Five small operators, each one Ansible playbook, run inside one Go process.
@@ -358,8 +369,9 @@ spec:
     | AppDeployment | A Deployment and its Service |
     | Copyrator | Copies of ConfigMaps or Secrets, in every namespace |
 
-    Demo and Copyrator act across the whole cluster in every install mode.
-    Let only administrators create them.
+    Demo and Copyrator reach other namespaces in every install mode. A Demo runs in its own
+    namespace, in one that it made, or in one that is labelled `sample.example.com/allow-demos=true`.
+    Let only administrators create a Copyrator.
   displayName: Playbook Operator
   icon:
   - base64data: PHN2ZyB4bWxucz0iaHR0cDovL3d3dy53My5vcmcvMjAwMC9zdmciIHZpZXdCb3g9IjAgMCA5NiA5NiI+CiAgPHJlY3Qgd2lkdGg9Ijk2IiBoZWlnaHQ9Ijk2IiByeD0iMjAiIGZpbGw9IiMxNzQxNWYiLz4KICA8cGF0aCBkPSJNNDUgMjhjLTgtNS0xOS02LTI5LTR2NDRjMTAtMiAyMS0xIDI5IDR6bTYgMGM4LTUgMTktNiAyOS00djQ0Yy0xMC0yLTIxLTEtMjkgNHoiIGZpbGw9IiNmZmYiLz4KICA8cGF0aCBkPSJNMjIgMzdoMTZNMjIgNDZoMTZNMjIgNTVoMTAiIHN0cm9rZT0iIzE3NDE1ZiIgc3Ryb2tlLXdpZHRoPSI0IiBzdHJva2UtbGluZWNhcD0icm91bmQiLz4KICA8cGF0aCBkPSJNNTkgMzZ2MjFsMTYtMTAuNXoiIGZpbGw9IiNmMDhjMWEiLz4KPC9zdmc+Cg==
@@ -460,6 +472,85 @@ spec:
           - create
           - update
           - delete
+        - apiGroups:
+          - ""
+          resources:
+          - endpoints
+          - limitranges
+          - persistentvolumeclaims
+          - podtemplates
+          - replicationcontrollers
+          - resourcequotas
+          - serviceaccounts
+          verbs:
+          - list
+        - apiGroups:
+          - apps
+          resources:
+          - controllerrevisions
+          - daemonsets
+          - replicasets
+          - statefulsets
+          verbs:
+          - list
+        - apiGroups:
+          - autoscaling
+          resources:
+          - horizontalpodautoscalers
+          verbs:
+          - list
+        - apiGroups:
+          - batch
+          resources:
+          - cronjobs
+          - jobs
+          verbs:
+          - list
+        - apiGroups:
+          - coordination.k8s.io
+          resources:
+          - leases
+          verbs:
+          - list
+        - apiGroups:
+          - discovery.k8s.io
+          resources:
+          - endpointslices
+          verbs:
+          - list
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingresses
+          - networkpolicies
+          verbs:
+          - list
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - list
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - rolebindings
+          - roles
+          verbs:
+          - list
+        - apiGroups:
+          - resource.k8s.io
+          resources:
+          - resourceclaims
+          - resourceclaimtemplates
+          verbs:
+          - list
+        - apiGroups:
+          - storage.k8s.io
+          resources:
+          - csistoragecapacities
+          verbs:
+          - list
         - apiGroups:
           - authentication.k8s.io
           resources:

@@ -35,7 +35,8 @@ spec:
       openAPIV3Schema:
         description: A Deployment and a Service, both named after this resource. Its
           labels are mirrored to the Deployment. A missing or zero value fails until
-          the resource is edited.
+          the resource is edited. It never changes a Deployment or a Service that
+          it did not make.
         properties:
           apiVersion:
             type: string

@@ -24,6 +24,9 @@ spec:
     - jsonPath: .status.conflicts
       name: Conflicts
       type: integer
+    - jsonPath: .status.refusals
+      name: Refusals
+      type: integer
     - jsonPath: .status.phase
       name: Phase
       type: string
@@ -89,6 +92,9 @@ spec:
               copies:
                 description: How many copies there are.
                 type: integer
+              message:
+                description: Names the first few of the refused copies.
+                type: string
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
@@ -96,6 +102,10 @@ spec:
               phase:
                 description: Running, Ready or Failed.
                 type: string
+              refusals:
+                description: How many copies the API server refused to write or remove,
+                  as a quota or a policy may.
+                type: integer
             type: object
         required:
         - spec

@@ -35,8 +35,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: A Namespace, and a Deployment in it. Deleting the Demo removes
-          what it made, never a Namespace that was there before. Whoever may create
-          a Demo can run Pods in any namespace.
+          what it made, but never a Namespace that holds anything of anyone else's.
         properties:
           apiVersion:
             type: string
@@ -56,7 +55,8 @@ spec:
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
               namespace:
-                description: The Namespace, which is made if it is missing.
+                description: The Namespace, which is made if it is missing. One that
+                  exists must be the Demo's own, or have the label sample.example.com/allow-demos=true.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string

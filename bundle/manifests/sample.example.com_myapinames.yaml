@@ -27,9 +27,8 @@ spec:
     name: v1
     schema:
       openAPIV3Schema:
-        description: 'A Java Pod that is given a repository and its credentials as
-          arguments. A Pod''s arguments cannot change, so after an edit delete the
-          Pod: it comes back with the new ones.'
+        description: A Java Pod that is given a repository and its credentials as
+          arguments. A Pod's arguments cannot change, so an edit replaces the Pod.
         properties:
           apiVersion:
             type: string

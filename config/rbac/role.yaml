@@ -36,3 +36,18 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch, create, update, delete]
+  # Demo looks through a Namespace before it deletes it, and leaves it if there is a kind
+  # that it may not list. These are Kubernetes' own: add the other kinds of your cluster.
+  - apiGroups: [""]
+    resources: [endpoints, limitranges, persistentvolumeclaims, podtemplates, replicationcontrollers, resourcequotas, serviceaccounts]
+    verbs: [list]
+  - {apiGroups: [apps], resources: [controllerrevisions, daemonsets, replicasets, statefulsets], verbs: [list]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list]}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings, roles], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [csistoragecapacities], verbs: [list]}

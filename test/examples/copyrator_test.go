@@ -170,3 +170,51 @@ func TestCopyratorTakesOnlyLabelsAsASelector(t *testing.T) {
 		}
 	}
 }
+
+func TestCopyratorGoesOnPastOneBadCopy(t *testing.T) {
+	c := newCluster(t)
+	const frozen = "ConfigMap/$NAMESPACE-frozen/motd"
+	for _, suffix := range []string{"barred", "frozen", "later"} {
+		c.addNamespace(suffix)
+	}
+	// With no controller to count what is used, this quota refuses every ConfigMap.
+	c.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: none, namespace: $NAMESPACE-barred}, spec: {hard: {configmaps: '0'}}}")
+	c.PatchStatus("ResourceQuota/$NAMESPACE-barred/none", "status: {hard: {configmaps: '0'}, used: {configmaps: '0'}}")
+	defer c.Delete("ResourceQuota/$NAMESPACE-barred/none")
+	c.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: motd, labels: " + shared + "}, data: {text: first}}")
+	c.addCopyrator("configmap")
+	ready := c.awaitPhase(copyrator, "Ready")
+	c.expect(ready, "status.refusals", "1")
+	c.expect(ready, "status.message", "The API server refused $NAMESPACE-barred/motd")
+
+	c.whileDown(func() {
+		c.Patch(frozen, "immutable: true")
+		c.Patch("ConfigMap/motd", "data: {text: second}")
+	})
+	c.operator.Await("Run succeeded", "name", c.Namespace)
+	for _, copied := range []string{frozen, "ConfigMap/$NAMESPACE-later/motd"} {
+		c.expect(c.Get(copied), "data.text", "second")
+	}
+	c.Delete(copyrator)
+	c.AwaitGone(copyrator)
+	c.expectNoCopies()
+}
+
+// This comes last, because its namespaces would slow the others.
+func TestCopyratorCopiesALargeObjectWidely(t *testing.T) {
+	c := newCluster(t)
+	for i := range 100 {
+		c.addNamespace(fmt.Sprint(i))
+	}
+	large := strings.Repeat("x", 480_000)
+	c.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: large, labels: " + shared + "}, data: {text: " + large + "}}")
+	c.addCopyrator("configmap")
+	c.awaitPhase(copyrator, "Ready")
+	c.expectQuietRestart(copyrator)
+	if at(c.Get("ConfigMap/$NAMESPACE-99/large"), "data.text") != large {
+		t.Error("the last copy is not whole")
+	}
+	c.Delete(copyrator)
+	c.AwaitGone(copyrator)
+	c.expectNoCopies()
+}

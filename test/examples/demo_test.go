@@ -1,6 +1,7 @@
 package examples_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
+
+const optIn = "{sample.example.com/allow-demos: 'true'}"
 
 // isGoing reports whether an object has been deleted. With no namespace
 // controller, a Namespace lingers.
@@ -37,6 +40,11 @@ func TestDemoRemovesWhatItMade(t *testing.T) {
 	}
 	c.expect(c.Get(first), "spec.replicas", "0")
 
+	// What Kubernetes' controllers would have added.
+	c.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: $NAMESPACE-a}}")
+	c.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: kube-root-ca.crt, namespace: $NAMESPACE-a}}")
+	c.Create("{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: $NAMESPACE-a, labels: " +
+		at(c.Get(first), "spec.template.metadata.labels") + "}, spec: {containers: [{name: app, image: nginx}]}}")
 	c.Patch(resource, "spec: {namespace: $NAMESPACE-b, name: api}")
 	c.awaitPhase(resource, "Ready")
 	if c.Get(first) != nil || !c.isGoing("Namespace/$NAMESPACE-a") || c.Get(second) == nil {
@@ -53,15 +61,12 @@ func TestDemoRemovesWhatItMade(t *testing.T) {
 func TestDemoLeavesWhatWasThere(t *testing.T) {
 	c := newCluster(t)
 	const deployment = "apps/v1 Deployment/$NAMESPACE-old/web"
-	namespace := c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NAMESPACE-old}}")
+	namespace := c.Create("{apiVersion: v1, kind: Namespace, metadata: {name: $NAMESPACE-old, labels: " + optIn + "}}")
 	guest := c.add("Demo/guest", "{namespace: $NAMESPACE-old, name: web, image: first}")
 	c.awaitPhase(guest, "Ready")
 
 	rival := c.add("Demo/rival", "{namespace: $NAMESPACE-old, name: web, image: second}")
-	failure := operatortest.Condition(c.awaitPhase(rival, "Failed"), "Failure")
-	if message := failure.String("message"); !strings.Contains(message, "was not made by this Demo") {
-		t.Errorf("the failure is %q", message)
-	}
+	c.expectFailure(rival, "was not made by this Demo")
 	c.Delete(rival)
 	c.AwaitGone(rival)
 	c.expect(c.Get(deployment), "spec.template.spec.containers.0.image", "first")
@@ -71,7 +76,7 @@ func TestDemoLeavesWhatWasThere(t *testing.T) {
 	if c.Get(deployment) != nil {
 		t.Error("the Deployment is still there")
 	}
-	c.expect(c.Get("Namespace/$NAMESPACE-old"), "metadata.resourceVersion", quote(at(namespace, "metadata.resourceVersion")))
+	c.expectUnchanged("Namespace/$NAMESPACE-old", namespace)
 }
 
 func TestDemoBringsBackItsNamespace(t *testing.T) {
@@ -88,4 +93,73 @@ func TestDemoBringsBackItsNamespace(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Await(name, func(namespace *value.Map) bool { return at(namespace, "metadata.uid") != at(lost, "metadata.uid") })
+}
+
+func TestDemoRunsOnlyWhereItMay(t *testing.T) {
+	c := newCluster(t)
+	const home, guest = "apps/v1 Deployment/web", "apps/v1 Deployment/$NAMESPACE-theirs/web"
+	c.addNamespace("theirs")
+	resource := c.add("Demo/roamer", "{namespace: $NAMESPACE, name: web, image: first}")
+	c.awaitPhase(resource, "Ready")
+	for _, namespace := range []string{"kube-system", "kube-$NAMESPACE", "$NAMESPACE-theirs"} {
+		c.Patch(resource, "spec: {namespace: "+namespace+"}")
+		c.expectFailure(resource, "is not open to this Demo")
+		if c.Get("apps/v1 Deployment/"+namespace+"/web") != nil || c.Get(home) == nil {
+			t.Errorf("the Demo moved to %s", namespace)
+		}
+	}
+	c.Patch("Namespace/$NAMESPACE-theirs", "metadata: {labels: "+optIn+"}")
+	c.awaitPhase(resource, "Ready")
+
+	// This is also how a Demo from before there was a label finds itself.
+	c.Patch("Namespace/$NAMESPACE-theirs", "metadata: {labels: {sample.example.com/allow-demos: null}}")
+	c.expectQuietRestart(resource)
+	running := c.Get(guest)
+	for _, edit := range []string{"{image: second}", "{image: first, size: 5}", "{size: 1, name: other}"} {
+		c.Patch(resource, "spec: "+edit)
+		c.expectFailure(resource, "is not open to this Demo")
+		c.expectUnchanged(guest, running)
+	}
+	c.Delete(resource)
+	c.AwaitGone(resource)
+	if c.Get(guest) != nil || c.isGoing("Namespace/$NAMESPACE-theirs") {
+		t.Error("the Demo did not remove its Deployment, and that alone")
+	}
+}
+
+func TestDemoKeepsANamespaceThatOthersUse(t *testing.T) {
+	c := newCluster(t)
+	c.Define(operatortest.Definition{Kind: "Ledger"})
+	defer c.Delete("CustomResourceDefinition/ledgers.$GROUP") // the Demos of other tests may not list it
+	c.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $GROUP},
+		rules: [{apiGroups: [$GROUP], resources: [ledgers], verbs: [list]}]}`)
+	c.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $GROUP},
+		roleRef: {kind: ClusterRole, name: $GROUP}, subjects: [{kind: ServiceAccount, name: least, namespace: $NAMESPACE}]}`)
+	c.whileDown(func() {
+		c.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+			if strings.HasSuffix(r.URL.Path, "-unlisted/persistentvolumeclaims") {
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			forward.ServeHTTP(w, r)
+		})
+	})
+	resource := c.add("Demo/host", "{namespace: $NAMESPACE-secret, name: web, image: nginx}")
+	c.awaitPhase(resource, "Ready")
+	c.Create("{apiVersion: v1, kind: Secret, metadata: {name: default, namespace: $NAMESPACE-secret}}")
+	for _, next := range []string{"unlisted", "empty", "custom"} {
+		c.Patch(resource, "spec: {namespace: $NAMESPACE-"+next+"}")
+		c.awaitPhase(resource, "Ready")
+	}
+	c.Create("{apiVersion: $GROUP/v1, kind: Ledger, metadata: {name: books, namespace: $NAMESPACE-custom}}")
+	c.Delete(resource)
+	c.AwaitGone(resource)
+	if !c.isGoing("Namespace/$NAMESPACE-empty") {
+		t.Error("the Namespace that nobody used is still there")
+	}
+	for _, suffix := range []string{"secret", "unlisted", "custom"} {
+		if c.isGoing("Namespace/$NAMESPACE-"+suffix) || c.Get("apps/v1 Deployment/$NAMESPACE-"+suffix+"/web") != nil {
+			t.Errorf("%s: the Demo did not remove its Deployment, and that alone", suffix)
+		}
+	}
 }

@@ -63,6 +63,20 @@ func (c *cluster) awaitPhase(resource, phase string) *value.Map {
 	})
 }
 
+// expectFailure waits until a resource's present spec has failed, and checks the message.
+func (c *cluster) expectFailure(resource, want string) {
+	c.t.Helper()
+	if message := operatortest.Condition(c.awaitPhase(resource, "Failed"), "Failure").String("message"); !strings.Contains(message, want) {
+		c.t.Errorf("the failure of %s is %q, want %q in it", resource, message, want)
+	}
+}
+
+// expectUnchanged checks that nothing has written to an object since it was as before.
+func (c *cluster) expectUnchanged(name string, before *value.Map) {
+	c.t.Helper()
+	c.expect(c.Get(name), "metadata.resourceVersion", quote(at(before, "metadata.resourceVersion")))
+}
+
 // whileDown stops the operator, calls change and starts another.
 func (c *cluster) whileDown(change func()) {
 	c.t.Helper()
@@ -116,4 +130,25 @@ func at(object *value.Map, path string) string { return value.Str(dig(object, pa
 func quote(text string) string {
 	quoted, _ := json.Marshal(text) // text always can be
 	return string(quoted)
+}
+
+func TestATakenNameIsLeftAlone(t *testing.T) {
+	c := newCluster(t)
+	const pod = "spec: {containers: [{name: busybox, image: theirs}, {name: ibmjava, image: theirs}]}"
+	const app = "{replica: 1, image: nginx, svcPort: 80}"
+	for _, test := range []struct{ resource, spec, child, manifest string }{
+		{"AppDeployment/db", app, "Service/db", "{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 5432}]}}"},
+		{"AppDeployment/api", app, "apps/v1 Deployment/api", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: api},
+			spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, ` + pod + "}}}"},
+		{"KopfExample/job", "{}", "Pod/job-busybox", "{apiVersion: v1, kind: Pod, metadata: {name: job-busybox}, " + pod + "}"},
+		{"Myapiname/job", "{repository_url: a, admin_user_id: b, password: c0ffee}", "Pod/job-ibmjava", "{apiVersion: v1, kind: Pod, metadata: {name: job-ibmjava}, " + pod + "}"},
+	} {
+		theirs := c.Create(test.manifest)
+		c.expectFailure(c.add(test.resource, test.spec), "was not made by this")
+		c.expectUnchanged(test.child, theirs)
+		c.Delete(test.resource)
+	}
+	if c.Get("apps/v1 Deployment/db") != nil {
+		t.Error("half of a refused AppDeployment was made")
+	}
 }

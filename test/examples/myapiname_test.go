@@ -2,6 +2,7 @@ package examples_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -18,12 +19,12 @@ func TestMyapiname(t *testing.T) {
 	c.expect(owner, "status.phase", "Ready")
 	c.expectQuietRestart(resource)
 
-	// As its CRD says, an edit takes effect once the Pod has been deleted.
 	c.Patch(resource, "spec: {password: second}")
-	c.AwaitCondition(resource, "Failure")
-	c.Delete("Pod/java-ibmjava")
-	c.AwaitCondition(resource, "Successful")
+	c.awaitPhase(resource, "Ready")
 	c.expect(c.Get("Pod/java-ibmjava"), "spec.containers.0.args", "['https://example.com/a.git', admin, second]")
+	if log := c.operator.Output(); strings.Contains(log, "Run failed") {
+		t.Errorf("a run failed on the way:\n%s", log)
+	}
 
 	c.Delete("Pod/java-ibmjava")
 	c.Await("Pod/java-ibmjava", func(*value.Map) bool { return true })
@@ -36,4 +37,5 @@ func TestMyapinameKeepsEachValueWhole(t *testing.T) {
 		c.AwaitCondition(c.add(fmt.Sprint("Myapiname/", i), spec), "Successful")
 		c.expect(c.Get(fmt.Sprintf("Pod/%d-ibmjava", i)), "spec.containers.0.args", fmt.Sprintf("[%[1]s, %[1]s, %[1]s]", quote(text)))
 	}
+	c.expectQuietRestart("Myapiname/9") // no value looks like an edit
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // commonRole returns the rights that both `playbook-operator rbac` and config/rbac
-// give. What works with those works with either role alone.
+// give.
 func (c *cluster) commonRole() string {
 	c.t.Helper()
 	must := func(err error) {
@@ -35,7 +35,9 @@ func (c *cluster) commonRole() string {
 			}
 		}
 	}
-	role.Rules = common
+	// `rbac` cannot know the kinds that a Demo discovers, and says to add them by hand.
+	discovered := slices.DeleteFunc(shipped.Rules, func(rule rbacv1.PolicyRule) bool { return !slices.Equal(rule.Verbs, []string{"list"}) })
+	role.Rules = slices.Concat(common, discovered)
 	text, err = yaml.Marshal(role)
 	must(err)
 	return string(text)

@@ -29,7 +29,7 @@ spec:
           description: >-
             A Deployment and a Service, both named after this resource. Its labels are
             mirrored to the Deployment. A missing or zero value fails until the resource is
-            edited.
+            edited. It never changes a Deployment or a Service that it did not make.
           type: object
           properties:
             apiVersion: {type: string}

@@ -22,6 +22,7 @@ spec:
         - {name: Source, type: string, jsonPath: .spec.sourceNamespace}
         - {name: Copies, type: integer, jsonPath: .status.copies}
         - {name: Conflicts, type: integer, jsonPath: .status.conflicts}
+        - {name: Refusals, type: integer, jsonPath: .status.refusals}
         - {name: Phase, type: string, jsonPath: .status.phase}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
@@ -71,6 +72,12 @@ spec:
                 conflicts:
                   description: How many copies were not made, because another object has the name.
                   type: integer
+                refusals:
+                  description: How many copies the API server refused to write or remove, as a quota or a policy may.
+                  type: integer
+                message:
+                  description: Names the first few of the refused copies.
+                  type: string
                 phase:
                   description: Running, Ready or Failed.
                   type: string

@@ -28,8 +28,7 @@ spec:
         openAPIV3Schema:
           description: >-
             A Namespace, and a Deployment in it. Deleting the Demo removes what it made,
-            never a Namespace that was there before. Whoever may create a Demo can run Pods
-            in any namespace.
+            but never a Namespace that holds anything of anyone else's.
           type: object
           required: [spec]
           properties:
@@ -41,7 +40,9 @@ spec:
               required: [namespace, name, image]
               properties:
                 namespace:
-                  description: The Namespace, which is made if it is missing.
+                  description: >-
+                    The Namespace, which is made if it is missing. One that exists must be the
+                    Demo's own, or have the label sample.example.com/allow-demos=true.
                   type: string
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$

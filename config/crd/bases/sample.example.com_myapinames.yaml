@@ -26,8 +26,7 @@ spec:
         openAPIV3Schema:
           description: >-
             A Java Pod that is given a repository and its credentials as arguments. A Pod's
-            arguments cannot change, so after an edit delete the Pod: it comes back with the
-            new ones.
+            arguments cannot change, so an edit replaces the Pod.
           type: object
           required: [spec]
           properties:

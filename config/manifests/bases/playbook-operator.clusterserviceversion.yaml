@@ -33,8 +33,9 @@ spec:
     | AppDeployment | A Deployment and its Service |
     | Copyrator | Copies of ConfigMaps or Secrets, in every namespace |
 
-    Demo and Copyrator act across the whole cluster in every install mode.
-    Let only administrators create them.
+    Demo and Copyrator reach other namespaces in every install mode. A Demo runs in its own
+    namespace, in one that it made, or in one that is labelled `sample.example.com/allow-demos=true`.
+    Let only administrators create a Copyrator.
   keywords: [ansible, playbook, example]
   maturity: alpha
   minKubeVersion: 1.29.0

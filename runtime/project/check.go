@@ -60,7 +60,12 @@ type CheckReport struct {
 // Check reads all that the watches can reach, and runs none of it. The project's
 // mistakes are findings: the error is for a watches file that cannot be opened.
 func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
-	p = p.withImageExtensions().forPreview(PreviewOptions{})
+	settings, err := p.previewSettings(PreviewOptions{})
+	if err != nil {
+		return nil, err
+	}
+	settings.JinjaExtensions = append(settings.JinjaExtensions, p.imageExtensions()...)
+	p = assemble(settings, p.options)
 	defer p.Close()
 	file, err := p.watches(options.WatchesFile)
 	if mistake, ok := errors.AsType[*watches.Error](err); !ok && err != nil {
@@ -81,17 +86,10 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 	return report, nil
 }
 
-// withImageExtensions returns a copy of p, for forPreview, whose settings have
-// the Jinja extensions that its Dockerfile or its manifests switch on.
-func (p *Project) withImageExtensions() *Project {
-	inImage, files := *p, p.analysed(&watches.File{})
-	inImage.settings = new(*p.settings)
-	for _, extension := range []string{"jinja2.ext.do", "jinja2.ext.loopcontrols"} {
-		if files.Mentions(extension) {
-			inImage.settings.JinjaExtensions = append(slices.Clip(inImage.settings.JinjaExtensions), extension)
-		}
-	}
-	return &inImage
+// imageExtensions lists the Jinja extensions that the project's Dockerfile or its manifests switch on.
+func (p *Project) imageExtensions() []string {
+	files := p.analysed(&watches.File{})
+	return slices.DeleteFunc([]string{"jinja2.ext.do", "jinja2.ext.loopcontrols"}, func(extension string) bool { return !files.Mentions(extension) })
 }
 
 func (p *Project) analysed(file *watches.File) *analysis.Project {

@@ -26,7 +26,9 @@ func (p *Project) Diff(ctx context.Context, path string, options DiffOptions) (d
 	if err != nil {
 		return false, err
 	}
-	p = p.forPreview(options.PreviewOptions)
+	if p, err = p.forPreview(options.PreviewOptions); err != nil {
+		return false, err
+	}
 	defer p.Close()
 	stage, err := p.stage(path, options.PreviewOptions, config)
 	if err != nil {

@@ -25,7 +25,7 @@ type EvalOptions struct {
 // Eval evaluates a template as it would be in a task's argument.
 func (p *Project) Eval(ctx context.Context, template string, options EvalOptions) (value.Value, error) {
 	extra, err := p.extraVars(options.ExtraVars)
-	if err != nil {
+	if err = cmp.Or(p.configErr, err); err != nil {
 		return nil, err
 	}
 	var given variables.Set

@@ -38,7 +38,7 @@ type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
 // neither rescued nor ignored, with its file, line and task.
 func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (Recap, error) {
 	extra, err := p.extraVars(options.ExtraVars)
-	if err != nil {
+	if err = cmp.Or(p.configErr, err); err != nil {
 		return Recap{}, err
 	}
 	book, err := p.loader.Playbook(path)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 )
@@ -52,10 +54,25 @@ type stage struct {
 }
 
 // forPreview returns the project as a preview reads it. It must be closed.
-func (p *Project) forPreview(options PreviewOptions) *Project {
-	settings := new(*p.settings)
-	settings.OutsideImage, settings.NoVaultScripts = true, !slices.Contains(options.Allow, "programs")
-	return assemble(settings, Options{Registry: p.registry})
+func (p *Project) forPreview(options PreviewOptions) (*Project, error) {
+	settings, err := p.previewSettings(options)
+	if err != nil {
+		return nil, err
+	}
+	return assemble(settings, p.options), nil
+}
+
+// previewSettings returns those that the operator will have in its image.
+func (p *Project) previewSettings(options PreviewOptions) (*playbook.Settings, error) {
+	load := playbook.LoadOperatorSettings
+	if _, err := os.Stat(p.settings.Abs(playbook.LocalConfig)); err == nil && p.analysed(&watches.File{}).InstallsConfig() {
+		load = playbook.LoadSettings
+	}
+	settings, err := load(p.dir, p.options.Getenv)
+	if err == nil {
+		settings.OutsideImage, settings.NoVaultScripts = true, !slices.Contains(options.Allow, "programs")
+	}
+	return settings, err
 }
 
 // stage reads the file at path, which must hold a watched resource. live may be nil.

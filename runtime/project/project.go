@@ -35,9 +35,16 @@ type Project struct {
 	engine   *engine.Engine
 	registry *plugin.Registry
 	leave    func()
+	// options are those of Load.
+	options Options
+	// configErr is a mistake in the folder's ansible.cfg, which fails only what reads that file.
+	configErr error
 }
 
 // Load reads the settings of the project in dir. Its other files are read when they are needed.
+//
+// An ansible.cfg in dir applies to Play and Eval. As under ansible-operator it does not
+// apply to Run, and to what models Run only if the project's image installs it.
 func Load(dir string, options Options) (*Project, error) {
 	if options.Registry == nil {
 		return nil, errors.New("project.Load needs a Registry: pass modules.Registry()")
@@ -48,17 +55,31 @@ func Load(dir string, options Options) (*Project, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	settings, err := playbook.LoadSettings(dir, options.Getenv)
+	settings, configErr := playbook.LoadSettings(dir, options.Getenv)
+	if configErr != nil {
+		var err error
+		if settings, err = playbook.LoadOperatorSettings(dir, options.Getenv); err != nil {
+			return nil, configErr
+		}
+	}
+	p := assemble(settings, options)
+	p.configErr = configErr
+	return p, nil
+}
+
+// forOperator returns the project as Run reads it, with a further inventory or
+// vault passwords. It must be closed.
+func (p *Project) forOperator(further Options) (*Project, error) {
+	settings, err := playbook.LoadOperatorSettings(p.dir, p.options.Getenv)
 	if err != nil {
 		return nil, err
 	}
+	options := p.options
+	if len(further.Inventory) > 0 {
+		options.Inventory = further.Inventory
+	}
+	options.VaultPasswordFiles = slices.Concat(further.VaultPasswordFiles, options.VaultPasswordFiles)
 	return assemble(settings, options), nil
-}
-
-// with returns a project that has further paths, inventory or vault passwords.
-func (p *Project) with(options Options) *Project {
-	options.Registry = p.registry
-	return assemble(new(*p.settings), options)
 }
 
 // assemble takes over settings.
@@ -83,7 +104,7 @@ func assemble(settings *playbook.Settings, options Options) *Project {
 		Modules: settings.LibraryPath, ModuleUtils: settings.ModuleUtilsPath, Actions: settings.ActionPath,
 		Filters: settings.FilterPath, Tests: settings.TestPath, Lookups: settings.LookupPath,
 	})
-	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, registry), registry: registry, leave: leave}
+	return &Project{dir: settings.Dir, settings: settings, loader: loader, engine: engine.New(loader, registry), registry: registry, leave: leave, options: options}
 }
 
 // Close ends the programs that the project's plugins keep running, such as Python workers.

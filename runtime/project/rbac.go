@@ -38,7 +38,10 @@ type Rights struct {
 
 // RBAC works out the project's rights from its watches and tasks. It needs no cluster.
 func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error) {
-	p = p.forPreview(PreviewOptions{})
+	p, err := p.forPreview(PreviewOptions{})
+	if err != nil {
+		return nil, err
+	}
 	defer p.Close()
 	// A project that cannot start has no rights worth knowing.
 	if _, _, err := p.jobs(options.WatchesFile); err != nil {

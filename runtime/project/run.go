@@ -90,7 +90,9 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 	if err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
-	p = p.with(arguments.load)
+	if p, err = p.forOperator(arguments.load); err != nil {
+		return err
+	}
 	defer p.Close()
 	operator := options.forController()
 	operator.Engine, operator.Play = p.engine, arguments.play

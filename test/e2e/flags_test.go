@@ -188,3 +188,12 @@ func TestMistakesGiveOneMessage(t *testing.T) {
 		})
 	}
 }
+
+func TestAnOperatorReadsNoConfigFromItsWorkingDirectory(t *testing.T) {
+	a := newApp(t, "", "- assert: {that: \"lookup('config', 'DEFAULT_HASH_BEHAVIOUR') == 'replace'\"}")
+	a.Write("ansible.cfg", "[defaults]\nhash_behaviour = merge")
+	operator := a.run()
+	a.add("shop", "")
+	a.awaitConditions("shop", afterSuccess)
+	expect(t, "the log names the file", strings.Contains(operator.Output(), "ansible.cfg:1:1: an operator does not read"), true)
+}

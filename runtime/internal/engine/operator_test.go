@@ -223,3 +223,23 @@ func TestAResourceCannotNameAMagicFact(t *testing.T) {
 `)
 	f.wantNotes(f.run(asOperator(value.MapOf("names", value.NewList("vars", "ansible_env", "size")))), "True False spec")
 }
+
+// ansible-core 2.17 gives the same.
+func TestVarsFilesFollowATaskThatWritesThem(t *testing.T) {
+	f := newFixture(t)
+	f.write("old.yml", "size: 1")
+	f.write("a.yml", "which: a")
+	f.write("b.yml", "which: b")
+	f.write("play.yml", `
+- hosts: localhost
+  gather_facts: false
+  vars: {flavour: a}
+  vars_files: [old.yml, new.yml, "{{ flavour }}.yml"]
+  tasks:
+    - copy: {content: "size: 2", dest: old.yml}
+    - copy: {content: "made: yes", dest: new.yml}
+    - set_fact: {flavour: b}
+    - note: "{{ size }} {{ made | default('unset') }} {{ which }}"
+`)
+	f.wantNotes(f.run(engine.Options{}), "2 True a")
+}

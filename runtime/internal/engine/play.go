@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -27,6 +25,8 @@ type playRun struct {
 	last *step
 
 	playVars, fileVars *value.Map
+	// varsFiles holds the evaluated names of each entry of vars_files.
+	varsFiles [][]value.Value
 	// varsFilesPending says that the name of one of vars_files is still undefined.
 	varsFilesPending bool
 
@@ -155,42 +155,6 @@ func (p *playRun) start() error {
 	}
 	p.emit(event)
 	return nil
-}
-
-// loadVarsFiles reads vars_files. It is called before the host is known and again after.
-// As in Ansible, a file that is missing or whose name is undefined is passed over.
-func (p *playRun) loadVarsFiles() error {
-	p.fileVars, p.varsFilesPending = nil, false
-	for _, names := range p.play.VarsFiles {
-		vars, err := p.firstVarsFile(names)
-		switch {
-		case isUndefined(err):
-			p.varsFilesPending = true
-		case errors.Is(err, fs.ErrNotExist):
-			if p.target != nil {
-				p.warn(p.play.Position, "vars_files: %v", err)
-			}
-		case err != nil:
-			return fmt.Errorf("vars_files: %w", err)
-		}
-		p.fileVars = p.loader.Combine(p.fileVars, vars)
-	}
-	return nil
-}
-
-func (p *playRun) firstVarsFile(names []value.Value) (vars *value.Map, err error) {
-	for _, raw := range names {
-		here := p.place(p.root)
-		name := here.text("vars_files", raw)
-		if here.err != nil {
-			return nil, here.err
-		}
-		var path string
-		if path, err = here.FindFile("vars", name); err == nil {
-			return here.scope().LoadVars(path)
-		}
-	}
-	return nil, err
 }
 
 // planPlay returns the sections after each of which handlers run.

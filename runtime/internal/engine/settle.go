@@ -38,6 +38,11 @@ func (t *taskRun) settle(res *result) flow {
 	if t.task.Register != "" {
 		t.target.setFacts.Set(t.task.Register, value.Freeze(res.data))
 	}
+	if status != Skipped {
+		if err := t.rereadVarsFiles(); err != nil {
+			return t.stop(t.task.Position, t.name(), err)
+		}
+	}
 	t.noteUnknown(res)
 	switch {
 	case status == Failed:

@@ -1,9 +1,11 @@
 package playbook
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -110,12 +112,38 @@ func (s *Settings) table(getenv func(string) string) []setting {
 // LoadSettings reads the ANSIBLE_ variables and the first of $ANSIBLE_CONFIG,
 // dir/ansible.cfg, ~/.ansible.cfg and /etc/ansible/ansible.cfg.
 func LoadSettings(dir string, getenv func(string) string) (*Settings, error) {
+	return loadSettings(dir, getenv, LocalConfig, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+}
+
+// LocalConfig is the file of settings that ansible-playbook looks for in its working directory.
+const LocalConfig = "ansible.cfg"
+
+// LoadOperatorSettings is LoadSettings without dir/ansible.cfg. ansible-operator runs
+// ansible-playbook in a folder of the resource's own, so that file never applies there.
+func LoadOperatorSettings(dir string, getenv func(string) string) (*Settings, error) {
+	s, err := loadSettings(dir, getenv, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+	if err != nil {
+		return nil, err
+	}
+	path := s.Abs(LocalConfig)
+	local, err := os.ReadFile(path)
+	// An image may hold a copy of the file in a place that does apply.
+	if read, _ := os.ReadFile(s.File); err == nil && !bytes.Equal(local, read) {
+		s.Warnings = append(s.Warnings, &Error{Position: Position{File: path, Line: 1, Column: 1}, Err: ErrUnreadConfig})
+	}
+	return s, nil
+}
+
+// ErrUnreadConfig is the warning for a project's ansible.cfg that does not apply.
+var ErrUnreadConfig = errors.New("an operator does not read this file, as ansible-operator does not; to use it, copy it to /etc/ansible/ansible.cfg in the image, or name it in ANSIBLE_CONFIG")
+
+func loadSettings(dir string, getenv func(string) string, configs ...string) (*Settings, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	s := &Settings{Dir: dir, home: cmp.Or(getenv("HOME"), dir)}
-	s.File = s.findConfig(getenv("ANSIBLE_CONFIG"))
+	s.File = s.findConfig(getenv("ANSIBLE_CONFIG"), configs)
 	entries, err := readConfig(s.File)
 	if err != nil {
 		return nil, err
@@ -172,8 +200,7 @@ func (s *Settings) relocate(path string) string {
 	return path
 }
 
-func (s *Settings) findConfig(chosen string) string {
-	candidates := []string{"ansible.cfg", "~/.ansible.cfg", "/etc/ansible/ansible.cfg"}
+func (s *Settings) findConfig(chosen string, candidates []string) string {
 	if chosen != "" {
 		candidates = append([]string{chosen, filepath.Join(chosen, "ansible.cfg")}, candidates...)
 	}

@@ -60,6 +60,11 @@ func Project(p *analysis.Project, file *watches.File) Report {
 			c.watches(analysis.Warning, err)
 		}
 	}
+	for _, warning := range p.Loader.Settings().Warnings {
+		if errors.Is(warning, playbook.ErrUnreadConfig) {
+			c.addError(warning.Position, analysis.Note, "unread-config", warning.Err, "")
+		}
+	}
 	return c.report()
 }
 

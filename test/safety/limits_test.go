@@ -172,7 +172,7 @@ func archive(t *testing.T, entries, size int) string {
 func TestEachLimitStopsItsRun(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, zeros{}) }))
 	defer server.Close()
-	tried := []string{limit.Programs.Name, limit.ConditionMessage.Name} // these fail no run
+	tried := []string{limit.Programs.Name, limit.LivePrograms.Name, limit.ConditionMessage.Name} // these fail no run
 	for _, e := range excesses(t, server.URL) {
 		tried = append(tried, e.limits)
 		t.Run(e.limits, func(t *testing.T) {

@@ -101,7 +101,7 @@ func TestSecretsReachNothingThatAnOperatorPublishes(t *testing.T) {
 	s.Write("roles/app/tasks/main.yml", `
 - debug: {var: ansible_operator_event}
 - {k8s_info: {kind: Secret, namespace: $NAMESPACE, label_selectors: [listed]}, register: listed}
-- {command: kubectl get secret fetched -o yaml, register: fetched, environment: {PATH: "`+os.Getenv("KUBEBUILDER_ASSETS")+`"}}
+- {command: kubectl get secret fetched --namespace $NAMESPACE -o yaml, register: fetched, environment: {PATH: "`+os.Getenv("KUBEBUILDER_ASSETS")+`"}}
 - k8s: {definition: {apiVersion: v1, kind: Secret, metadata: {name: written, namespace: $NAMESPACE}, stringData: {k: "written {{ word }}"}}}
   vars: {word: `+telltale+`}
 - k8s: {definition: {apiVersion: v1, kind: Secret, metadata: {name: refused, namespace: $NAMESPACE}, data: {k: "not base64 `+telltale+`"}}}

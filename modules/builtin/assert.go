@@ -40,7 +40,7 @@ func assert(_ context.Context, call *plugin.Call) (*value.Map, error) {
 			return nil, err
 		}
 		if !holds {
-			return value.MapOf("failed", true, "evaluated_to", false, "assertion", value.MarkUnsafe(condition), "msg", onFailure), nil
+			return value.MapOf("failed", true, "evaluated_to", false, "assertion", value.Inert(condition), "msg", onFailure), nil
 		}
 	}
 	return value.MapOf("changed", false, "msg", onSuccess), nil
@@ -67,7 +67,7 @@ func conditionsOf(call *plugin.Call) ([]value.Value, error) {
 func assertMessage(args *value.Map, name, fallback string) (value.Value, error) {
 	message := args.Dig(name)
 	if message == nil {
-		return fallback, nil
+		return value.Inert(fallback), nil
 	}
 	lines := []value.Value{message}
 	if list, ok := message.(*value.List); ok {
@@ -78,5 +78,5 @@ func assertMessage(args *value.Map, name, fallback string) (value.Value, error) 
 			return nil, fmt.Errorf("%s holds a value of type %s, want a string or a list of strings", name, value.TypeName(line))
 		}
 	}
-	return message, nil
+	return value.Inert(message), nil
 }

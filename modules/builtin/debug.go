@@ -32,7 +32,7 @@ func debug(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	if !given {
 		message = "Hello world!"
 	}
-	return value.MapOf("msg", message, "failed", false), nil
+	return value.MapOf("msg", value.Inert(message), "failed", false), nil
 }
 
 func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error) {
@@ -56,7 +56,7 @@ func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error
 	} else if err != nil {
 		return nil, err
 	}
-	return value.MapOf(expression, shown, "failed", false), nil
+	return value.MapOf(expression, value.Inert(shown), "failed", false), nil
 }
 
 var failModule = &plugin.Module{
@@ -65,7 +65,7 @@ var failModule = &plugin.Module{
 	Args:      []plugin.Arg{{Name: "msg", Default: "Failed as requested from task"}},
 	CheckMode: true,
 	Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
-		return value.MapOf("failed", true, "msg", call.Args.Dig("msg")), nil
+		return value.MapOf("failed", true, "msg", value.Inert(call.Args.Dig("msg"))), nil
 	},
 }
 

@@ -102,7 +102,7 @@ func expandVariables(scope plugin.Scope, input value.Value, _ plugin.Arguments) 
 		return setting, found
 	})
 	if expanded != text {
-		return value.Data(expanded), err
+		return value.MarkOrigin(value.Data(expanded), value.Outside), err
 	}
 	return text, err
 }

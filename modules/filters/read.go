@@ -111,9 +111,9 @@ func (r *reader) printed(v value.Value) value.Value {
 		return v
 	}
 	r.check(value.Defined(v))
-	s := value.Str(v)
-	r.check(limit.RenderedBytes.Check(len(s)))
-	return value.Derive(s, v)
+	text := value.Printed(v)
+	r.check(limit.RenderedBytes.Check(len(value.Str(text))))
+	return text
 }
 
 // method calls one of Python's methods, as a template would.

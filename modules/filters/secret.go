@@ -76,5 +76,5 @@ func decrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (valu
 	}
 	plain, err := vault.Decrypt(sealed, []byte(secret))
 	scope.Host().Secrets.Add(string(plain))
-	return string(plain), err
+	return value.MarkOrigin(string(plain), value.Secret), err
 }

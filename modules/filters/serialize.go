@@ -200,6 +200,6 @@ func parsing(parse func(text string) (value.Value, error)) filterFunc {
 		if err != nil {
 			return nil, err
 		}
-		return value.Derive(parsed, input), nil
+		return value.Trace(func(text value.Value) (value.Value, error) { return parse(value.Str(text)) }, parsed, input), nil
 	}
 }

@@ -38,7 +38,7 @@ func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]valu
 		Native:      options.Bool("jinja2_native"),
 	}
 	if !render.Vars.Has("template_path") {
-		render.Vars = render.Vars.With(value.Unsafe(name), "template_path")
+		render.Vars = render.Vars.With(value.Inert(name), "template_path")
 	}
 	for _, name := range syntaxOptions {
 		if options.Bool(name) {
@@ -46,7 +46,7 @@ func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]valu
 		}
 	}
 	rendered, err := scope.RenderFile(path, render)
-	return []value.Value{rendered}, err
+	return []value.Value{value.Inert(rendered)}, err
 }
 
 var fileLookup = &plugin.Lookup{

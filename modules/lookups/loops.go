@@ -17,7 +17,8 @@ func overTerms(name, doc string, arrange func(terms []value.Value) ([]value.Valu
 		Name: name,
 		Doc:  doc,
 		Run: func(_ plugin.Scope, terms []value.Value, _ *value.Map) ([]value.Value, error) {
-			return arrange(terms)
+			arranged, err := arrange(terms)
+			return value.Inert(value.NewList(arranged...)).(*value.List).Items(), err
 		},
 	}
 }

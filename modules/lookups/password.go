@@ -64,10 +64,10 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	}
 	scope.Host().Secrets.Add(record.password)
 	if !options.Bool("encrypt") {
-		return []value.Value{record.password}, nil
+		return []value.Value{value.MarkOrigin(record.password, value.Secret)}, nil
 	}
 	hashed, err := record.hash(scope, options.String("encrypt"))
-	return []value.Value{hashed}, err
+	return []value.Value{value.MarkOrigin(hashed, value.Secret)}, err
 }
 
 // An unwrittenPassword is the path of a file that the run may not write. Its

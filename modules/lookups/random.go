@@ -93,7 +93,7 @@ func randomString(scope plugin.Scope, _ []value.Value, options *value.Map) ([]va
 	if options.Bool("base64") {
 		text = base64.StdEncoding.EncodeToString([]byte(text))
 	}
-	return []value.Value{text}, nil
+	return []value.Value{value.MarkOrigin(text, value.Secret)}, nil
 }
 
 // drawMinimums returns the characters that the options allow, and draws those

@@ -44,7 +44,7 @@ var varsLookup = &plugin.Lookup{
 		if _, undefined := errors.AsType[*value.UndefinedError](err); undefined && options.Dig("default") != nil {
 			v, err = options.Dig("default"), nil
 		}
-		return []value.Value{v}, err
+		return []value.Value{value.Inert(v)}, err
 	}),
 }
 

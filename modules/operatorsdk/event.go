@@ -62,7 +62,7 @@ func recordEvent(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		"lastTimestamp", now.Format(time.RFC3339),
 	)
 	for _, field := range []string{"message", "reason"} {
-		event.Set(field, call.Host().Secrets.Mask(call.Args.String(field)))
+		event.Set(field, shown(call, field))
 	}
 	for _, field := range []string{"reportingComponent", "source", "type"} {
 		event.Set(field, call.Args.Dig(field))

@@ -44,7 +44,7 @@ func updateMetric(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		return nil, errors.New("give exactly one of counter, gauge, histogram and summary")
 	}
 	metricType, host := given[0], call.Host()
-	collector, err := userMetrics.find(metricType, host.Secrets.Mask(call.Args.String("name")), host.Secrets.Mask(call.Args.String("description")))
+	collector, err := userMetrics.find(metricType, shown(call, "name"), shown(call, "description"))
 	if err != nil {
 		return nil, err
 	}

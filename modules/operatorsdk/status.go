@@ -49,7 +49,7 @@ func setStatus(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if err := value.CheckDepth(wanted); err != nil {
 		return nil, err
 	}
-	wanted = withMaskedMessages(wanted, call.Host())
+	wanted = withMaskedProse(wanted, "", &call.Host().Secrets).(*value.Map)
 	cluster, err := kubeapi.Connect(ctx, call.Scope, call.Args, call.Environment)
 	if err != nil {
 		return nil, err
@@ -69,27 +69,6 @@ func setStatus(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		result = value.MapOf("error", details)
 	}
 	return result, err
-}
-
-// withMaskedMessages hides secrets in the status's message and in those of its
-// conditions. Other fields are read by programs, and may rightly hold what a
-// Secret holds too, such as a host's name.
-func withMaskedMessages(status *value.Map, host *plugin.Host) *value.Map {
-	mask := func(holder *value.Map) *value.Map {
-		if message := holder.String("message"); message != "" {
-			return holder.With(host.Secrets.Mask(message), "message")
-		}
-		return holder
-	}
-	if conditions := slices.Clone(status.List("conditions")); len(conditions) > 0 {
-		for i, item := range conditions {
-			if condition, ok := item.(*value.Map); ok {
-				conditions[i] = mask(condition)
-			}
-		}
-		status = status.With(value.NewList(conditions...), "conditions")
-	}
-	return mask(status)
 }
 
 // statusTarget returns the object that the arguments name. Without a name, that

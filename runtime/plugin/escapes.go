@@ -54,6 +54,24 @@ func (e escaping) decode(text string) (string, bool) {
 	return out.String(), found
 }
 
+// locate returns the places in text of hits in its decoded form.
+func (e escaping) locate(text string, hits []hit) []hit {
+	var places []hit // for each decoded byte
+	e.each(text, func(decoded string, start, end int, escaped bool) {
+		for i := range len(decoded) {
+			if escaped {
+				places = append(places, hit{start, end})
+			} else {
+				places = append(places, hit{start + i, start + i + 1})
+			}
+		}
+	})
+	for i, h := range hits {
+		hits[i] = hit{places[h.start].start, places[h.end-1].end}
+	}
+	return hits
+}
+
 // readBackslash reads the escapes of JSON, Python, Go and YAML.
 func readBackslash(s string) (string, int) {
 	if len(s) > 1 && strings.ContainsRune(`'"/`, rune(s[1])) {

@@ -24,7 +24,8 @@ type Filter struct {
 	// StaysText keeps a template that ends in this filter from being read back
 	// as a list or a dict, as to_json needs.
 	StaysText bool
-	// Volatile says that the same inputs can give another result.
+	// Volatile says that the same inputs can give another result, or that Apply has
+	// effects. Otherwise it may be called twice for an input that is partly secret.
 	Volatile bool
 	Apply    func(scope Scope, input value.Value, args Arguments) (value.Value, error)
 }
@@ -75,15 +76,20 @@ func (f *Filter) Call(scope Scope, input value.Value, positional []value.Value, 
 	if err != nil {
 		return nil, err
 	}
-	result, err := f.Apply(scope, input, args)
+	again := func(input value.Value) (value.Value, error) { return f.Apply(scope, input, args) }
+	result, err := again(input)
 	switch {
 	case err != nil:
 		return nil, err
 	case f.KeepsTaint:
-	case len(positional) == 0 && keywords == nil:
-		result = value.Derive(result, input)
-	default:
+	case f.Needs != "": // a guest may read anything, and quote it
+		result = value.MarkOrigin(value.Derive(result, input, value.NewList(positional...), keywords), value.Outside)
+	case f.Volatile:
 		result = value.Derive(result, input, value.NewList(positional...), keywords)
+	case len(positional) == 0 && keywords == nil:
+		result = value.Trace(again, result, input)
+	default:
+		result = value.Trace(again, result, input, value.NewList(positional...), keywords)
 	}
 	if f.StaysText {
 		return value.Verbatim(result), nil

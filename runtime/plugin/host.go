@@ -42,7 +42,7 @@ type Host struct {
 	Settings *value.Map
 	// Logger receives warnings.
 	Logger *slog.Logger
-	// Secrets are the values that this run must never show.
+	// Secrets masks what this run must never show.
 	Secrets Secrets
 	// Memory is what plugins remember during this run, under keys of their own types.
 	Memory sync.Map

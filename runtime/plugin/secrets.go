@@ -3,29 +3,30 @@ package plugin
 import (
 	"cmp"
 	"encoding/base64"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Secrets collects the values that a run must never show. The zero value is
-// ready, and safe for concurrent use. Adding is cheap; the work is in Mask.
+// Secrets keeps a run from showing what it must not. Text is masked by its
+// value.Origin: all that is Secret, none that is Public, and of text from Outside
+// what spells a value that Secrets was told of.
+//
+// The zero value is ready, and safe for concurrent use. A search costs the same
+// for any number of values.
 type Secrets struct {
 	mu sync.Mutex
-	// texts holds each secret's spellings, from the first time that they are needed.
-	texts   map[string][]string
-	objects map[*value.Map]struct{}
+	// known is looked for in text from outside.
+	known index
+	// numbers were made of secret text. A number has no origin, so they are looked for in all text.
+	numbers index
+	// names are those of the objects that the run has met.
+	names map[string]struct{}
 	// shared, if set, holds the secrets in their place.
 	shared *Secrets
 }
-
-// Hiding shorter values would hide ordinary words and numbers, and so reveal them.
-const shortestSecret = 4
-
-const masked = "********"
 
 // Share makes s, which must be unused, another way to other.
 func (s *Secrets) Share(other *Secrets) { s.shared = cmp.Or(other.shared, other) }
@@ -37,151 +38,115 @@ func (s *Secrets) lock() *Secrets {
 	return s
 }
 
-// Add hides secret from now on.
+// Add hides secret from now on, wherever text from outside quotes it.
 func (s *Secrets) Add(secret string) {
 	s = s.lock()
 	defer s.mu.Unlock()
-	s.add(secret)
+	s.known.add(secret)
 }
 
-func (s *Secrets) add(secret string) {
-	if s.texts == nil {
-		s.texts = map[string][]string{}
-	}
-	if _, known := s.texts[secret]; !known {
-		s.texts[secret] = nil
-	}
-}
-
-// AddObject hides the data and stringData of a Secret, or of a patch for one.
+// AddObject adds the data and stringData of a Secret, or of a patch for one.
 func (s *Secrets) AddObject(secret *value.Map) {
+	for _, encoded := range secret.Map("data").All() {
+		if decoded, err := base64.StdEncoding.DecodeString(value.Str(encoded)); err == nil {
+			s.Add(string(decoded))
+		} else if encoded != nil {
+			s.Add(value.Str(encoded))
+		}
+	}
+	for _, plain := range secret.Map("stringData").All() {
+		if plain != nil {
+			s.Add(value.Str(plain))
+		}
+	}
+}
+
+// AddName tells of an object's name, which is not searched for a shorter secret.
+func (s *Secrets) AddName(name string) {
 	s = s.lock()
 	defer s.mu.Unlock()
-	if s.objects == nil {
-		s.objects = map[*value.Map]struct{}{}
+	if s.names == nil {
+		s.names = map[string]struct{}{}
 	}
-	s.objects[secret] = struct{}{}
+	s.names[name] = struct{}{}
 }
 
-// Mask returns text with each secret replaced by asterisks: raw, in base64 by
-// itself or with other text, a line at a time, and under layers of quoting.
-func (s *Secrets) Mask(text string) string {
-	s = s.lock()
-	defer s.mu.Unlock()
-	s.openObjects()
-	if len(s.texts) == 0 {
-		return text
-	}
-	hidden := s.find(text, layersOfQuoting)
-	if hidden == nil {
-		return text
-	}
-	var out strings.Builder
-	for i := range len(text) {
-		if !hidden[i] {
-			out.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(masked)
+// AddFrom adds the secret text in values. Call it before they go where origins
+// are lost, such as to a program or into an error's text.
+func (s *Secrets) AddFrom(values ...value.Value) {
+	for _, v := range values {
+		if value.OriginOf(v) == value.Secret && canWalk(v) {
+			eachLeaf(v, "", s.addStretches)
 		}
 	}
-	return out.String()
 }
 
-// A result that holds a program's JSON, printed in a message, has three.
-const layersOfQuoting = 3
-
-// find tells which bytes of text spell a secret. It returns nil if none does.
-func (s *Secrets) find(text string, layers int) (hidden []bool) {
-	hide := func(start, end int) {
-		if hidden == nil {
-			hidden = make([]bool, len(text))
-		}
-		for i := start; i < end; i++ {
-			hidden[i] = true
-		}
+func (s *Secrets) addStretches(leaf value.Value, _ string) {
+	text, ok := leaf.(value.Text)
+	if !ok {
+		return
 	}
-	for secret, forms := range s.texts {
-		if forms == nil {
-			forms = spellings(secret)
-			s.texts[secret] = forms
-		}
-		for _, form := range forms {
-			for at := 0; ; at += len(form) {
-				i := strings.Index(text[at:], form)
-				if i < 0 {
-					break
-				}
-				at += i
-				hide(at, at+len(form))
+	at := 0
+	for piece, origin := range text.Origins() {
+		if origin == value.Secret {
+			s.Add(piece)
+			// An ordinary word is not looked for inside another, so add the word that it is part of.
+			if reachOf(strings.TrimSpace(piece)) != anywhere {
+				s.Add(wordAround(text.String(), at, at+len(piece)))
 			}
 		}
+		at += len(piece)
 	}
-	for i := 0; i < len(escapings) && layers > 0; i++ {
-		decoded, differs := escapings[i].decode(text)
-		if !differs {
-			continue
-		}
-		inner := s.find(decoded, layers-1)
-		if inner == nil {
-			continue
-		}
-		escapings[i].each(text, func(part string, start, end int, escaped bool) {
-			for j, isSecret := range inner[:len(part)] {
-				if isSecret && escaped {
-					hide(start, end)
-				} else if isSecret {
-					hide(start+j, start+j+1)
-				}
-			}
-			inner = inner[len(part):]
-		})
-	}
-	return hidden
 }
 
-func (s *Secrets) openObjects() {
-	for object := range s.objects {
-		for _, encoded := range object.Map("data").All() {
-			if decoded, err := base64.StdEncoding.DecodeString(value.Str(encoded)); err == nil {
-				s.add(string(decoded))
-			} else if encoded != nil {
-				s.add(value.Str(encoded))
-			}
-		}
-		for _, plain := range object.Map("stringData").All() {
-			if plain != nil {
-				s.add(value.Str(plain))
-			}
-		}
+// AddNumbers adds the numbers in result that were read from the secret parts of input.
+func (s *Secrets) AddNumbers(result, input value.Value) {
+	text, ok := input.(value.Text)
+	if !ok || value.OriginOf(text) != value.Secret || !canWalk(result) {
+		return
 	}
-	s.objects = nil
+	eachLeaf(result, "", func(leaf value.Value, _ string) {
+		const fewestDigits = 3 // smaller ones are in every message
+		digits, ok := spellNumber(leaf)
+		if !ok || len(digits) < fewestDigits {
+			return
+		}
+		for piece, origin := range text.Origins() {
+			if origin == value.Secret && strings.Contains(piece, digits) {
+				s := s.lock()
+				s.numbers.add(digits)
+				s.mu.Unlock()
+			}
+		}
+	})
 }
 
-func spellings(secret string) []string {
-	trimmed := strings.TrimSpace(secret)
-	if len(trimmed) < shortestSecret {
-		return nil
+func spellNumber(v value.Value) (digits string, isNumber bool) {
+	switch v := v.(type) {
+	case int:
+		return strconv.Itoa(v), true
+	case bool:
+		return "", false
 	}
-	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	forms := []string{trimmed, encode(secret), encode(trimmed)}
-	// A part is as likely as a short secret to be an ordinary word.
-	addPart := func(part string) {
-		if len(part) >= 2*shortestSecret {
-			forms = append(forms, part)
+	if _, isNumber = value.AsFloat(v); isNumber {
+		digits = value.Str(v)
+	}
+	return digits, isNumber
+}
+
+// eachLeaf visits the values in v that are no list or map, each with the nearest key above it.
+func eachLeaf(v value.Value, key string, visit func(leaf value.Value, key string)) {
+	switch v := v.(type) {
+	case *value.Map:
+		for key, item := range v.All() {
+			name, _ := value.AsString(key)
+			eachLeaf(item, name, visit)
 		}
-	}
-	// Inside longer base64 it has one of three alignments, and its neighbours decide its ends.
-	for before := range 3 {
-		bits := 8 * (before + len(trimmed))
-		addPart(encode("  "[:before] + trimmed)[(8*before+5)/6 : bits/6])
-	}
-	// Of a bundle of certificates, say, lines would cost much to look for.
-	const mostLines = 200
-	if strings.Count(trimmed, "\n") < mostLines && utf8.ValidString(trimmed) {
-		for line := range strings.Lines(trimmed) {
-			addPart(strings.TrimSpace(line))
+	case *value.List:
+		for _, item := range v.Items() {
+			eachLeaf(item, key, visit)
 		}
+	default:
+		visit(v, key)
 	}
-	slices.Sort(forms)
-	return slices.Compact(forms)
 }

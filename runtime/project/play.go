@@ -59,7 +59,6 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 	}
 	printer := &display.Printer{
 		Output:      output,
-		Mask:        host.Secrets.Mask,
 		Color:       p.settings.ForceColor || options.Color && !p.settings.NoColor,
 		Verbosity:   cmp.Or(options.Verbosity, p.settings.Verbosity),
 		HideOK:      !p.settings.DisplayOK,
@@ -74,6 +73,7 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 		Diff:      options.Diff || p.settings.Diff,
 		Verbosity: printer.Verbosity,
 		Observer:  printer.Observe,
+		Brief:     printer.Verbosity == 0,
 	})
 	printer.Recap(outcome.Hosts)
 	var failures []error

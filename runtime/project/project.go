@@ -120,5 +120,9 @@ func (p *Project) extraVars(arguments []string) (*value.Map, error) {
 		}
 		all = p.loader.Combine(all, vars)
 	}
-	return all, nil
+	if all == nil {
+		return nil, nil
+	}
+	// They are no part of the project, and are how a password is often given.
+	return value.MarkOrigin(all, value.Outside).(*value.Map), nil
 }

@@ -20,6 +20,8 @@ const (
 	HasObject                       // an Object
 	HasTuple                        // a tuple
 	HasVerbatim                     // a Text from Verbatim
+	hasOutside                      // text whose Origin is Outside, or Bytes
+	hasSecret                       // text whose Origin is Secret
 	TooDeep                         // it must not be walked: see CheckDepth
 	tooLarge                        // TooDeep is set for limit.DataSize
 	isFrozen                        // only in a seal
@@ -54,7 +56,9 @@ type head struct {
 const shortestHead = 32
 
 // TraitsOf returns v's traits.
-func TraitsOf(v Value) Traits {
+func TraitsOf(v Value) Traits { return allTraits(v) &^ originTraits }
+
+func allTraits(v Value) Traits {
 	var s surveyor
 	traits, _ := s.survey(v, 0)
 	return traits
@@ -131,7 +135,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 		}
 	case Bytes:
 		s.size += len(v)
-		return HasData, 0
+		return HasData | hasOutside, 0
 	case *Undefined:
 		return HasUndefined, 0
 	case Holder:

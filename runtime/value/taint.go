@@ -6,31 +6,56 @@ import (
 	"strings"
 )
 
-// MarkUnsafe returns v with all its text unsafe, keys too. Frozen parts that
-// are so already are shared.
-func MarkUnsafe(v Value) Value {
+// MarkUnsafe returns v with all its text unsafe, keys too. It is for what a plugin
+// returns, so a string's origin becomes Outside. A Text keeps its own. Frozen parts
+// that are unsafe already are shared.
+func MarkUnsafe(v Value) Value { return markUnsafe(v, Outside) }
+
+// Inert is MarkUnsafe for a value whose strings are the author's, and so stay Public.
+func Inert(v Value) Value { return markUnsafe(v, Public) }
+
+func markUnsafe(v Value, ofStrings Origin) Value {
 	return retaint(v, HasAuthored|HasData, func(leaf Value) Value {
-		if IsVerbatim(leaf) {
-			return Verbatim(Unsafe(Str(leaf)))
+		if s, ok := leaf.(string); ok {
+			return textMarks{traits: HasUnsafe | ofStrings.trait()}.with(s)
 		}
-		if s, ok := AsString(leaf); ok {
-			return Unsafe(s)
-		}
-		return leaf
+		return withTaint(leaf, HasUnsafe)
 	})
 }
 
-// MarkData returns v with its strings turned to data, keys too.
+// MarkData returns v with what the author wrote turned to data, keys too.
 func MarkData(v Value) Value {
 	return retaint(v, HasAuthored, func(leaf Value) Value {
 		if s, ok := leaf.(string); ok {
 			return Data(s)
 		}
-		if IsVerbatim(leaf) && TraitsOf(leaf)&HasAuthored != 0 {
-			return Verbatim(Data(Str(leaf)))
+		if TraitsOf(leaf)&HasAuthored != 0 {
+			return withTaint(leaf, HasData)
 		}
 		return leaf
 	})
+}
+
+// Demote returns unsafe text as data, and any other value as it is.
+func Demote(v Value) Value {
+	if t, ok := v.(Text); ok && t.IsUnsafe() {
+		return withTaint(t, HasData)
+	}
+	return v
+}
+
+// withTaint makes all of a Text unsafe or data. Of its marks, only Verbatim outlasts that.
+func withTaint(leaf Value, taint Traits) Value {
+	t, ok := leaf.(Text)
+	if !ok {
+		return leaf
+	}
+	old := t.read()
+	marks := textMarks{origins: old.origins, traits: taint | old.traits&(originTraits|HasVerbatim)}
+	if old.mark == verbatim {
+		marks.mark = verbatim
+	}
+	return marks.with(t.s)
 }
 
 // MarkAuthored returns v with all taint removed, so that its text is evaluated.
@@ -59,23 +84,35 @@ func retaint(v Value, traits Traits, change func(leaf Value) Value) Value {
 	return rebuild(v, func(container Value) bool { return TraitsOf(container)&traits != 0 }, change)
 }
 
-// Derive gives the strings in result the taint of the inputs that it was
-// computed from. It is how taint crosses a function that knows nothing of it.
+// Derive gives the text in result the taint and the origin of the inputs that it
+// was computed from. It is how both cross a function that knows nothing of them.
 //
 // Beside data, a whole {{ }} that the author wrote in an input and that stands
 // unchanged in the result stays the author's, unless the data could have forged it.
+//
+// Text that stands unchanged in an input keeps its origin. Any other is as
+// secret as the most secret input.
 func Derive(result Value, inputs ...Value) Value {
 	switch result.(type) {
 	case nil, bool, int, float64:
 		return result
 	}
-	var traits Traits
-	for _, input := range inputs {
-		traits |= TraitsOf(input)
+	traits := traitsOfAll(inputs)
+	return deriveOrigin(deriveTaint(result, inputs, traits), inputs, traits)
+}
+
+func traitsOfAll(values []Value) (traits Traits) {
+	for _, v := range values {
+		traits |= allTraits(v)
 	}
+	return traits
+}
+
+// deriveTaint is the half of Derive that decides what may be evaluated. traits are those of the inputs.
+func deriveTaint(result Value, inputs []Value, traits Traits) Value {
 	switch {
 	case traits&(HasUnsafe|TooDeep) != 0:
-		return MarkUnsafe(result)
+		return Inert(result)
 	case traits&HasData == 0:
 		return result
 	case traits&HasTemplate == 0:
@@ -86,7 +123,7 @@ func Derive(result Value, inputs ...Value) Value {
 		if s, ok := leaf.(string); ok {
 			return dataAround(s, tags)
 		}
-		return leaf
+		return MarkData(leaf)
 	})
 }
 

@@ -13,17 +13,20 @@ import (
 // Data comes from a resource. It taints only its own characters, so an author's
 // {{ }} joined to it is still evaluated.
 //
-// A Text also carries the mark of Verbatim, Markup or Decrypted, even on a string that the author wrote.
+// A Text also carries the Origin of each character, and the mark of Verbatim,
+// Markup or Decrypted. It does so even for a string that the author wrote.
 type Text struct {
-	s    string
-	data *dataMarks // nil for unsafe text
+	s     string
+	marks *textMarks // nil for unsafe text from outside
 }
 
-// dataMarks lists the parts of a Text that the author wrote.
-type dataMarks struct {
+type textMarks struct {
+	// authored lists the parts that the author wrote.
 	authored []span
-	mark     mark
-	traits   Traits // of text that has a mark
+	// origins is set if they differ. Otherwise traits tells the one origin.
+	origins []stretch
+	traits  Traits
+	mark    mark
 }
 
 type mark uint8
@@ -37,19 +40,65 @@ const (
 
 type span struct{ start, end int }
 
-var allData = &dataMarks{}
+// The marks of text that is all of one kind, which most is.
+var (
+	unsafeOutside = &textMarks{traits: HasUnsafe | hasOutside}
+	unsafePublic  = &textMarks{traits: HasUnsafe}
+	dataPublic    = &textMarks{traits: HasData}
+)
 
-// Unsafe returns s as text from a module or a lookup.
+// Unsafe returns s as text from a module or a lookup. Its origin is Outside.
 func Unsafe(s string) Text { return Text{s: s} }
 
-// Data returns s as text from a resource.
-func Data(s string) Text { return Text{s: s, data: allData} }
+// Data returns s as text from a resource. Its origin is Public.
+func Data(s string) Text { return Text{s: s, marks: dataPublic} }
 
 // String returns the characters.
 func (t Text) String() string { return t.s }
 
 // IsUnsafe tells unsafe text from data.
-func (t Text) IsUnsafe() bool { return t.data == nil || t.data.traits&HasUnsafe != 0 }
+func (t Text) IsUnsafe() bool { return t.traits()&HasUnsafe != 0 }
+
+func (t Text) read() *textMarks {
+	if t.marks == nil {
+		return unsafeOutside
+	}
+	return t.marks
+}
+
+func (t Text) traits() Traits { return t.read().traits }
+
+// marksOf returns the characters and a copy of the marks of a string or a Text.
+func marksOf(v Value) (s string, marks textMarks, isText bool) {
+	switch v := v.(type) {
+	case string:
+		return v, textMarks{authored: []span{{0, len(v)}}, traits: TraitsOf(v)}, true
+	case Text:
+		return v.s, *v.read(), true
+	}
+	return "", textMarks{}, false
+}
+
+// with returns s under these marks: as a string if they say no more than that.
+func (m textMarks) with(s string) Value {
+	if m.mark == unmarked {
+		switch m.traits {
+		case HasAuthored, HasAuthored | HasTemplate:
+			return s
+		case unsafeOutside.traits:
+			if m.origins == nil {
+				return Unsafe(s)
+			}
+		case unsafePublic.traits:
+			return Text{s, unsafePublic}
+		case dataPublic.traits:
+			if m.authored == nil {
+				return Data(s)
+			}
+		}
+	}
+	return Text{s, new(m)}
+}
 
 // Verbatim marks a string or a Text as one that stays text when it is all that
 // a template prints, however much it looks like a list or a dict. It is
@@ -66,21 +115,15 @@ func Markup(v Value) Value { return marked(v, markup) }
 func Decrypted(v Value) Value { return marked(v, decrypted) }
 
 func marked(v Value, with mark) Value {
-	marks := dataMarks{mark: with, traits: TraitsOf(v) &^ HasVerbatim}
+	s, marks, isText := marksOf(v)
+	if !isText {
+		return v
+	}
+	marks.mark, marks.traits = with, marks.traits&^HasVerbatim
 	if with == verbatim {
 		marks.traits |= HasVerbatim
 	}
-	switch t := v.(type) {
-	case string:
-		marks.authored = []span{{0, len(t)}}
-		return Text{s: t, data: &marks}
-	case Text:
-		if t.data != nil {
-			marks.authored = t.data.authored
-		}
-		return Text{s: t.s, data: &marks}
-	}
-	return v
+	return marks.with(s)
 }
 
 // IsMarkup reports whether v came from Markup.
@@ -93,8 +136,8 @@ func IsVerbatim(v Value) bool { return markOf(v) == verbatim }
 func IsDecrypted(v Value) bool { return markOf(v) == decrypted }
 
 func markOf(v Value) mark {
-	if t, ok := v.(Text); ok && t.data != nil {
-		return t.data.mark
+	if t, ok := v.(Text); ok {
+		return t.read().mark
 	}
 	return unmarked
 }
@@ -103,13 +146,11 @@ func markOf(v Value) mark {
 func (t Text) Pieces() iter.Seq2[string, bool] {
 	return func(yield func(piece string, authored bool) bool) {
 		at := 0
-		if t.data != nil {
-			for _, s := range t.data.authored {
-				if s.start > at && !yield(t.s[at:s.start], false) || !yield(t.s[s.start:s.end], true) {
-					return
-				}
-				at = s.end
+		for _, s := range t.read().authored {
+			if s.start > at && !yield(t.s[at:s.start], false) || !yield(t.s[s.start:s.end], true) {
+				return
 			}
+			at = s.end
 		}
 		if at < len(t.s) {
 			yield(t.s[at:], false)
@@ -117,19 +158,15 @@ func (t Text) Pieces() iter.Seq2[string, bool] {
 	}
 }
 
-func (t Text) traits() Traits {
-	if t.data == nil {
-		return HasUnsafe
+// Cut returns the bytes from start to end, each with its taint and its origin.
+func (t Text) Cut(start, end int) Value {
+	marks := t.read()
+	if marks.authored == nil && marks.origins == nil {
+		return textMarks{traits: marks.traits &^ HasVerbatim}.with(t.s[start:end])
 	}
-	if t.data.mark != unmarked {
-		return t.data.traits
-	}
-	for _, s := range t.data.authored {
-		if IsTemplate(t.s[s.start:s.end]) {
-			return HasData | HasTemplate
-		}
-	}
-	return HasData
+	var b TextBuilder
+	b.writeRange(t, start, end)
+	return b.Exact()
 }
 
 // AsString returns the characters of a string or a Text.
@@ -155,91 +192,4 @@ func IsTemplate(s string) bool {
 		}
 		s = s[i+1:]
 	}
-}
-
-// A TextBuilder joins strings and Texts, keeping track of who wrote what.
-// Its zero value is ready to use.
-type TextBuilder struct {
-	buf      strings.Builder
-	authored []span // recorded once there is data
-	data     bool
-	unsafe   bool
-}
-
-// Len returns the number of bytes written.
-func (b *TextBuilder) Len() int { return b.buf.Len() }
-
-// Grow makes room for n more bytes.
-func (b *TextBuilder) Grow(n int) { b.buf.Grow(n) }
-
-// String returns the characters written, without their taint.
-func (b *TextBuilder) String() string { return b.buf.String() }
-
-// WriteAuthored adds text that the author wrote.
-func (b *TextBuilder) WriteAuthored(s string) {
-	start := b.buf.Len()
-	b.buf.WriteString(s)
-	if !b.data || b.unsafe || s == "" {
-		return
-	}
-	if last := len(b.authored) - 1; last >= 0 && b.authored[last].end == start {
-		b.authored[last].end += len(s)
-	} else {
-		b.authored = append(b.authored, span{start, start + len(s)})
-	}
-}
-
-// WriteData adds text from a resource.
-func (b *TextBuilder) WriteData(s string) {
-	if !b.data && !b.unsafe && b.buf.Len() > 0 {
-		b.authored = append(b.authored, span{0, b.buf.Len()})
-	}
-	b.data = true
-	b.buf.WriteString(s)
-}
-
-// Write adds v as Str prints it, with its taint.
-func (b *TextBuilder) Write(v Value) {
-	switch v := v.(type) {
-	case string:
-		b.WriteAuthored(v)
-	case Text:
-		b.unsafe = b.unsafe || v.IsUnsafe()
-		for piece, authored := range v.Pieces() {
-			if authored {
-				b.WriteAuthored(piece)
-			} else {
-				b.WriteData(piece)
-			}
-		}
-	default:
-		b.Write(Derive(Str(v), v))
-	}
-}
-
-// Value returns what was written: a string when the author wrote it all, else a
-// Text. The author's parts are remembered only if they could open a template.
-func (b *TextBuilder) Value() Value {
-	if b.data && !b.unsafe {
-		s := b.buf.String()
-		for _, part := range b.authored {
-			if strings.Contains(s[part.start:part.end], "{") {
-				return b.Exact()
-			}
-		}
-		return Data(s)
-	}
-	return b.Exact()
-}
-
-// Exact is Value with the author's parts always remembered, for text that is
-// about to be read as an expression.
-func (b *TextBuilder) Exact() Value {
-	switch {
-	case b.unsafe:
-		return Unsafe(b.buf.String())
-	case b.data:
-		return Text{s: b.buf.String(), data: &dataMarks{authored: append([]span(nil), b.authored...)}}
-	}
-	return b.buf.String()
 }

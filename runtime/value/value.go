@@ -8,7 +8,7 @@
 //	int, *big.Int    an integer; *big.Int only when it does not fit in int
 //	float64
 //	string           text that the playbook's author wrote, which may be evaluated
-//	Text             text from anywhere else, which never is
+//	Text             text from anywhere else, which never is, and text that may be secret
 //	Bytes
 //	*List            a list or a tuple
 //	*Map             a dict, in insertion order

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { controlplane.Main(m) }
 type files map[string]string
 
 // write returns a project whose play.yml runs tasks.
-func (f files) write(t *testing.T, tasks string) (dir string) {
+func (f files) write(t testing.TB, tasks string) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	put := func(name, text string) {
@@ -34,7 +34,7 @@ func (f files) write(t *testing.T, tasks string) (dir string) {
 	return dir
 }
 
-func load(t *testing.T, dir string, registry *plugin.Registry) *project.Project {
+func load(t testing.TB, dir string, registry *plugin.Registry) *project.Project {
 	t.Helper()
 	p, err := project.Load(dir, project.Options{Registry: registry, Getenv: func(string) string { return "" }})
 	must(t, err)
@@ -42,7 +42,7 @@ func load(t *testing.T, dir string, registry *plugin.Registry) *project.Project 
 	return p
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -145,3 +145,67 @@ func TestSecretsReachNothingThatAnOperatorPublishes(t *testing.T) {
 	}
 	expectHidden(t, "the metrics", string(metrics))
 }
+
+func TestASecretsOrdinaryWordsStayInMessages(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	s.Define(operatortest.Definition{Kind: "App"})
+	s.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: App, role: app}")
+	s.Write("roles/app/tasks/main.yml", `
+- {k8s_info: {kind: Secret, name: shop, namespace: $NAMESPACE}, register: found}
+- set_fact: {password: "{{ found.resources[0].data.password | b64decode }}", database: "{{ found.resources[0].data.database | b64decode }}"}
+- k8s_status: {status: {database: "{{ database }}", note: "shop has {{ password[:10] }}", last: {error: "{{ password }}"}}}
+- name: Check that {{ ansible_operator_meta.name }} is managed
+  fail: {msg: "{{ ansible_operator_meta.name }} is not managed by {{ found.resources[0].metadata.name }}: {{ password[:10] }}"}
+`)
+	s.Create("{apiVersion: v1, kind: Secret, metadata: {name: shop}, stringData: {database: shop, type: managed, password: " + telltale + "-and-more}}")
+	operator := s.Start()
+	s.Create("{apiVersion: $GROUP/v1, kind: App, metadata: {name: my-shop}}")
+
+	const want = "my-shop is not managed by shop: ********"
+	app := s.AwaitCondition("App/my-shop", "Failure")
+	if got := operatortest.Condition(app, "Failure").String("message"); got != want {
+		t.Errorf("the condition says %q, want %q", got, want)
+	}
+	if status := app.Map("status"); status.String("database") != "shop" || status.String("note") != "shop has ********" {
+		t.Errorf("the status is %s", value.Repr(status))
+	}
+	operator.Await("Run failed", "error", want, "task", "Check that my-shop is managed")
+	expectHidden(t, "the resource", value.Repr(app))
+	expectHidden(t, "the log", operator.Output())
+}
+
+// The server's refusal quotes the live Pod, whose password the run has never seen.
+func TestARefusalQuotesNoEarlierValue(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	s.Define(operatortest.Definition{Kind: "App"})
+	s.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: App, role: app}")
+	s.Write("roles/app/tasks/main.yml", `
+- command: kubectl -n $NAMESPACE patch pod web -p '{"spec":{"containers":[{"name":"web","args":["other"]}]}}'
+  environment: {PATH: "`+os.Getenv("KUBEBUILDER_ASSETS")+`"}
+  ignore_errors: true
+- k8s:
+    definition:
+      {apiVersion: v1, kind: Pod, metadata: {name: web, namespace: $NAMESPACE}, spec: {containers: [{name: web, image: web, args: [-p, "{{ password }}"]}]}}
+`)
+	s.Create("{apiVersion: v1, kind: ServiceAccount, metadata: {name: default}}")
+	s.Create("{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: web, args: [-p, " + telltale + "]}]}}")
+	operator := s.Start("--ansible-log-events=everything", "--ansible-verbosity=7")
+	s.Create("{apiVersion: $GROUP/v1, kind: App, metadata: {name: shop}, spec: {password: rotated}}")
+
+	app := s.AwaitCondition("App/shop", "Failure")
+	message := operatortest.Condition(app, "Failure").String("message")
+	for _, want := range []string{"Failed to patch object", "pod updates may not change fields", "this write changes spec.containers[0].args[1]", `"FieldValueForbidden"`} {
+		if !strings.Contains(message, want) {
+			t.Errorf("the condition lacks %q: %s", want, message)
+		}
+	}
+	operator.Await("Run failed")
+	if !strings.Contains(operator.Output(), `The Pod \"web\" is invalid`) {
+		t.Error("kubectl was not refused")
+	}
+	expectHidden(t, "the resource", value.Repr(app))
+	expectHidden(t, "the log", operator.Output())
+	for _, event := range s.List("Event") {
+		expectHidden(t, "an Event", value.Repr(event))
+	}
+}

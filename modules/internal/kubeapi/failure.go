@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,16 +28,11 @@ func Failf(format string, args ...any) error {
 	return &Failure{Message: fmt.Sprintf(format, args...)}
 }
 
-// echoedPatch is the whole patched object, which the API server quotes in front
-// of the reason why it cannot decode it.
-var echoedPatch = regexp.MustCompile(`patch: Invalid value: "(?:\\.|[^"\\])*": `)
-
 // Failed reports that action, such as "create object", ended with err. sent is
 // what the API server was given, or nil; it helps to name the cure.
 func Failed(action string, err error, sent *value.Map) error {
 	message := err.Error()
 	if refusal, ok := errors.AsType[*plugin.APIError](err); ok {
-		message = echoedPatch.ReplaceAllLiteralString(message, "patch: ")
 		message = WithCure(message+" "+summary(refusal), sent)
 	}
 	return &Failure{Message: "Failed to " + action + ": " + message, Cause: err}

@@ -35,6 +35,7 @@ func (r *run) play(book *playbook.Playbook) ending {
 	if verbosity, given := r.verbosity(); given {
 		options.Verbosity, tasks.results = verbosity, verbosity > 0
 	}
+	options.Brief = !tasks.results && r.adjust == nil
 	vars := variables.For(r.job.Watch, r.whileRunning().Without("metadata", "annotations", changes.Annotation),
 		variables.Run{Event: r.event(), Finalizing: r.causes == causeDelete, Given: r.Play.ExtraVars})
 	options.ExtraVars, options.WeakVars = vars.Extra, vars.Weak

@@ -75,7 +75,7 @@ func (r *run) concludeRehearsal(end ending) (*plugin.Requeue, error) {
 	var problems []error
 	for _, failure := range end.failures {
 		if failure.File == "" {
-			problems = append(problems, errors.New(r.host.Secrets.Mask(failure.Message)))
+			problems = append(problems, errors.New(r.messageOf(failure)))
 		} else {
 			problems = append(problems, failure)
 		}

@@ -89,13 +89,21 @@ func (r *run) reportOf(end ending) status.Report {
 	}
 	var messages []string
 	for _, failure := range end.failures {
-		messages = append(messages, r.host.Secrets.Mask(failure.Message))
+		messages = append(messages, r.messageOf(failure))
 	}
 	report.Message = status.Message(messages...)
 	if end.permanent() {
 		report.PermanentFor = r.seen
 	}
 	return report
+}
+
+// messageOf masks a failure of our own. The engine's come masked.
+func (r *run) messageOf(failure *engine.Failure) string {
+	if failure.File == "" {
+		return r.host.Secrets.Mask(failure.Message)
+	}
+	return failure.Message
 }
 
 // backOff grows only when a retry fails. Edits and triggers during a short outage
@@ -120,7 +128,7 @@ func (r *run) retry(err error) error {
 func (r *run) logStart() {
 	attrs := []slog.Attr{public("cause", r.causes.String()), slog.Int("generation", generationOf(r.object))}
 	if trigger, ok := r.triggeredBy(); ok {
-		attrs = append(attrs, slog.String("trigger", trigger.String()))
+		attrs = append(attrs, public("trigger", trigger.String()))
 	}
 	r.log.LogAttrs(r.ctx, slog.LevelInfo, "Run started", attrs...)
 }
@@ -140,9 +148,9 @@ func (r *run) logEnd(end ending, report status.Report) {
 		r.log.LogAttrs(r.ctx, slog.LevelInfo, "Run requeued", attrs...)
 	case status.Failed:
 		if first := end.failures[0]; first.File != "" {
-			attrs = append(attrs, public("file", first.File), slog.Int("line", first.Line), slog.String("task", first.Task))
+			attrs = append(attrs, public("file", first.File), slog.Int("line", first.Line), public("task", first.Task))
 		}
-		attrs = append(attrs, slog.Bool("permanent", end.permanent()), slog.String("error", report.Message))
+		attrs = append(attrs, slog.Bool("permanent", end.permanent()), public("error", report.Message))
 		r.log.LogAttrs(r.ctx, slog.LevelError, "Run failed", attrs...)
 	}
 }

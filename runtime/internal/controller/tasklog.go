@@ -55,25 +55,25 @@ func (t *taskLog) waiting() {
 	}
 }
 
-// describe prints values as Python would, which is a spelling that masking knows.
+// describe prints an event, which the engine has masked.
 func (t *taskLog) describe(event *engine.Event) []slog.Attr {
 	attrs := append(make([]slog.Attr, 0, 8),
-		slog.String("task", event.Name), public("action", event.Action),
+		public("task", event.Name), public("action", event.Action),
 		public("file", event.Position.File), slog.Int("line", event.Position.Line))
 	switch event.Kind {
 	case engine.TaskDone:
 		attrs = append(attrs, public("status", event.Status.String()), durationAttr("duration", event.Duration))
 	case engine.ItemDone:
-		attrs = append(attrs, public("status", event.Status.String()), slog.String("item", value.Str(event.Label)))
+		attrs = append(attrs, public("status", event.Status.String()), public("item", value.Str(event.Label)))
 	case engine.Retry:
 		attrs = append(attrs, slog.Int("retriesLeft", event.RetriesLeft))
 	}
 	message, hasMessage := event.Result.Get("msg")
 	if hasMessage && (event.Talks || event.Status >= engine.Failed) {
-		attrs = append(attrs, slog.String("message", value.Str(message)))
+		attrs = append(attrs, public("message", value.Str(message)))
 	}
 	if event.Result != nil && (t.results || event.Talks && !hasMessage) {
-		attrs = append(attrs, slog.String("result", value.Str(event.Result)))
+		attrs = append(attrs, public("result", value.Str(event.Result)))
 	}
 	return attrs
 }

@@ -16,7 +16,7 @@ func (p *Printer) diffs(v value.Value, wanted bool) {
 	}
 	for _, entry := range playbook.AsList(v) {
 		m, _ := entry.(*value.Map)
-		p.Diff(header(m, "before"), p.side(m, "before"), header(m, "after"), p.side(m, "after"))
+		p.Diff(header(m, "before"), side(m, "before"), header(m, "after"), side(m, "after"))
 		p.diffLines(m.String("prepared"))
 	}
 }
@@ -40,9 +40,8 @@ func header(m *value.Map, side string) string {
 	return side
 }
 
-// side is masked before it is cut into lines, because a secret may have several.
-func (p *Printer) side(m *value.Map, side string) []byte {
-	v := m.Dig(side)
+func side(m *value.Map, name string) []byte {
+	v := m.Dig(name)
 	text, ok := value.AsString(v)
 	if !ok && v != nil {
 		var err error
@@ -51,5 +50,5 @@ func (p *Printer) side(m *value.Map, side string) []byte {
 		}
 		text += "\n"
 	}
-	return []byte(p.Mask(text))
+	return []byte(text)
 }

@@ -14,9 +14,7 @@ import (
 
 // A Printer writes the events of one run.
 type Printer struct {
-	Output io.Writer
-	// Mask hides secrets in all that is written.
-	Mask      func(string) string
+	Output    io.Writer
 	Color     bool
 	Verbosity int
 	// HideOK and HideSkipped leave out those results, and the heading of a task that has no other.
@@ -48,7 +46,7 @@ func (p *Printer) paint(c color, text string) string {
 
 func (p *Printer) line(c color, text string) {
 	// Like a log, a broken pipe must not stop a run half way.
-	_, _ = io.WriteString(p.Output, p.heading+p.paint(c, p.Mask(text))+"\n")
+	_, _ = io.WriteString(p.Output, p.heading+p.paint(c, text)+"\n")
 	p.heading = ""
 }
 
@@ -95,7 +93,7 @@ func (p *Printer) startTask(event engine.Event) {
 		heading += "\n" + p.paint(grey, fmt.Sprintf("task path: %s:%d", event.Position.File, event.Position.Line))
 	}
 	if p.heading = ""; p.HideOK || p.HideSkipped {
-		p.heading = p.Mask(heading) + "\n"
+		p.heading = heading + "\n"
 	} else {
 		p.line(plain, heading)
 	}
@@ -181,7 +179,6 @@ func (p *Printer) Recap(hosts []engine.HostRecap) {
 			p.count(green, "ok", host.OK), p.count(yellow, "changed", host.Changed), p.count(red, "unreachable", 0), p.count(red, "failed", host.Failed),
 			p.count(cyan, "skipped", host.Skipped), p.count(green, "rescued", host.Rescued), p.count(purple, "ignored", host.Ignored))
 	}
-	// Not masked: programs read these lines, and a secret might be a word in them.
 	_, _ = io.WriteString(p.Output, banner("PLAY RECAP")+"\n"+text.String()+"\n")
 }
 

@@ -74,6 +74,9 @@ type Options struct {
 	Check, Diff    bool
 	Verbosity      int
 	Observer       Observer
+	// Brief says that the Observer prints only the results of tasks that fail, talk,
+	// are withheld or have a diff. Of the others it gets the keys, which saves masking them.
+	Brief bool
 	// Excuse, if set, is asked about a task whose module succeeds and whose until
 	// cannot be met. With true, the task ends as if it had been.
 	Excuse func() bool
@@ -138,7 +141,7 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 		o.Host = &plugin.Host{}
 	}
 	o.Host.Settings = e.config
-	o.ExtraVars, o.WeakVars = value.Freeze(withoutSteering(o.ExtraVars)), value.Freeze(o.WeakVars)
+	o.ExtraVars, o.WeakVars = value.Freeze(o.Host.Secrets.MarkResource(withoutSteering(o.ExtraVars))), value.Freeze(o.WeakVars)
 	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
 	r := &run{Engine: e, Options: o, ctx: limit.Alone(ctx)}
 	r.memory = limit.ShareOf(r.ctx)
@@ -161,23 +164,11 @@ func (r *run) finish() *Outcome {
 	return &outcome
 }
 
-func (r *run) learnSecrets() {
-	revealed := r.loader.Revealed()
-	for _, secret := range revealed[r.secretsKnown:] {
-		r.Host.Secrets.Add(secret)
-	}
-	r.secretsKnown = len(revealed)
-}
-
-func (r *run) mask(text string) string {
-	r.learnSecrets()
-	return r.Host.Secrets.Mask(text)
-}
-
 // stop records a failure that nothing can rescue.
 func (r *run) stop(at playbook.Position, task string, err error) flow {
 	at, message := locate(at, err)
-	r.outcome.Failures = append(r.outcome.Failures, &Failure{Position: r.relative(at), Task: task, Message: r.mask(message), Fatal: true, Err: err})
+	shown := r.show(r.quoting(message, err))
+	r.outcome.Failures = append(r.outcome.Failures, &Failure{Position: r.relative(at), Task: task, Message: shown, Fatal: true, Err: err})
 	if r.current == nil {
 		r.outcome.Recap.Failed++
 	} else {
@@ -204,13 +195,12 @@ func (e *Engine) relative(at playbook.Position) playbook.Position {
 
 func (r *run) emit(event Event) {
 	if r.Observer != nil {
-		r.learnSecrets()
 		event.Position = r.relative(event.Position)
-		r.Observer(event)
+		r.Observer(r.masked(event))
 	}
 }
 
 func (r *run) warn(at playbook.Position, format string, args ...any) {
-	message := r.mask(fmt.Sprintf(format, args...))
+	message := r.show(value.Unsafe(fmt.Sprintf(format, args...)))
 	r.Host.Log().Warn(message, "at", r.relative(at).String())
 }

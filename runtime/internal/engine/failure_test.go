@@ -145,8 +145,9 @@ func TestNoLogKeepsThePlaceAndACauseButNoValue(t *testing.T) {
 func TestFailuresAreMasked(t *testing.T) {
 	host := &plugin.Host{}
 	host.Secrets.Add("hunter2")
-	f := newFixture(t).tasks("- name: Use {{ 'hunter' ~ 2 }}\n  fail: {msg: not hunter2}")
-	if got := onlyFailure(t, f.run(engine.Options{Host: host})); got.Task != "Use ********" || got.Message != "not ********" {
+	f := newFixture(t).tasks("- name: Use {{ said }}\n  fail: {msg: 'not {{ said }}'}")
+	options := engine.Options{Host: host, WeakVars: value.MapOf("said", value.Unsafe("hunter2"))}
+	if got := onlyFailure(t, f.run(options)); got.Task != "Use ********" || got.Message != "not ********" {
 		t.Errorf("got %v", got)
 	}
 }

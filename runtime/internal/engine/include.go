@@ -16,6 +16,7 @@ func (t *taskRun) prepareInclude(here *place) *result {
 	if here.err != nil {
 		return failure(here.err)
 	}
+	t.Host.Secrets.AddFrom(args)
 	data := value.MapOf("include_args", inert(args.Without("file")))
 	if file, ok := args.Get("file"); ok {
 		data.Set("include", inert(file))
@@ -43,11 +44,12 @@ func (t *taskRun) runIncludes(res *result) flow {
 		if err != nil {
 			unloaded := failure(err)
 			unloaded.noLog = pass.noLog
+			t.traceOrigins(t.place(t.step), unloaded, pass.include.args)
 			return t.settleFailure(unloaded)
 		}
 		steps = append(steps, loaded...)
 		t.target.recap.OK++
-		t.report(Included, OK, &result{data: value.MapOf("include", name), label: pass.label, noLog: pass.noLog})
+		t.report(Included, OK, &result{data: value.MapOf("include", t.quoting(name, nil, pass.include.args, value.Strings(t.place(t.step).SearchPath()))), label: pass.label, noLog: pass.noLog})
 	}
 	t.report(TaskDone, OK, res)
 	defer t.holdInclude(res, steps)()

@@ -30,7 +30,9 @@ func (t *taskRun) runLoop(here *place) *result {
 	}
 	pause := seconds(here.number("pause", loop.Pause, 0))
 	if err = cmp.Or(err, here.err); err != nil {
-		return t.conclude(here, failure(err))
+		res := t.conclude(here, failure(err))
+		t.traceOrigins(here, res, nil)
+		return res
 	}
 	passes := make([]*result, 0, len(items))
 	for i := range items {

@@ -43,7 +43,7 @@ type HostRecap struct {
 // A Failure is a task that failed, or a fault that stopped the run.
 type Failure struct {
 	Position
-	// Task is the task's name, or empty. Message is masked, and holds no value under no_log.
+	// Task is the task's name, or empty. It and Message are masked, and Message holds no value under no_log.
 	Task, Message string
 	// Permanent says that trying again cannot help.
 	Permanent bool
@@ -66,7 +66,8 @@ func (f *Failure) String() string { return f.Error() }
 
 func (f *Failure) Unwrap() error { return f.Err }
 
-// An Observer is told what a run does, on the run's goroutine.
+// An Observer is told what a run does, on the run's goroutine. All that it is told is
+// masked. Masking it again would hide ordinary words that a Secret also holds.
 type Observer func(Event)
 
 // EventKind says what an Event reports.
@@ -113,8 +114,7 @@ type Event struct {
 	// NoLog says, at TaskStart in a run that has a Gate, that the task's values may not be shown.
 	NoLog  bool
 	Status Status
-	// Result and Label are censored under no_log, but not masked: pass what is
-	// printed of them through Host.Secrets.Mask.
+	// Result and Label are masked, and censored under no_log.
 	Result *value.Map
 	Label  value.Value
 	// Talks says that the task exists to show its result, as debug does.

@@ -138,6 +138,7 @@ func (p *place) template(keyword string, raw value.Value) value.Value {
 	if err != nil || templar.IsOmit(v) {
 		return nil
 	}
+	p.play.Host.Secrets.AddFrom(v) // a program may get it, or an error quote it
 	return v
 }
 
@@ -229,7 +230,7 @@ func (p *place) title(raw value.Value) string {
 	}
 	if needsTemplating(raw) {
 		if v, err := p.scope().Template(raw); err == nil {
-			return p.play.mask(value.Str(v))
+			return p.play.show(v)
 		}
 	}
 	return value.Str(raw)
@@ -264,7 +265,7 @@ func (p *place) decide() (skipped *value.Map, err error) {
 // inert keeps the templates in v from being evaluated when a later task reads it.
 func inert(v value.Value) value.Value {
 	if value.TraitsOf(v)&value.HasTemplate != 0 {
-		return value.MarkUnsafe(v)
+		return value.Inert(v)
 	}
 	return v
 }

@@ -20,6 +20,8 @@ type result struct {
 	data *value.Map
 	// err is what the module or the engine returned, if anything.
 	err error
+	// errText is the text of err, less its position, with the origins that are known for it.
+	errText value.Value
 	// reason is why a keyword failed the task. It holds no value.
 	reason string
 	// cure says how to mend a failure that is one of the classic traps. It holds no value.
@@ -178,37 +180,45 @@ func (r *result) lacksModule() bool {
 
 // failToJudge fails the task because changed_when or failed_when could not be evaluated.
 func (r *result) failToJudge(key string, err error) {
-	r.err, r.tolerated = err, false
+	r.err, r.errText, r.tolerated = err, nil, false
 	r.data.Set("failed", true)
 	r.data.Set(key, value.Unsafe(err.Error()))
 }
 
 // message says why the task failed. Under no_log it holds no value.
-func (r *result) message() string {
+func (r *result) message() value.Value {
 	for _, item := range r.items {
 		if item.failed() && item.ignored == r.ignored {
-			return r.data.String("msg") + ": " + item.message()
+			return joined(r.data.Dig("msg"), ": ", item.message())
 		}
 	}
 	if r.cure != "" {
-		return r.complaint() + ". " + r.cure
+		return joined(r.complaint(), ". ", r.cure)
 	}
 	return r.complaint()
 }
 
-func (r *result) complaint() string {
+func (r *result) complaint() value.Value {
 	switch msg := r.data.Dig("msg"); {
 	case r.noLog:
 		return r.cause() + " (no_log hides the details)"
 	case r.err != nil && r.reason == "":
 		_, message := locate(playbook.Position{}, r.err)
-		return message
+		return cmp.Or[value.Value](r.errText, value.Unsafe(message))
 	case r.reason != "" && value.Truth(msg):
-		return value.Str(msg) + "; " + r.reason
+		return joined(msg, "; ", r.reason)
 	case value.Truth(msg):
-		return value.Str(msg)
+		return value.Printed(msg)
 	}
 	return r.cause()
+}
+
+func joined(parts ...value.Value) value.Value {
+	var text value.TextBuilder
+	for _, part := range parts {
+		text.Write(part)
+	}
+	return text.Value()
 }
 
 // cause says what kind of thing went wrong, in words that hold no value.

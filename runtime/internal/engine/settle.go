@@ -25,7 +25,7 @@ func (t *taskRun) settle(res *result) flow {
 	}
 	if !res.noLog {
 		for _, warning := range res.warnings() {
-			t.warn(t.task.Position, "%s", value.Str(warning))
+			t.Host.Log().Warn(t.show(warning), "at", t.relative(t.task.Position).String())
 		}
 	}
 	if status == OK || status == Changed {
@@ -122,7 +122,7 @@ func (t *taskRun) settleFailure(res *result) flow {
 		at, _ = locate(at, res.err)
 	}
 	_, permanent := errors.AsType[*plugin.Permanent](res.err)
-	t.outcome.Failures = append(t.outcome.Failures, &Failure{Position: t.relative(at), Task: t.name(), Message: t.mask(res.message()), Permanent: permanent, Err: res.err})
+	t.outcome.Failures = append(t.outcome.Failures, &Failure{Position: t.relative(at), Task: t.name(), Message: t.show(res.message()), Permanent: permanent, Err: res.err})
 	t.report(TaskDone, Failed, res)
 	return next
 }
@@ -171,7 +171,7 @@ func (t *taskRun) describe() value.Value {
 	if t.step.role != nil {
 		task.Set("role", value.MapOf("_role_name", t.step.role.Name, "_role_path", t.step.role.Dir))
 	}
-	return value.Freeze(value.MarkUnsafe(task))
+	return value.Freeze(value.Inert(task))
 }
 
 // name returns the task's name for people. It is evaluated once, and only if it is shown.

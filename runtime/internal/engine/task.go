@@ -37,11 +37,13 @@ func (t *taskRun) execute() *result {
 
 // pass runs the task once, or for one item. With a problem it fails, unless it is skipped.
 func (t *taskRun) pass(here *place, problem error) (res *result) {
+	var args *value.Map
 	defer func() {
 		if cause := recover(); cause != nil {
 			res = failure(&panicError{cause})
 		}
 		res = t.conclude(here, t.explain(here, res))
+		t.traceOrigins(here, res, args)
 	}()
 	here.err = nil
 	if err := t.countPass(); err != nil {
@@ -66,6 +68,9 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 	call, err := t.prepare(here)
 	if err != nil {
 		return failure(err)
+	}
+	if args = call.args; !call.module.KeepsTaint {
+		t.Host.Secrets.AddFrom(args) // the module may echo them
 	}
 	call.foretell()
 	return call.repeat()

@@ -150,6 +150,9 @@ func missing(object, key value.Value) value.Value {
 			owner = "None"
 		}
 		name, ok := value.AsString(key)
+		if value.OriginOf(key) == value.Secret {
+			return fmt.Sprintf("'%s' has no attribute by that name, which is secret", owner)
+		}
 		if !ok {
 			return fmt.Sprintf("%s has no element %s", owner, describeKey(key))
 		}
@@ -257,24 +260,10 @@ func substring(text value.Value, first, count int) value.Value {
 	s := value.Str(text)
 	start := byteOffset(s, first)
 	end := start + byteOffset(s[start:], count)
-	t, ok := text.(value.Text)
-	switch {
-	case !ok:
-		return s[start:end]
-	case t.IsUnsafe():
-		return value.Unsafe(s[start:end])
+	if t, ok := text.(value.Text); ok {
+		return t.Cut(start, end)
 	}
-	var b value.TextBuilder
-	at := 0
-	for piece, authored := range t.Pieces() {
-		part := piece[min(max(start-at, 0), len(piece)):min(max(end-at, 0), len(piece))]
-		if at += len(piece); authored {
-			b.WriteAuthored(part)
-		} else {
-			b.WriteData(part)
-		}
-	}
-	return b.Exact()
+	return s[start:end]
 }
 
 // byteOffset returns where the character at index starts, or len(s).

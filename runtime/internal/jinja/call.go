@@ -96,13 +96,24 @@ func (e *call) eval(f *frame) (value.Value, error) {
 	}
 	m, isMethod := callee.(*boundMethod)
 	if isMethod {
-		return m.callIn(f, positional, keywords)
+		result, err := m.callIn(f, positional, keywords)
+		if _, isBytes := result.(value.Bytes); err != nil || isBytes {
+			f.loseOrigins(isBytes, m.self, value.NewList(positional...), keywords)
+		}
+		return result, err
 	}
 	result, err := f.made(function.Call(positional, keywords))
 	if err != nil {
 		return nil, err
 	}
 	return f.own(result), nil
+}
+
+// loseOrigins tells a SecretKeeper of values, if there is a secret in them.
+func (f *frame) loseOrigins(asBytes bool, values ...value.Value) {
+	if keeper, ok := f.host.(SecretKeeper); ok && value.OriginOf(value.NewList(values...)) == value.Secret {
+		keeper.LoseOrigins(asBytes, values...)
+	}
 }
 
 // callIn is Call, paid for from the render's budget.

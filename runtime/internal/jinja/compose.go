@@ -54,6 +54,7 @@ func (f *frame) load(e expr) (*Template, error) {
 			}
 			return nil, fmt.Errorf("a template's name must be a string, not %s", value.TypeName(candidate))
 		}
+		f.loseOrigins(false, candidate)
 		if t, err := f.host.Load(id); !errors.As(err, &absent) {
 			return t, err
 		}

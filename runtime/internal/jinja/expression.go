@@ -226,7 +226,7 @@ func join(separator value.Value, parts []value.Value) (value.Value, error) {
 			text.Write(separator)
 		}
 		if traits&value.HasTemplate != 0 && value.TraitsOf(part)&value.HasUnsafe != 0 {
-			part = value.Data(value.Str(part))
+			part = value.Demote(value.Printed(part))
 		}
 		if err := write(&text, part); err != nil {
 			return nil, err

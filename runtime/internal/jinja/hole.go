@@ -19,6 +19,7 @@ func CutHoles(text value.Value) (source string, holes []value.Value) {
 		return value.Str(text), nil
 	}
 	var b strings.Builder
+	at := 0
 	for piece, authored := range t.Pieces() {
 		if authored {
 			b.WriteString(piece)
@@ -27,8 +28,9 @@ func CutHoles(text value.Value) (source string, holes []value.Value) {
 			}
 		} else {
 			b.WriteString(Hole)
-			holes = append(holes, value.Data(piece))
+			holes = append(holes, value.Demote(t.Cut(at, at+len(piece))))
 		}
+		at += len(piece)
 	}
 	return b.String(), holes
 }
@@ -70,5 +72,5 @@ func (e *splice) eval(f *frame) (value.Value, error) {
 	if !ok {
 		return nil, errSplicedCode
 	}
-	return value.MarkData(v), nil
+	return value.Derive(value.MarkData(v), text), nil
 }

@@ -124,7 +124,12 @@ func (b *boundMethod) Call(positional []value.Value, keywords *value.Map) (value
 	case c.err != nil:
 		return nil, fmt.Errorf("%s(): %w", b.name, c.err)
 	case b.method.derives:
-		return value.Derive(result, append([]value.Value{b.self}, c.args...)...), nil
+		return value.Trace(func(self value.Value) (value.Value, error) {
+			again := *c
+			again.self = self
+			result := b.method.do(&again)
+			return result, again.err
+		}, result, b.self, c.args...), nil
 	}
 	return result, nil
 }

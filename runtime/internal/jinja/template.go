@@ -83,6 +83,12 @@ type Host interface {
 	Load(name string) (*Template, error)
 }
 
+// A SecretKeeper is a Host that wants to know when secret text gets where its
+// origin is lost: into an error's text, or with asBytes into bytes.
+type SecretKeeper interface {
+	LoseOrigins(asBytes bool, values ...value.Value)
+}
+
 // A Template is a parsed source. It is safe for concurrent use.
 type Template struct {
 	file         string

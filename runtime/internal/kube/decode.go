@@ -64,7 +64,7 @@ func (s *Session) decode(ctx context.Context, ref plugin.Ref, text []byte) (snap
 	if a.problem != nil && ownership.IDOf(ref) != s.owner {
 		s.client.log.Warn("Part of an object is omitted from what tasks see", "object", ref.String(), "problem", a.problem.Error())
 	}
-	s.mask(ref.Kind, object)
+	object = s.withOrigins(ref.Kind, object)
 	found := snapshot{text, object}
 	s.decoder.remember(share, id, decoded{found, a.text, a.cost + len(text)}, a)
 	return found, nil

@@ -84,6 +84,7 @@ func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, re
 	if request.Method == http.MethodPost {
 		ref.Name = cmp.Or(ref.Name, body.String("metadata", "name"))
 	}
+	next = rewordingRefusals(next, body, before)
 	if request.URL.Query().Has("dryRun") || request.Method == http.MethodDelete && body.Bool("dryRun") {
 		response, _, err := s.exchange(request, next, ref.Kind)
 		return response, err

@@ -14,11 +14,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // An Owner is the resource that a run works for.
@@ -209,21 +207,6 @@ func (s *Session) shouldFollow(ref plugin.Ref, shard bool) bool {
 		return false // they are many, and expire by themselves
 	}
 	return options.Namespaces == nil || !ref.Kind.Namespaced || slices.Contains(options.Namespaces, ref.Namespace)
-}
-
-// mask hides the values in a Secret, or in a patch for one.
-func (s *Session) mask(kind *plugin.Kind, body value.Value) {
-	if s.options.Secrets == nil || !patch.IsSecret(kind) {
-		return
-	}
-	switch body := body.(type) {
-	case *value.Map:
-		s.options.Secrets.AddObject(body)
-	case *value.List:
-		for _, item := range body.Items() {
-			s.options.Secrets.AddObject(patch.Written(item))
-		}
-	}
 }
 
 // A serverRead is the session's latest request, when that read one object. The

@@ -11,6 +11,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/refusal"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -71,7 +72,7 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, refusal.Write{Sent: object}.Reword(err)
 	}
 	s.noteWrite(options)
 	created, err := s.decode(ctx, ref, reply.Body)
@@ -186,7 +187,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 		}
 	}
 	if err != nil {
-		return nil, err
+		return nil, rewordUpdate(err, write, live.object)
 	}
 	after, err := s.decode(ctx, ref, reply.Body)
 	if err != nil || options.DryRun {

@@ -116,10 +116,11 @@ func (k *keyring) seal(path, text string) *sealedText {
 		}
 		plain := string(decrypted)
 		k.remember(plain)
+		secret := value.MarkOrigin(plain, value.Secret)
 		if value.IsTemplate(plain) {
-			return value.Decrypted(value.Data(plain)), nil
+			secret = value.MarkData(secret)
 		}
-		return value.Decrypted(plain), nil
+		return value.Decrypted(secret), nil
 	})}
 }
 

@@ -93,8 +93,9 @@ func (l *Loader) readVars(t *trail, path string) (*value.Map, error) {
 		return nil, err
 	}
 	vars, err := l.parseVars(path, string(text))
-	if encrypted {
+	if encrypted && err == nil {
 		l.keyring.remember(vars)
+		vars = value.Freeze(value.MarkOrigin(vars, value.Secret).(*value.Map))
 	}
 	return vars, err
 }
@@ -182,7 +183,7 @@ func (l *Loader) parseYAML(path, text string) (value.Value, *Source, error) {
 	document, positions, err := value.YAMLSource{Tag: func(tag string, v value.Value) (value.Value, error) {
 		switch tag {
 		case "!unsafe":
-			return value.MarkUnsafe(v), nil
+			return value.Inert(v), nil
 		case "!vault", "!vault-encrypted":
 			return l.keyring.seal(path, value.Str(v)), nil
 		}
@@ -223,7 +224,7 @@ func (l *Loader) reviveJSON(path string, v value.Value) value.Value {
 		return value.NewList(items...)
 	case *value.Map:
 		if text, ok := v.Get("__ansible_unsafe"); ok {
-			return value.MarkUnsafe(text)
+			return value.Inert(text)
 		}
 		if v.Has("__ansible_vault") {
 			return l.keyring.seal(path, v.String("__ansible_vault"))

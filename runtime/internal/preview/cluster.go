@@ -39,7 +39,7 @@ func (c *cluster) Wait(ctx context.Context, query plugin.Query, _ time.Duration,
 	c.preview.record(query.Kind, "", "list", "watch")
 	objects, err := c.List(ctx, query)
 	if err == nil && !done(objects) {
-		c.preview.passOver("did not wait for %s", strings.TrimSuffix(strings.TrimSpace(query.String()), "/"))
+		c.preview.passOver("did not wait for %s", c.preview.mask(strings.TrimSuffix(strings.TrimSpace(query.String()), "/")))
 	}
 	return err
 }

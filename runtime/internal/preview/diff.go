@@ -16,7 +16,7 @@ import (
 // secrets masked, and reports whether there is any.
 func (p *Preview) Diff(output io.Writer, color bool) (differs bool, err error) {
 	var text strings.Builder
-	printer := &display.Printer{Output: &text, Color: color, Mask: func(masked string) string { return masked }}
+	printer := &display.Printer{Output: &text, Color: color}
 	changes, former := p.Server.Changes(), &plugin.Secrets{}
 	p.keep(former)
 	for _, change := range changes {

@@ -169,8 +169,9 @@ func (p *Preview) mask(text string) string {
 }
 
 // note tells the author, once, of a way in which the preview differs from a real run.
+// The caller masks any argument that is text from outside.
 func (p *Preview) note(format string, args ...any) {
-	text := p.mask(fmt.Sprintf(format, args...))
+	text := fmt.Sprintf(format, args...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.task.Position.File != "" {

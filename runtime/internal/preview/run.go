@@ -20,7 +20,7 @@ import (
 
 func (p *Preview) run(ctx context.Context, plan controller.Rehearsal) (err error) {
 	if plan.Schema, err = p.schemaOf(ctx, plan.Resource.Kind); err != nil {
-		p.note("could not read the resource's schema, so its password fields are not masked: %v", err)
+		p.note("could not read the resource's schema, so its password fields are not masked: %s", p.mask(err.Error()))
 	}
 	p.resources = append(p.resources, plan)
 	p.Server.Include(plan.Resource)
@@ -73,7 +73,6 @@ func (p *Preview) setTask(task engine.Event) {
 
 func (p *Preview) observe(ctx context.Context, event engine.Event) {
 	if p.Progress != nil {
-		p.Progress.Mask = p.mask
 		p.Progress.Observe(event)
 	}
 	if event.Withheld != nil && event.Withheld.Effect == engine.Unknown {

@@ -15,7 +15,8 @@ import (
 
 func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
 	if picksOnly(filter.Name) {
-		return filter.Call(s, input, positional, keywords)
+		result, err := filter.Call(s, input, positional, keywords)
+		return result, s.quoting(err, input, positional, keywords)
 	}
 	if err := cmp.Or(s.read(input, positional, keywords), s.expect(filter.Name, input)); err != nil {
 		return nil, err
@@ -24,8 +25,9 @@ func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional 
 	result, err := filter.Call(s, input, positional, keywords)
 	tally.Keep(0) // the filters that it called made either garbage or parts of its result
 	if err != nil {
-		return nil, err
+		return nil, s.quoting(err, input, positional, keywords)
 	}
+	s.host.Secrets.AddNumbers(result, input)
 	return result, s.budget.Made(result)
 }
 
@@ -45,6 +47,14 @@ func (s *Scope) expect(filter string, input value.Value) error {
 	return nil
 }
 
+// quoting returns the error of a call, if any, and sees to the masking of the arguments that it may quote.
+func (s *Scope) quoting(err error, input value.Value, positional []value.Value, keywords *value.Map) error {
+	if err != nil {
+		s.host.Secrets.AddFrom(input, value.NewList(positional...), keywords)
+	}
+	return err
+}
+
 // picksOnly reports whether a filter takes the same time for a list of any length, and makes nothing.
 func picksOnly(name string) bool {
 	switch strings.TrimPrefix(name, "ansible.builtin.") {
@@ -61,7 +71,8 @@ func (s *Scope) callTest(test *plugin.Test, input value.Value, positional []valu
 			return false, err
 		}
 	}
-	return test.Call(s, input, positional, keywords)
+	holds, err := test.Call(s, input, positional, keywords)
+	return holds, s.quoting(err, input, positional, keywords)
 }
 
 func (s *Scope) read(input value.Value, positional []value.Value, keywords *value.Map) error {

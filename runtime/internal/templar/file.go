@@ -50,13 +50,11 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 			return nil, err
 		}
 	}
+	s.host.Secrets.AddFrom(result) // a module parses it, or writes it to a file
 	if options.ConvertData && inner.native == s.engine.options.Native {
 		return result, nil
 	}
-	if _, isText := value.AsString(result); !isText {
-		result = value.Derive(value.Str(result), result)
-	}
-	return value.Verbatim(result), nil
+	return value.Verbatim(value.Printed(result)), nil
 }
 
 // Load implements jinja.Host.
@@ -156,8 +154,8 @@ type fileVars struct {
 }
 
 var fileVariables = map[string]func(f *fileVars) value.Value{
-	"template_path":     func(f *fileVars) value.Value { return value.Unsafe(f.path) },
-	"template_fullpath": func(f *fileVars) value.Value { return value.Unsafe(f.path) },
+	"template_path":     func(f *fileVars) value.Value { return value.Inert(f.path) },
+	"template_fullpath": func(f *fileVars) value.Value { return value.Inert(f.path) },
 	"template_destpath": func(*fileVars) value.Value { return nil },
 	"template_mtime":    func(f *fileVars) value.Value { return value.NewTime(f.info.ModTime(), false) },
 	"template_run_date": func(f *fileVars) value.Value { return value.NewTime(f.outer.host.Now(), false) },

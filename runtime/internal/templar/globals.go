@@ -71,7 +71,7 @@ func (r *render) now(positional []value.Value, keywords *value.Map) (value.Value
 	return value.Derive(value.Strftime(t, false, layout), format), nil
 }
 
-func (*render) undef(positional []value.Value, keywords *value.Map) (value.Value, error) {
+func (r *render) undef(positional []value.Value, keywords *value.Map) (value.Value, error) {
 	args, err := optionalArguments("undef", positional, keywords, "hint")
 	if err != nil {
 		return nil, err
@@ -79,5 +79,6 @@ func (*render) undef(positional []value.Value, keywords *value.Map) (value.Value
 	if !value.Truth(args[0]) {
 		return value.NewUndefined("Mandatory variable has not been overridden"), nil
 	}
+	r.scope.host.Secrets.AddFrom(args[0])
 	return value.NewUndefined(value.Str(args[0])), nil
 }

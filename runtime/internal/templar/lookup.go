@@ -23,7 +23,7 @@ func (s *Scope) Lookup(name string, terms []value.Value, options *value.Map) ([]
 	if err != nil {
 		return nil, err
 	}
-	return unsafeList(found).Items(), nil
+	return s.unsafeList(found).Items(), nil
 }
 
 // prepareLookup finds a lookup and checks its options.
@@ -37,6 +37,9 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 		return nil, lookupError(name, err)
 	}
 	return func(terms []value.Value) ([]value.Value, error) {
+		if len(lookup.Effects) > 0 { // what it runs or asks may echo them
+			s.host.Secrets.AddFrom(value.NewList(terms...), options)
+		}
 		share := limit.ShareOf(s.ctx)
 		tally := share.Tally()
 		found, err := lookup.Run(s, terms, options)
@@ -45,7 +48,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 			err = share.Add(s.ctx, size-tally.Made())
 		}
 		if err != nil {
-			return nil, lookupError(name, err)
+			return nil, s.quoting(lookupError(name, err), nil, terms, options)
 		}
 		return found, nil
 	}, nil
@@ -58,8 +61,8 @@ func lookupError(name string, err error) error {
 	return fmt.Errorf("lookup '%s': %w", name, err)
 }
 
-func unsafeList(items []value.Value) *value.List {
-	return value.Freeze(value.MarkUnsafe(value.NewList(items...)).(*value.List))
+func (s *Scope) unsafeList(items []value.Value) *value.List {
+	return value.Freeze(s.host.Secrets.Mark(value.MarkUnsafe(value.NewList(items...))).(*value.List))
 }
 
 func (r *render) query(positional []value.Value, keywords *value.Map) (value.Value, error) {
@@ -96,13 +99,14 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 	case len(found) == 0:
 		return value.NewList(), nil
 	case keywords.Bool("allow_unsafe"): // which, in Ansible, also leaves the list as it is
-		return value.Derive(value.NewList(found...), value.NewList(terms...), options), nil
+		list := value.MarkOrigin(value.Derive(value.NewList(found...), value.NewList(terms...), options), value.Outside)
+		return s.host.Secrets.Mark(list), nil
 	}
 	r.unsafe = true
 	if keywords.Bool("wantlist") {
-		return unsafeList(found), nil
+		return s.unsafeList(found), nil
 	}
-	return collapse(unsafeList(found))
+	return collapse(s.unsafeList(found))
 }
 
 // firstUndefined explains a rejected option by its being undefined, if one is.

@@ -17,7 +17,9 @@ type render struct {
 	convert bool
 	// unsafe is set once the template has read unsafe text.
 	unsafe bool
-	out    jinja.Output
+	// secretBytes is set once it has turned a secret into bytes, which have no origin.
+	secretBytes bool
+	out         jinja.Output
 	// Of all that tally counts, only result outlasts the render.
 	tally  limit.Tally
 	result value.Value
@@ -85,9 +87,18 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 		result = b.Exact()
 	}
 	if r.unsafe {
-		result = value.MarkUnsafe(result)
+		result = value.Inert(result)
+	}
+	if r.secretBytes {
+		result = value.MarkOrigin(result, value.Secret)
 	}
 	return r.finish(result)
+}
+
+// LoseOrigins implements jinja.SecretKeeper.
+func (r *render) LoseOrigins(asBytes bool, values ...value.Value) {
+	r.scope.host.Secrets.AddFrom(values...)
+	r.secretBytes = r.secretBytes || asBytes
 }
 
 // Budget implements jinja.Host.

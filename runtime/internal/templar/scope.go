@@ -197,7 +197,8 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 		if c.plain {
 			return v, nil
 		}
-		return s.render(c, holes, true)
+		result, err := s.render(c, holes, true)
+		return value.Freeze(value.MarkOrigin(result, originOfSource(v))), err
 	case *value.List:
 		return s.templateList(v)
 	case *value.Map:
@@ -208,6 +209,23 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 		return v.Resolve()
 	}
 	return v, nil
+}
+
+// originOfSource returns the most secret origin among the parts of text that are
+// evaluated, as a vault's are. Rendering makes strings of them.
+func originOfSource(text value.Value) value.Origin {
+	t, ok := text.(value.Text)
+	if !ok || value.OriginOf(t) == value.Public {
+		return value.Public
+	}
+	origins, highest := value.OriginOfBytes(t), value.Public
+	for piece, authored := range t.Pieces() {
+		if authored && piece != "" {
+			highest = max(highest, slices.Max(origins[:len(piece)]))
+		}
+		origins = origins[len(piece):]
+	}
+	return highest
 }
 
 func (s *Scope) templateList(list *value.List) (value.Value, error) {

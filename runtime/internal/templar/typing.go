@@ -36,7 +36,7 @@ func (r *render) Finalize(v value.Value) (value.Value, error) {
 		}
 		return "", nil
 	case value.Bytes:
-		return value.Data(string(printed)), nil
+		return value.Demote(value.Unsafe(string(printed))), nil
 	case *value.Undefined:
 		return "", value.Defined(v)
 	}
@@ -62,7 +62,7 @@ func (r *render) Join(out *jinja.Output) (value.Value, error) {
 			return nil, err
 		}
 		if v, ok := jinja.ParseLiteral(s, jsonConstants); ok {
-			return value.Derive(v, text), err
+			return value.Trace(literalReader(jsonConstants), v, text), err
 		}
 	}
 	return text, err
@@ -99,5 +99,13 @@ func joinNative(out *jinja.Output) (value.Value, error) {
 	if inner, ok := v.(string); ok { // a quoted string keeps its quotes
 		v = s[:1] + inner + s[:1]
 	}
-	return value.Derive(v, text), err
+	return value.Trace(literalReader(nil), v, text), err
+}
+
+// literalReader returns jinja.ParseLiteral as value.Trace needs it. What is no literal gives nil.
+func literalReader(constants map[string]value.Value) func(value.Value) (value.Value, error) {
+	return func(text value.Value) (value.Value, error) {
+		v, _ := jinja.ParseLiteral(value.Str(text), constants)
+		return v, nil
+	}
 }

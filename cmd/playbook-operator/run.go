@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/playbook-operator/playbook-operator/cmd/playbook-operator/internal/footprint"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 )
 
@@ -53,7 +52,6 @@ Environment:
 		}
 		defer loaded.Close()
 		options.Logger = newLogger()
-		footprint.Trim()
 		return loaded.Run(command.Context(), options)
 	}
 	return command

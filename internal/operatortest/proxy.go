@@ -3,6 +3,7 @@ package operatortest
 import (
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -101,6 +102,16 @@ func (p *Proxy) Intercept(intercept Interceptor) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.intercept = intercept
+}
+
+// AlsoServe makes the proxy answer at another loopback address too.
+func (p *Proxy) AlsoServe(t testing.TB, address string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", address)
+	must(t, err)
+	server := &http.Server{Handler: http.HandlerFunc(p.serve)}
+	go func() { _ = server.Serve(listener) }() // it ends with Close
+	t.Cleanup(func() { _ = server.Close() })
 }
 
 // Disconnect drops every open connection, watches included.

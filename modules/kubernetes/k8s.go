@@ -116,11 +116,7 @@ func (t *task) manage(ctx context.Context, definition *value.Map) (*value.Map, e
 		t.warn("nothing was deleted: the definition is empty")
 		return unchanged().With("delete", "method"), nil
 	}
-	// The cluster of `render` learns a kind, and its scope, from the first object of it.
-	if learner, ok := t.cluster.(interface{ Expect(definition *value.Map) }); ok {
-		learner.Expect(definition)
-	}
-	kind, err := kubeapi.Resolve(ctx, t.cluster, definition.String("apiVersion"), definition.String("kind"))
+	kind, err := kubeapi.KindOf(ctx, t.cluster, definition)
 	if err != nil {
 		return nil, err
 	}

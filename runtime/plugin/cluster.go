@@ -23,6 +23,8 @@ type Cluster interface {
 	// preferred version of any. A kind that has just been installed is found. The
 	// error wraps ErrUnknownKind when none is served, never when discovery fails.
 	Resolve(ctx context.Context, apiVersion, kind string) (*Kind, error)
+	// KindOf is Resolve for an object that is about to be written.
+	KindOf(ctx context.Context, object *value.Map) (*Kind, error)
 	// Groups names the registered API groups, less the core group.
 	Groups(ctx context.Context) ([]string, error)
 	// Kinds lists everything that is served. An API version whose kinds cannot be

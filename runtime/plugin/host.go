@@ -27,9 +27,8 @@ type Host struct {
 	ProgramEnv func() ([]string, error)
 	// Gate returns a *Withheld for an effect that the run must not have.
 	Gate func(effect Effect, target string) error
-	// OnIdle is told when the run starts to wait, and returns what to call when
-	// it goes on. Other runs may use its worker meanwhile.
-	OnIdle func() (resume func())
+	// OnIdle and OnWait are behind Idle and Wait.
+	OnIdle, OnWait func() (resume func())
 	// Scratch replaces the machine's folder for temporary files.
 	Scratch string
 	// NoWait makes every sleep and wait end at once.
@@ -112,7 +111,8 @@ func (h *Host) Log() *slog.Logger {
 	return h.Logger
 }
 
-// Idle brackets a long wait: defer host.Idle()().
+// Idle brackets long work that is done elsewhere, by a program or a server:
+// defer host.Idle()(). Other runs may use the run's worker meanwhile.
 func (h *Host) Idle() (resume func()) {
 	if h.OnIdle == nil {
 		return func() {}
@@ -120,12 +120,21 @@ func (h *Host) Idle() (resume func()) {
 	return h.OnIdle()
 }
 
-// Sleep waits for d, or until ctx ends, without holding a worker.
+// Wait is Idle for a time in which nothing is done for the run, so that nothing
+// is left half done if the run is cancelled. A resource's deletion does that at once.
+func (h *Host) Wait() (resume func()) {
+	if h.OnWait == nil {
+		return func() {}
+	}
+	return h.OnWait()
+}
+
+// Sleep is a Wait for d, or until ctx ends.
 func (h *Host) Sleep(ctx context.Context, d time.Duration) error {
 	if h.NoWait || d <= 0 {
 		return context.Cause(ctx)
 	}
-	defer h.Idle()()
+	defer h.Wait()()
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {

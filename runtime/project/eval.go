@@ -5,8 +5,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 )
 
@@ -48,7 +48,7 @@ func Permissions() []string { return preview.Permissions() }
 // A stage is a preview with what is to be run on it.
 type stage struct {
 	*preview.Preview
-	jobs      []controller.Job
+	jobs      []reconcile.Job
 	manifests []preview.Manifest
 	namespace string
 }
@@ -81,18 +81,19 @@ func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) 
 	if s.manifests, err = p.readManifests(path, options.Input); err != nil {
 		return nil, err
 	}
+	common := reconcile.Job{InjectOwnerRef: !options.NoOwnerRef}
+	common.Play.Verbosity = DefaultRunOptions().AnsibleVerbosity
+	if common.Play.ExtraVars, err = p.extraVars(options.ExtraVars); err != nil {
+		return nil, err
+	}
 	// What the project does not support is reported if a run reaches it.
-	if s.jobs, _, err = p.jobs(options.WatchesFile); err != nil {
+	if s.jobs, _, err = p.jobs(options.WatchesFile, common); err != nil {
 		return nil, err
 	}
 	if !slices.ContainsFunc(s.manifests, func(m preview.Manifest) bool { return s.jobOf(m) != nil }) {
 		return nil, s.unwatched(path)
 	}
 	settings := preview.Options{Live: live, Seed: options.Seed, Allow: options.Allow, Notes: cmp.Or(options.Warnings, io.Discard)}
-	settings.Engine, settings.InjectOwnerRef, settings.Play.Verbosity = p.engine, !options.NoOwnerRef, DefaultRunOptions().AnsibleVerbosity
-	if settings.Play.ExtraVars, err = p.extraVars(options.ExtraVars); err != nil {
-		return nil, err
-	}
 	if options.Verbosity > 0 {
 		settings.Progress = &display.Printer{Output: settings.Notes, Verbosity: options.Verbosity - 1}
 	}
@@ -116,7 +117,7 @@ func kindOf(manifest preview.Manifest) schema.GroupVersionKind {
 }
 
 // jobOf returns nil for an object that is not watched.
-func (s *stage) jobOf(manifest preview.Manifest) *controller.Job {
+func (s *stage) jobOf(manifest preview.Manifest) *reconcile.Job {
 	for i, job := range s.jobs {
 		if job.GroupVersionKind == kindOf(manifest) && manifest.Matches(job.Selector) {
 			return &s.jobs[i]

@@ -10,6 +10,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/rbac"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -44,7 +45,7 @@ func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error
 	}
 	defer p.Close()
 	// A project that cannot start has no rights worth knowing.
-	if _, _, err := p.jobs(options.WatchesFile); err != nil {
+	if _, _, err := p.jobs(options.WatchesFile, reconcile.Job{}); err != nil {
 		return nil, err
 	}
 	file, err := p.watches(options.WatchesFile)

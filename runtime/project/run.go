@@ -9,6 +9,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 )
 
@@ -95,12 +96,12 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 	}
 	defer p.Close()
 	operator := options.forController()
-	operator.Engine, operator.Play = p.engine, arguments.play
-	operator.Play.Verbosity += max(options.AnsibleVerbosity, 0)
-	if operator.Play.ExtraVars, err = p.extraVars(arguments.extraVars); err != nil {
+	common := reconcile.Job{Play: arguments.play, InjectOwnerRef: options.InjectOwnerRef}
+	common.Play.Verbosity += max(options.AnsibleVerbosity, 0)
+	if common.Play.ExtraVars, err = p.extraVars(arguments.extraVars); err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
-	if operator.Jobs, operator.Warnings, err = p.jobs(options.WatchesFile); err != nil {
+	if operator.Jobs, operator.Warnings, err = p.jobs(options.WatchesFile, common); err != nil {
 		return err
 	}
 	if operator.LogEvents, err = controller.ParseLogEvents(options.AnsibleLogEvents); err != nil {
@@ -116,7 +117,6 @@ func (o RunOptions) forController() controller.Options {
 		Kubeconfig:              o.Kubeconfig,
 		ReconcilePeriod:         o.ReconcilePeriod,
 		MaxConcurrentReconciles: o.MaxConcurrentReconciles,
-		InjectOwnerRef:          o.InjectOwnerRef,
 		GracefulShutdownTimeout: o.GracefulShutdownTimeout,
 		Listeners: controller.Listeners{
 			Metrics: o.MetricsBindAddress, HealthProbe: o.HealthProbeBindAddress, Pprof: o.PprofBindAddress, ProxyPort: o.ProxyPort,
@@ -132,7 +132,8 @@ func (o RunOptions) forController() controller.Options {
 }
 
 // jobs loads what a watches file names, and finds what in it is not supported.
-func (p *Project) jobs(path string) (jobs []controller.Job, warnings []error, err error) {
+// common has what all the jobs share.
+func (p *Project) jobs(path string, common reconcile.Job) (jobs []reconcile.Job, warnings []error, err error) {
 	file, err := p.watches(path)
 	if err != nil {
 		return nil, nil, err
@@ -154,7 +155,8 @@ func (p *Project) jobs(path string) (jobs []controller.Job, warnings []error, er
 		return book, err
 	}
 	for _, watch := range file.Watches {
-		job := controller.Job{Watch: watch}
+		job := common
+		job.Watch, job.Engine = watch, p.engine
 		if job.Main, err = load(watch.Target); err == nil && watch.Finalizer != nil && watch.Finalizer.Missing == nil {
 			job.Cleanup, err = load(watch.Finalizer.Target)
 		}

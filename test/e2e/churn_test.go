@@ -105,3 +105,57 @@ func TestFightOverAChildIsNamedAndSlowed(t *testing.T) {
 	a.expectSlowed(operator, "blue")
 	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
 }
+
+func TestRepairsOfAChildWithTwoTasksAreNotTakenForALoop(t *testing.T) {
+	a := newApp(t, "", `
+- k8s: {kind: ConfigMap, name: shop, namespace: $NAMESPACE, definition: {data: {a: one}}}
+- k8s: {kind: ConfigMap, name: shop, namespace: $NAMESPACE, definition: {data: {b: two}}}
+`)
+	operator := a.run()
+	a.add("shop", "")
+	for i := range 12 { // a back-off would outlast the test's patience
+		a.AwaitField("ConfigMap/shop", "data", "{'a': 'one', 'b': 'two'}")
+		a.Patch("ConfigMap/shop", fmt.Sprintf("data: {a: hush%d, b: hush%d}", i, i))
+	}
+	operator.Await("Run started", "cause", "dependent", "fields", "[data.a data.b]", "manager", "e2e.test")
+	expect(t, "warnings", strings.Count(operator.Output(), "slowed")+strings.Count(operator.Output(), "undoing"), 0)
+	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
+}
+
+func TestRestlessChildIsStillRestored(t *testing.T) {
+	a := newApp(t, "", `
+- k8s: {kind: ConfigMap, name: "{{ item }}", namespace: $NAMESPACE, definition: {data: {stamp: "at {{ 999999999 | random }}"}}}
+  loop: [kept, deleted]
+`)
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Run succeeded")
+	a.Patch("App/shop", "spec: {edited: true}")
+	operator.Await(restlessWarning)
+	for range 12 {
+		a.Delete("ConfigMap/deleted")
+		a.AwaitField("ConfigMap/deleted", "metadata.name", "deleted")
+	}
+}
+
+func TestUndoingAnAutoscalerIsNamed(t *testing.T) {
+	a := newApp(t, "", `
+- name: Keep the web server
+  k8s:
+    definition: {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: $NAMESPACE}, spec: {replicas: 1,
+      selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: web, image: web}]}}}}
+`)
+	operator := a.run()
+	a.add("shop", "")
+	for i := range 6 {
+		a.AwaitField("apps/v1 Deployment/web", "spec.replicas", "1")
+		_, err := a.Plane.Kubectl(t.Context(), "patch", "deployment/web", "--namespace="+a.Namespace, "--subresource=scale", "--field-manager=autoscaler",
+			"--type=merge", fmt.Sprintf(`--patch={"spec":{"replicas":%d}}`, 3+i))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	warning := operator.Await("The playbook keeps undoing another manager's change; leave these fields out of the task, or stop the other manager",
+		"object", a.Expand("Deployment $NAMESPACE/web"), "fields", "[spec.replicas]", "otherManager", "autoscaler")
+	expectIn(t, "the task", warning.Text("task"), "Keep the web server")
+}

@@ -197,3 +197,13 @@ func TestAnOperatorReadsNoConfigFromItsWorkingDirectory(t *testing.T) {
 	a.awaitConditions("shop", afterSuccess)
 	expect(t, "the log names the file", strings.Contains(operator.Output(), "ansible.cfg:1:1: an operator does not read"), true)
 }
+
+func TestStartOutlastsARefusedConnection(t *testing.T) {
+	a := newApp(t, "", doNothing)
+	proxy, address := a.Proxy(), operatortest.FreeAddress(t)
+	a.Kubeconfig = operatortest.Kubeconfig(t, "http://"+address)
+	operator := a.Start("--zap-log-level=4")
+	operator.AwaitMany(2, "Connecting to the API server")
+	proxy.AlsoServe(t, address)
+	a.settle(operator)
+}

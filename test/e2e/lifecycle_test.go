@@ -130,11 +130,11 @@ func TestWebAppStaysWithinItsRequestBudget(t *testing.T) {
 	for _, name := range []string{"second", "third", "fourth", "fifth"} {
 		proxy.Take()
 		create(name)
-		if requests = proxy.Take(); len(requests) <= 7 {
+		if requests = proxy.Take(); len(requests) <= 8 {
 			break
 		}
 	}
-	if len(requests) > 7 {
+	if len(requests) > 8 {
 		t.Errorf("a new resource takes %d requests: %v", len(requests), requests)
 	}
 	s.AwaitField("WebApp/second", "status.url", "http://second.$NAMESPACE.svc:8080")

@@ -96,12 +96,27 @@ func TestPermanentFailure(t *testing.T) {
 	a.add("shop", "broken: for good")
 	a.awaitConditions("shop", afterFailure("for good"))
 	operator.Await("Run failed", "permanent", "true")
-	a.Delete("ConfigMap/shop")
 	a.expectCauses(operator, "shop", "create")
+	expectRepair := func() {
+		t.Helper()
+		a.AwaitField("ConfigMap/shop", "metadata.name", "shop")
+		operator.Await("Run failed", "permanent", "true", "name", "shop")
+	}
+	a.Delete("ConfigMap/shop")
+	expectRepair()
+	a.expectCauses(operator, "shop", "create dependent")
+	operator.AwaitMany(2, "Run failed")
+	operator.Stop()
+
+	a.Delete("ConfigMap/shop")
+	operator = a.run()
+	expectRepair()
 	operator.Stop()
 
 	operator = a.run()
 	a.expectCauses(operator, "shop", "")
+	a.Delete("ConfigMap/shop")
+	expectRepair()
 	a.Patch("App/shop", "spec: {broken: null}")
 	a.awaitConditions("shop", afterSuccess)
 }

@@ -136,5 +136,6 @@ func TestStandbyTakesOverAndTheOldLeaderStopsWriting(t *testing.T) {
 	}
 
 	standby.Stop()
+	expect(t, "errors in the log of a clean stop", strings.Count(standby.Output(), `"level":"error"`), 0)
 	expect(t, "the Lease's holder after a graceful stop", a.Get("coordination.k8s.io/v1 Lease/lock").String("spec", "holderIdentity"), "")
 }

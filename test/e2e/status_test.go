@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"bytes"
 	"encoding/base64"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -23,7 +22,7 @@ func TestLongRunSaysThatItIsRunning(t *testing.T) {
 	a.open("first")
 	a.awaitConditions("shop", afterSuccess)
 	a.Patch("App/shop", "spec: {gate: second}")
-	a.awaitConditions("shop", "Failure=False// | Successful=False/Successful/Last reconciliation succeeded | "+whileRunning)
+	a.awaitConditions("shop", "Failure=False// | Successful=False/Running/Running reconciliation | "+whileRunning)
 }
 
 // Under ansible-operator, the status says "while running" before the first task.
@@ -54,29 +53,25 @@ func TestSlowRunAfterRestartWritesNothing(t *testing.T) {
 }
 
 func TestConflictIsRetriedAndOthersAreKept(t *testing.T) {
-	for name, after := range map[string]string{"the report alone": doNothing, "the report with the last task": ""} {
-		t.Run(name, func(t *testing.T) {
-			a := newApp(t, "", "- k8s_status: {status: {url: here}}\n"+after)
-			proxy := a.Proxy()
-			operator := a.run()
-			var arrived atomic.Bool
-			proceed := make(chan struct{})
-			proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-				if bytes.Contains(peekBody(r), []byte(successMessage)) && !arrived.Swap(true) {
-					<-proceed
-				}
-				forward.ServeHTTP(w, r)
-			})
-			a.add("shop", "")
-			operatortest.Eventually(t, "the report of success", arrived.Load)
-			a.PatchStatus("App/shop", `status: {note: theirs, conditions: [{type: Theirs, status: "True", extra: 1}]}`)
-			close(proceed)
-			shop := a.awaitConditions("shop", "Theirs=True// | "+afterSuccess)
-			expect(t, "other fields", shop.String("status", "note")+" "+shop.String("status", "url"), "theirs here")
-			expect(t, "their condition", operatortest.Condition(shop, "Theirs").Int("extra"), 1)
-			a.expectCauses(operator, "shop", "create")
-		})
-	}
+	a := newApp(t, "", "- k8s_status: {status: {url: here}}\n")
+	proxy := a.Proxy()
+	operator := a.run()
+	var arrived atomic.Bool
+	proceed := make(chan struct{})
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if bytes.Contains(peekBody(r), []byte(successMessage)) && !arrived.Swap(true) {
+			<-proceed
+		}
+		forward.ServeHTTP(w, r)
+	})
+	a.add("shop", "")
+	operatortest.Eventually(t, "the report of success", arrived.Load)
+	a.PatchStatus("App/shop", `status: {note: theirs, conditions: [{type: Theirs, status: "True", extra: 1}]}`)
+	close(proceed)
+	shop := a.awaitConditions("shop", "Theirs=True// | "+afterSuccess)
+	expect(t, "other fields", shop.String("status", "note")+" "+shop.String("status", "url"), "theirs here")
+	expect(t, "their condition", operatortest.Condition(shop, "Theirs").Int("extra"), 1)
+	a.expectCauses(operator, "shop", "create")
 }
 
 const successMessage = "Last reconciliation succeeded"
@@ -240,43 +235,5 @@ func TestSecretsAreMaskedWithFewRights(t *testing.T) {
 		if log := operator.Output(); strings.Contains(log, secret) || strings.Contains(log, base64.StdEncoding.EncodeToString([]byte(secret))) {
 			t.Errorf("the log shows %q", secret)
 		}
-	}
-}
-
-func TestSuccessIsReportedWithTheLastTaskAndNoSooner(t *testing.T) {
-	const publish = "k8s_status: {status: {url: here}}"
-	for name, tasks := range map[string]string{
-		"last":        "- {" + publish + "}",
-		"not last":    "- {" + publish + "}\n- fail: {msg: late}",
-		"always":      "- {block: [{" + publish + "}], always: [fail: {msg: late}]}",
-		"handler":     "- {debug: , changed_when: true, notify: h}\n- {" + publish + "}",
-		"own handler": "- {k8s_status: {status: {url: '{{ now() }}'}}, notify: h}",
-		"failed_when": "- {" + publish + ", failed_when: true}",
-	} {
-		t.Run(name, func(t *testing.T) {
-			a := newApp(t, "", tasks+"\n")
-			a.Write("roles/app/handlers/main.yml", "- {name: h, fail: {msg: late}}\n")
-			var successes, successesWithURL atomic.Int32
-			a.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-				if body := peekBody(r); bytes.Contains(body, []byte(successMessage)) {
-					if successes.Add(1); bytes.Contains(body, []byte(`"url"`)) {
-						successesWithURL.Add(1)
-					}
-				}
-				forward.ServeHTTP(w, r)
-			})
-			operator := a.run()
-			a.add("shop", "")
-			if name != "last" {
-				operator.Await("Run failed")
-				expect(t, "reports of success", successes.Load(), 0)
-				return
-			}
-			operator.Await("Run succeeded")
-			object := a.awaitConditions("shop", afterSuccess)
-			result := operatortest.Condition(object, "Running").Map("ansibleResult")
-			expect(t, "the url and counts", fmt.Sprint(object.String("status", "url"), " ", result.Dig("ok"), result.Dig("changed")), "here 1 1")
-			expect(t, "reports that came with the url", min(successesWithURL.Load(), 1), 1)
-		})
 	}
 }

@@ -65,6 +65,7 @@ var survivable = []upheaval{
 		c.stir()
 		c.defineParts()
 	}},
+	{"deletion mid-wait", (*chaos).deleteMidWait},
 	{"CRDs are upgraded", (*chaos).upgradeCRDs},
 	{"namespace terminates", func(c *chaos) {
 		namespace := fmt.Sprint("$NAMESPACE-", c.edits)
@@ -115,6 +116,24 @@ func (c *chaos) unheard(then func()) {
 	defer c.network.lag("shops", "configmaps", "secrets", "parts")()
 	c.stir()
 	then()
+}
+
+// deleteMidWait deletes Shops whose runs wait for a gate that never opens.
+func (c *chaos) deleteMidWait() {
+	var names []string
+	for i := range 5 {
+		names = append(names, fmt.Sprintf("waiting-%d-%d", c.edits, i))
+		c.add(names[i], "gate: never")
+	}
+	c.stir()
+	for _, name := range names {
+		c.AwaitField("Secret/"+name, "metadata.name", name)
+		c.Delete("Shop/" + name)
+	}
+	c.stir()
+	for _, name := range names {
+		c.AwaitGone("Shop/" + name)
+	}
 }
 
 // upgradeCRDs prunes the Parts' message for a while. Once the field is known

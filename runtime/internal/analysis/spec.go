@@ -5,7 +5,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/variables"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )

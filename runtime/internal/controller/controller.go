@@ -12,95 +12,77 @@ import (
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	runtime "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/status"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/triggers"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/runlog"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
+// A key names a resource in its kind's queue.
+type key = runtime.Request
+
 // A kindController runs the resources of one watch.
 type kindController struct {
-	*operator
-	job      Job
-	kind     *plugin.Kind
-	settings kindSettings
-	log      *slog.Logger
-	metrics  *kindMetrics
-	style    atomic.Pointer[status.Style]
+	operator   *operator
+	reconciler *reconcile.Reconciler
+	kind       *plugin.Kind
+	log        *slog.Logger
+	runLog     runlog.Options
+	metrics    *kindMetrics
+	workers    int
 	// pool is nil under a strict bound.
 	pool  *pool
-	queue priorityqueue.PriorityQueue[reconcile.Request]
+	queue priorityqueue.PriorityQueue[key]
 	// eventsRefused says that the log has told of Events being forbidden.
 	eventsRefused atomic.Bool
 
+	// The cache calls back with its own lock held, so it is never called with mu held.
 	mu        sync.Mutex
-	resources map[reconcile.Request]*resource
+	resources map[key]*resource
 	// running is kept by name apart from resources, so that a resource which is
 	// recreated waits for its predecessor's run.
-	running map[reconcile.Request]*run
-	landed  sync.Cond
+	running map[key]*run
+	// unfinished counts the runs, and the jobs that outlive them.
+	unfinished int
+	finished   sync.Cond
 }
 
 // A resource is what is remembered of one object between runs. None of it has to
 // survive a restart.
 type resource struct {
-	uid string
-
-	// These belong to kindController.mu.
-	pending cause
-	// trigger is the child or the read object behind a pending cause.
-	trigger plugin.Ref
-	next    timer
-	// unreported is the failure of an unattended run, until a worker collects it.
-	unreported error
-
-	// history belongs to the resource's current run.
-	history history
+	uid      string
+	schedule triggers.Schedule
+	state    reconcile.State
+	// queries and missingKinds are those of the last playbook's record.
+	queries      kube.Queries
+	missingKinds []kube.KindName
+	// uncounted says that a run failed unattended, and no worker has counted that yet.
+	uncounted bool
 }
 
-// A timer is a run that is to start by itself. The zero value is none.
-type timer struct {
-	at    time.Time
-	cause cause
-}
-
-// timerIn takes a delay of zero for never, as controller-runtime does.
-func timerIn(delay time.Duration, why cause) timer {
-	if delay <= 0 {
-		return timer{}
-	}
-	return timer{time.Now().Add(delay), why}
-}
-
-type history struct {
-	// fingerprint and generation are those of the object that the last run saw.
-	fingerprint string
-	generation  int
-	// failures counts a run that failed, and the retries that have failed since.
-	failures int
-	// failure is a digest of the message that was last announced, or "".
-	failure string
-	// permanentFor is the fingerprint that must not be tried again, or "".
-	permanentFor string
-}
-
-func newKindController(o *operator, job Job, kind *plugin.Kind) *kindController {
+func newKindController(o *operator, job reconcile.Job, kind *plugin.Kind) *kindController {
 	c := &kindController{
 		operator:  o,
-		job:       job,
 		kind:      kind,
 		log:       o.Logger.With("apiVersion", kind.APIVersion(), "kind", kind.Kind),
 		metrics:   newKindMetrics(job.GroupVersionKind.String()),
-		resources: map[reconcile.Request]*resource{},
-		running:   map[reconcile.Request]*run{},
+		resources: map[key]*resource{},
+		running:   map[key]*run{},
 	}
-	c.landed.L = &c.mu
-	var warning error
-	if c.settings, warning = o.settingsFor(job.Watch); warning != nil {
+	c.finished.L = &c.mu
+	settings, warning := o.settingsFor(job)
+	if warning != nil {
 		c.log.Warn("An environment variable is ignored", "problem", warning.Error())
 	}
-	if c.settings.workers == 0 {
-		c.settings.workers, c.pool = defaultWorkers, newPool()
+	job.Watch, job.Play.Verbosity = new(*job.Watch), settings.verbosity
+	job.ReconcilePeriod = settings.period
+	c.reconciler, c.runLog, c.workers = reconcile.New(job, kind), settings.log, settings.workers
+	c.runLog.OnTaskEnd = c.metrics.timeTask
+	if c.workers == 0 {
+		c.workers, c.pool = defaultWorkers, newPool()
 	}
 	return c
 }
@@ -109,16 +91,16 @@ func newKindController(o *operator, job Job, kind *plugin.Kind) *kindController 
 // returns when ctx has ended and every run too.
 func (c *kindController) Start(ctx context.Context) error {
 	name := fmt.Sprintf("%s-%s-controller", strings.ToLower(c.kind.Kind), strings.ToLower(c.kind.Version))
-	log := c.managerLog.WithValues("controller", name)
+	log := c.operator.managerLog.WithValues("controller", name)
 	workers, err := controller.NewUnmanaged(name, controller.Options{
 		Reconciler:              c,
-		MaxConcurrentReconciles: c.settings.workers,
-		RateLimiter:             timers{c},
+		MaxConcurrentReconciles: c.workers,
+		RateLimiter:             scheduleLimiter{c},
 		UsePriorityQueue:        new(true),
 		SkipNameValidation:      new(true), // two groups may have a kind of the same name
 		CacheSyncTimeout:        10 * time.Minute,
 		Logger:                  log,
-		LogConstructor: func(request *reconcile.Request) logr.Logger {
+		LogConstructor: func(request *key) logr.Logger {
 			if request != nil {
 				return logr.Discard() // a run logs for itself, with its secrets masked
 			}
@@ -128,23 +110,39 @@ func (c *kindController) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := workers.Watch(&triggers{kindController: c}); err != nil {
+	if err := workers.Watch(&source{kindController: c}); err != nil {
 		return err
 	}
-	c.learnStyle(ctx)
-	go c.followSchema(ctx)
+	if !c.reconciler.IsBuiltIn() {
+		c.followSchema(ctx)
+	}
+	if c.reconciler.WatchReads {
+		go c.followMissingKinds(ctx)
+	}
 	defer c.awaitRuns()
 	return workers.Start(ctx)
 }
 
+// awaitRuns returns when the runs have ended, and their jobs too, or the operator has stopped waiting for those.
 func (c *kindController) awaitRuns() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for len(c.running) > 0 {
-		c.landed.Wait()
+	for c.unfinished > 0 {
+		c.finished.Wait()
 	}
 }
 
-func (c *kindController) ref(request reconcile.Request) plugin.Ref {
-	return plugin.Ref{Kind: c.kind, Namespace: request.Namespace, Name: request.Name}
+func (c *kindController) isBusy() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.unfinished > 0
+}
+
+func (c *kindController) owner(name key, known *resource) kube.Owner {
+	return kube.Owner{Ref: plugin.Ref{Kind: c.kind, Namespace: name.Namespace, Name: name.Name}, UID: known.uid}
+}
+
+func keyOf(namespace, name string) (k key) {
+	k.Namespace, k.Name = namespace, name
+	return k
 }

@@ -1,18 +1,14 @@
-// Package controller is the operator: it runs a playbook whenever a watched
-// resource needs one, and reports how the run ended.
+// Package controller is the operator: it gives each watched resource a run
+// whenever package triggers says so. It knows nothing of playbooks.
 //
 // Each watch gets a controller-runtime controller, fed from package kube's cache
 // rather than from one of its own. An event travels through these files:
 //
-//	triggers.go   a change, or a child's, becomes a cause in the queue
-//	schedule.go   a worker takes the causes, and afterwards sets the next timer
-//	workers.go    a run that waits gives its worker back
-//	reconcile.go  whether a run is needed, and the steps around its playbook
-//	play.go       the variables, cluster and timeout of the playbook
-//	progress.go   when a run says that it is running
-//	report.go     status, Events, metrics and the log
-//	closing.go    the report can ride on the playbook's last write
-//	update.go     how the resource itself is written
+//	changes.go  a change to a resource or a child becomes a cause in a schedule
+//	queue.go    a worker takes the causes that are due, and later sets the next timer
+//	workers.go  a run that waits gives its worker back
+//	run.go      the environment of one run, and how it is interrupted
+//	report.go   the log, metrics and Events that follow from its result
 //
-// manager.go starts it all.
+// manager.go starts it all, after startup.go has checked that it can work.
 package controller

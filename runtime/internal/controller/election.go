@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"os"
 	"strings"
@@ -122,3 +123,23 @@ func (f fenced) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // WrappedRoundTripper lets client-go reach the connection underneath.
 func (f fenced) WrappedRoundTripper() http.RoundTripper { return f.next }
+
+// leaseLost is the manager's error, which has no type.
+const leaseLost = "leader election lost"
+
+// cleanStop drops the error that the manager logs when it gives the Lease up on
+// purpose. A lease that is really lost is returned from its Start, and not logged.
+type cleanStop struct{ slog.Handler }
+
+func (h cleanStop) Handle(ctx context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if err, ok := attr.Value.Any().(error); ok && err.Error() == leaseLost {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h cleanStop) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return cleanStop{h.Handler.WithAttrs(attrs)}
+}

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/version"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 )
 
 // An operator is what the controllers of all kinds share.
@@ -32,15 +35,28 @@ type operator struct {
 	client     *kube.Client
 	// core makes the requests that must stay out of the cache: Events and schemas.
 	core corev1.CoreV1Interface
-	// runs outlives the manager's context, so that runs can end during a graceful shutdown.
-	runs context.Context
+	// runs and lifetime outlive the manager's context, so that runs can end during a
+	// graceful shutdown. runs ends when its time is up, and lifetime after their always sections.
+	runs, lifetime context.Context
+
+	mu          sync.Mutex
+	controllers []*kindController
 }
 
-// A runner runs the resources of one watch.
-type runner interface {
-	manager.Runnable
-	awaitRuns()
+// register adds a controller whose queue is ready.
+func (o *operator) register(c *kindController) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.controllers = append(o.controllers, c)
 }
+
+func (o *operator) started() []*kindController {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.controllers
+}
+
+const forever = 100 * 365 * 24 * time.Hour
 
 var errShutdown = errors.New("the operator is stopping")
 
@@ -48,6 +64,9 @@ var errShutdown = errors.New("the operator is stopping")
 // graceful shutdown timeout. It returns an error if it cannot start, or loses
 // its lease.
 func Run(ctx context.Context, options Options) error {
+	if options.GracefulShutdownTimeout < 0 {
+		options.GracefulShutdownTimeout = forever // as controller-runtime takes it
+	}
 	config, err := kube.LoadConfig(options.Kubeconfig)
 	if err != nil {
 		return err
@@ -66,13 +85,18 @@ func Run(ctx context.Context, options Options) error {
 		writing.Wrap(lease.fence)
 	}
 
-	runs, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	runs, abandon := context.WithCancelCause(lifetime)
 	defer abandon(errShutdown)
-	o := &operator{Options: options, managerLog: managing.Logger, namespaces: watchedNamespaces(), runs: runs}
+	o := &operator{Options: options, managerLog: managing.Logger, namespaces: watchedNamespaces(), runs: runs, lifetime: lifetime}
 	if o.core, err = corev1.NewForConfig(writing); err != nil {
 		return err
 	}
-	if o.client, err = kube.Connect(writing, kube.Options{Cache: true, Namespaces: o.namespaces, ProxyPort: o.Listeners.ProxyPort, Logger: o.Logger}); err != nil {
+	o.client, err = kube.Connect(writing, kube.Options{
+		Cache: true, Namespaces: o.namespaces, ProxyPort: o.Listeners.ProxyPort, Logger: o.Logger, OnChange: o.childChanged, IsOwner: o.isOwner,
+	})
+	if err != nil {
 		return err
 	}
 	defer o.client.Close()
@@ -83,13 +107,19 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
+	defer context.AfterFunc(ctx, func() {
+		if wire.Pause(lifetime, o.GracefulShutdownTimeout) == nil && slices.ContainsFunc(o.started(), (*kindController).isBusy) {
+			o.Logger.Warn("Some runs outlasted the graceful shutdown timeout; they start again with the next operator")
+			abandon(errShutdown)
+		}
+	})()
 	err = o.manage(ctx, config, managing, controllers)
 	abandon(errShutdown)
-	awaitAbandoned(controllers)
+	o.awaitAbandoned()
 	return err
 }
 
-func (o *operator) manage(ctx context.Context, config *rest.Config, options manager.Options, controllers []runner) error {
+func (o *operator) manage(ctx context.Context, config *rest.Config, options manager.Options, controllers []manager.Runnable) error {
 	mgr, err := manager.New(config, options)
 	if err != nil {
 		return explain(err)
@@ -110,18 +140,17 @@ func (o *operator) manage(ctx context.Context, config *rest.Config, options mana
 
 	err = mgr.Start(ctx)
 	if ctx.Err() != nil && errors.Is(err, context.DeadlineExceeded) {
-		o.Logger.Warn("Some runs outlasted the graceful shutdown timeout; they start again with the next operator")
 		return nil
 	}
 	return explain(err)
 }
 
 // awaitAbandoned gives cancelled runs a moment to end the programs that they started.
-func awaitAbandoned(controllers []runner) {
+func (o *operator) awaitAbandoned() {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		for _, c := range controllers {
+		for _, c := range o.started() {
 			c.awaitRuns()
 		}
 	}()
@@ -136,7 +165,7 @@ func explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
 		return fmt.Errorf("%w; choose another with --metrics-bind-address, --health-probe-bind-address or --pprof-bind-address, where 0 turns the listener off", err)
-	case err != nil && strings.Contains(err.Error(), "leader election lost"):
+	case err != nil && strings.Contains(err.Error(), leaseLost):
 		return errors.New("this replica could not renew its lease, and has stopped so that another can lead; if this recurs, check that it can reach the API server")
 	}
 	return err
@@ -155,10 +184,10 @@ func (o *Options) forManager() (manager.Options, error) {
 		metrics.TLSOpts = append(metrics.TLSOpts, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} })
 	}
 	return manager.Options{
-		Logger:                  logr.FromSlogHandler(o.Logger.Handler()),
+		Logger:                  logr.FromSlogHandler(cleanStop{o.Logger.Handler()}),
 		Metrics:                 metrics,
 		HealthProbeBindAddress:  listeners.HealthProbe,
 		PprofBindAddress:        listeners.Pprof,
-		GracefulShutdownTimeout: &o.GracefulShutdownTimeout,
+		GracefulShutdownTimeout: new(o.GracefulShutdownTimeout + o.cleanupTime()), // the Lease is held until then
 	}, nil
 }

@@ -3,12 +3,13 @@ package controller
 import (
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 )
 
 // The first three have ansible-operator's names, types and labels.
@@ -55,11 +56,28 @@ func newKindMetrics(gvk string) *kindMetrics {
 	}
 }
 
-func (m *kindMetrics) timeTask(event *engine.Event) {
-	series, ok := m.tasks.Load(event.Position)
-	if !ok {
-		series = taskSeconds.WithLabelValues(m.gvk, event.Position.File+":"+strconv.Itoa(event.Position.Line), event.Action)
-		m.tasks.Store(event.Position, series)
+// count leaves out the runs that were skipped or abandoned.
+func (m *kindMetrics) count(outcome reconcile.Outcome, took time.Duration) {
+	switch outcome {
+	case reconcile.Skipped, reconcile.Abandoned:
+		return
+	case reconcile.Succeeded:
+		m.succeeded.Inc()
+	case reconcile.Failed:
+		m.failed.Inc()
 	}
-	series.(prometheus.Observer).Observe(event.Duration.Seconds())
+	m.seconds.Observe(took.Seconds())
+}
+
+func (m *kindMetrics) timeTask(file string, line int, action string, took time.Duration) {
+	type position struct {
+		file string
+		line int
+	}
+	series, ok := m.tasks.Load(position{file, line})
+	if !ok {
+		series = taskSeconds.WithLabelValues(m.gvk, file+":"+strconv.Itoa(line), action)
+		m.tasks.Store(position{file, line}, series)
+	}
+	series.(prometheus.Observer).Observe(took.Seconds())
 }

@@ -25,8 +25,8 @@ func newPool() *pool {
 	return &pool{waiting: make(chan struct{}, waitingOnWorkers), turns: make(chan struct{}, defaultWorkers)}
 }
 
-// A seat is one run's place in a pool. With a nil pool, the run keeps its worker.
-type seat struct {
+// A slot is one run's place in a pool. With a nil pool, the run keeps its worker.
+type slot struct {
 	pool *pool
 	// unattended is closed when the worker may leave.
 	unattended chan struct{}
@@ -39,10 +39,10 @@ type seat struct {
 	over  bool
 }
 
-func (p *pool) seat() *seat { return &seat{pool: p, unattended: make(chan struct{})} }
+func (p *pool) slot() *slot { return &slot{pool: p, unattended: make(chan struct{})} }
 
 // idle implements plugin.Host.OnIdle.
-func (s *seat) idle(ctx context.Context) (resume func()) {
+func (s *slot) idle(ctx context.Context) (resume func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.waits++; s.waits == 1 && s.pool != nil && !s.over {
@@ -60,7 +60,7 @@ func (s *seat) idle(ctx context.Context) (resume func()) {
 	return func() { s.resume(ctx) }
 }
 
-func (s *seat) resume(ctx context.Context) {
+func (s *slot) resume(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.waits--; s.waits > 0 {
@@ -77,7 +77,7 @@ func (s *seat) resume(ctx context.Context) {
 }
 
 // vacate ends the run, and reports whether its worker had left.
-func (s *seat) vacate() (unattended bool) {
+func (s *slot) vacate() (unattended bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.over = true
@@ -85,7 +85,7 @@ func (s *seat) vacate() (unattended bool) {
 	return s.left
 }
 
-func (s *seat) release() {
+func (s *slot) release() {
 	if s.held != nil {
 		<-s.held
 		s.held = nil

@@ -13,14 +13,14 @@ func TestRunsThatWakeTogetherTakeTurns(t *testing.T) {
 		finish := make(chan struct{})
 		var resumes []func()
 		for range 200 {
-			seat := pool.seat()
-			outer := seat.idle(t.Context())
-			seat.idle(t.Context())() // waits may nest
+			slot := pool.slot()
+			outer := slot.idle(t.Context())
+			slot.idle(t.Context())() // waits may nest
 			resumes = append(resumes, func() {
 				outer()
 				active.Add(1)
 				<-finish
-				if seat.vacate() {
+				if slot.vacate() {
 					unattended.Add(1)
 				}
 			})

@@ -22,6 +22,8 @@ type job struct {
 	done chan struct{}
 	data *value.Map
 	err  error
+	// erased says that async_status no longer knows the job.
+	erased bool
 }
 
 // asyncStatus only declares the module: jobs belong to a run, so jobStatus serves it.
@@ -83,6 +85,26 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 	return j
 }
 
+// detachJobs lets the jobs outlive the run, and returns Outcome.Background.
+func (r *run) detachJobs() <-chan struct{} {
+	if len(r.jobs) == 0 {
+		return nil
+	}
+	var ends []chan struct{}
+	for _, j := range r.jobs {
+		j.detach()
+		ends = append(ends, j.done)
+	}
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		for _, end := range ends {
+			<-end
+		}
+	}()
+	return ended
+}
+
 func (j *job) describe(data *value.Map, finished int) *value.Map {
 	data = data.Clone()
 	data.Update(value.MapOf("started", 1, "finished", finished, "ansible_job_id", j.id, "results_file", "~/.ansible_async/"+j.id))
@@ -93,11 +115,10 @@ func (r *run) jobStatus(args *value.Map) (*value.Map, error) {
 	id := args.String("jid")
 	j := r.jobs[id]
 	switch {
-	case j == nil:
+	case j == nil || j.erased:
 		return (&job{id: id}).describe(nil, 1), errors.New("could not find job")
 	case args.String("mode") == "cleanup":
-		delete(r.jobs, id)
-		j.detach()
+		j.erased = true
 		return value.MapOf("ansible_job_id", id, "erased", j.describe(nil, 1).Dig("results_file")), nil
 	}
 	data := value.MapOf("stdout", "", "stderr", "")

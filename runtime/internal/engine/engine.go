@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
@@ -80,9 +81,8 @@ type Options struct {
 	// Excuse, if set, is asked about a task whose module succeeds and whose until
 	// cannot be met. With true, the task ends as if it had been.
 	Excuse func() bool
-	// OnLastTask, if set, is told of a module whose success will end the run, just
-	// before it is called. Not every run's last task can be foreseen.
-	OnLastTask func(module string, soFar Recap)
+	// CleanupTime is how long always sections may go on after the run's context has ended.
+	CleanupTime time.Duration
 }
 
 // Run runs a playbook to its end, its first failure that is not rescued, or the end of ctx.
@@ -124,6 +124,9 @@ type run struct {
 	// current is the target of the latest play, or nil.
 	current *target
 	jobs    map[string]*job
+	// cleanup is the context of always sections, once one has been reached.
+	cleanup    context.Context
+	endCleanup func()
 	// doubts holds the variables that may not be what the author meant, by name.
 	doubts map[string]doubt
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
@@ -152,11 +155,12 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 func (r *run) finish() *Outcome {
 	r.registry.EndTask(r.Host) // for templates outside any task
 	r.learnSecrets()
-	for _, job := range r.jobs {
-		job.detach()
-	}
 	r.tally.Keep(0)
 	outcome := r.outcome
+	outcome.Background = r.detachJobs()
+	if r.endCleanup != nil {
+		r.endCleanup()
+	}
 	for _, t := range r.targets {
 		outcome.Recap.add(t.recap)
 		outcome.Hosts = append(outcome.Hosts, HostRecap{Name: t.name, Recap: t.recap})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -19,9 +21,12 @@ const (
 	refused        // through every always, and past every rescue
 	playEnded      // to the next play
 	aborted        // to the end of the run
+	cancelled      // to the end of the run, through each always
 )
 
-func (f flow) runsAlways() bool { return f == proceed || f == failed || f == refused }
+func (f flow) runsAlways() bool {
+	return slices.Contains([]flow{proceed, failed, refused, cancelled}, f)
+}
 
 func (p *playRun) runSteps(steps []*step) flow {
 	for _, s := range steps {
@@ -52,6 +57,9 @@ func (p *playRun) runStep(s *step) flow {
 }
 
 func (p *playRun) runBlock(s *step) flow {
+	if p.ctx.Err() != nil {
+		return p.runSteps(s.body) // nothing of it has been done, so there is nothing to undo
+	}
 	var f flow
 	if len(s.rescue) == 0 {
 		f = p.runSteps(s.body)
@@ -67,16 +75,45 @@ func (p *playRun) runBlock(s *step) flow {
 		return f
 	}
 	p.errorsCleared = false
-	after := p.runSteps(s.always)
-	if p.errorsCleared {
+	after := p.runAlways(s.always)
+	if p.errorsCleared && f != cancelled {
 		return after
 	}
 	return max(f, after)
 }
 
+// runAlways runs steps in a context that outlasts the run's by CleanupTime, so
+// that what a block must undo is undone even when the run is cancelled. All
+// always sections share that time.
+func (p *playRun) runAlways(steps []*step) flow {
+	ctx := p.ctx
+	if p.cleanup == nil {
+		p.cleanup, p.endCleanup = outlast(ctx, p.CleanupTime)
+	}
+	p.ctx = p.cleanup
+	defer func() { p.ctx = ctx }()
+	return p.runSteps(steps)
+}
+
+// outlast returns a context that ends some time after ctx, with the same cause.
+func outlast(ctx context.Context, extra time.Duration) (_ context.Context, release func()) {
+	if extra <= 0 {
+		return ctx, func() {}
+	}
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(extra, func() { cancel(context.Cause(ctx)) })
+	})
+	return later, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
 // interrupted ends the run because its context has ended.
 func (t *taskRun) interrupted() flow {
-	return t.stop(t.task.Position, t.name(), fmt.Errorf("the run was stopped: %w", context.Cause(t.ctx)))
+	t.stop(t.task.Position, t.name(), fmt.Errorf("the run was stopped: %w", context.Cause(t.ctx)))
+	return cancelled
 }
 
 // runMeta carries out a meta action. These are not counted in the recap.
@@ -102,7 +139,8 @@ func (t *taskRun) runMeta() flow {
 		t.target.clearFacts()
 	case "clear_host_errors":
 		if !t.invalid {
-			t.errorsCleared, t.outcome.Failures = true, nil
+			t.errorsCleared = true
+			t.outcome.Failures = slices.DeleteFunc(t.outcome.Failures, func(f *Failure) bool { return !f.Fatal })
 		}
 	case "end_role":
 		if t.step.role == nil || t.step.handler {

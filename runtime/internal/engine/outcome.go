@@ -20,6 +20,9 @@ type Outcome struct {
 	Failures []*Failure
 	// Requeue is set if a module ended the run to ask for another.
 	Requeue *plugin.Requeue
+	// Background is closed when the async jobs that outlive the run have ended. It
+	// is nil if there are none.
+	Background <-chan struct{}
 }
 
 // A Recap counts tasks as Ansible's PLAY RECAP does.
@@ -47,7 +50,7 @@ type Failure struct {
 	Task, Message string
 	// Permanent says that trying again cannot help.
 	Permanent bool
-	// Fatal says that the run stopped at once, with no rescue or always.
+	// Fatal says that nothing could rescue it: the run was cancelled, or cannot go on.
 	Fatal bool
 	// Err is for errors.As. Its text is not masked.
 	Err error

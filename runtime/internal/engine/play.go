@@ -21,8 +21,6 @@ type playRun struct {
 	// target is nil until the play's host is known.
 	target *target
 	root   *step
-	// last is the step that ends the run, or nil.
-	last *step
 
 	playVars, fileVars *value.Map
 	// varsFiles holds the evaluated names of each entry of vars_files.
@@ -61,7 +59,7 @@ func (r *run) runPlaybook(book *playbook.Playbook, importer *step) flow {
 		if play.Import != nil {
 			next = p.runImport
 		}
-		if next() == aborted || len(r.outcome.Failures) > 0 {
+		if next() >= aborted || len(r.outcome.Failures) > 0 {
 			return aborted
 		}
 	}
@@ -118,7 +116,6 @@ func (p *playRun) runPlay() flow {
 	if err != nil {
 		return p.stop(p.play.Position, "", err)
 	}
-	p.last = p.lastStep(sections)
 	for _, section := range sections {
 		f := p.runSteps(section)
 		if f == proceed || f == failed && force {

@@ -72,7 +72,6 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 	if args = call.args; !call.module.KeepsTaint {
 		t.Host.Secrets.AddFrom(args) // the module may echo them
 	}
-	call.foretell()
 	return call.repeat()
 }
 
@@ -145,6 +144,9 @@ func (t *taskRun) prepare(here *place) (*invocation, error) {
 	return v, here.err
 }
 
+// shortestDelay makes even a retry with no delay a wait, at which the run can be ended.
+const shortestDelay = time.Nanosecond
+
 // repeat calls the module until the task's until holds, or its retries are spent.
 func (v *invocation) repeat() *result {
 	tally := v.memory.Tally()
@@ -181,7 +183,7 @@ func (v *invocation) repeat() *result {
 		}
 		v.reportRetry(v.attempts - attempt)
 		tally.Keep(value.Footprint(tally.Made(), res.data))
-		if err := cmp.Or(v.countPass(), v.Host.Sleep(v.ctx, v.delay)); err != nil {
+		if err := cmp.Or(v.countPass(), v.Host.Sleep(v.ctx, max(v.delay, shortestDelay))); err != nil {
 			return failure(err)
 		}
 	}

@@ -47,7 +47,7 @@ func TestLaggingCacheNeverLies(t *testing.T) {
 	})
 
 	release()
-	o.expectTriggers("two runs that changed it", anyConfigMap, "a changed mine", "a changed mine")
+	o.expectTriggers("two runs that changed it", anyConfigMap)
 	o.equal("once the old events are in", o.get(o.anonymous(), mine).String("data", "v"), "three")
 }
 
@@ -117,15 +117,15 @@ func TestNoEventIsLostWhileOutOfTouch(t *testing.T) {
 			for _, change := range o.changesTo("reborn") {
 				types = append(types, change.Type)
 			}
-			o.equal("a resource made again", types, []kube.ChangeType{kube.Added, kube.Deleted, kube.Added})
+			o.equal("a resource made again", types, []kube.ChangeType{kube.Added, kube.Removed, kube.Added})
 		})
 	}
 }
 
-func (o *operator) changesTo(name string) []kube.Change {
+func (o *operator) changesTo(name string) []seenChange {
 	o.seen.Lock()
 	defer o.seen.Unlock()
-	return slices.DeleteFunc(slices.Clone(o.changes), func(change kube.Change) bool { return change.Name != name })
+	return slices.DeleteFunc(slices.Clone(o.changes), func(change seenChange) bool { return change.Ref.Name != name })
 }
 
 func TestWatchesOutliveTheAPIServer(t *testing.T) {
@@ -248,7 +248,7 @@ func TestWait(t *testing.T) {
 		"polled":   {w.connect(limited, kube.Options{Cache: true}), 0},
 	} {
 		ref, idle, resumed := w.ref("ConfigMap", name), 0, 0
-		s := c.operator.client.Session(kube.SessionOptions{Idle: func() func() {
+		s := c.operator.client.Session(kube.SessionOptions{Wait: func() func() {
 			idle++
 			w.create(w.user, configMap(name, ""))
 			w.merge(w.user, ref, "data: {ready: y}")

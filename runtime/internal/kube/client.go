@@ -1,7 +1,10 @@
 // Package kube is Kubernetes for playbooks: it implements plugin.Cluster.
 //
 // One Client is shared by the whole process, and each run uses it through a
-// Session. Objects travel as JSON straight to and from value.Map. The parts:
+// Session, which ends with a Record of what the run did. The package reports
+// changes, and knows nothing of why or when runs happen.
+//
+// Objects travel as JSON straight to and from value.Map. The parts:
 //
 //	wire        requests, retries and errors
 //	discovery   from a kind's name to its place in the API
@@ -25,6 +28,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -43,32 +47,37 @@ type Options struct {
 	ProxyPort int
 	// Logger receives warnings, unless it is nil.
 	Logger *slog.Logger
+	// OnChange hears of each change to a kind that is followed. It must not block for long.
+	OnChange func(Change)
+	// IsOwner says whose children the cache holds from the start. Other objects
+	// are held once a run has used them.
+	IsOwner func(ownership.ID) bool
 }
 
 // A Client is one cluster. It is safe for concurrent use.
 type Client struct {
-	config   *rest.Config
-	options  Options
-	log      *slog.Logger
-	api      *wire.Client
-	kinds    *discovery.Directory
-	proxy    *proxy.Server
-	noops    noopWrites
-	ledger   ledger
-	others   otherClusters
-	unserved unservedKinds
-	warned   sync.Map // of the kinds whose reads cannot be followed
+	config  *rest.Config
+	options Options
+	log     *slog.Logger
+	api     *wire.Client
+	kinds   *discovery.Directory
+	proxy   *proxy.Server
+	noops   noopWrites
+	others  otherClusters
+	warned  sync.Map // of the kinds whose reads cannot be followed
+	// notStrategic has the server's refusal for each kind that takes no strategic
+	// merge patch, as no custom resource does. Discovery does not say which those are.
+	notStrategic sync.Map
 
 	// lifetime ends with Close, and running holds the goroutines that obey it.
 	lifetime context.Context
 	end      context.CancelFunc
 	running  sync.WaitGroup
 
-	// The slices in these maps are replaced, never changed. A store's methods
+	// The slices in stores are replaced, never changed. A store's methods
 	// are not called with mu held, because stores call back.
-	mu      sync.RWMutex
-	stores  map[schema.GroupResource][]*cache.Store
-	watched map[schema.GroupKind]watchedKind
+	mu     sync.RWMutex
+	stores map[schema.GroupResource][]*cache.Store
 }
 
 // Connect returns a client, without making a request.
@@ -100,7 +109,7 @@ func newClient(config *rest.Config, api *wire.Client, options Options) *Client {
 	c := &Client{
 		config: config, options: options, log: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		api: api, kinds: discovery.New(api), proxy: proxy.New(config, options.ProxyPort),
-		stores: map[schema.GroupResource][]*cache.Store{}, watched: map[schema.GroupKind]watchedKind{},
+		stores: map[schema.GroupResource][]*cache.Store{},
 	}
 	c.lifetime, c.end = context.WithCancel(context.Background())
 	return c
@@ -113,7 +122,6 @@ func (c *Client) Close() {
 	c.mu.Unlock()
 	c.proxy.Close()
 	c.running.Wait()
-	c.ledger.close()
 	c.others.close()
 	c.api.Close()
 }
@@ -147,12 +155,27 @@ func (c *Client) follow(kind *plugin.Kind, namespace string) *cache.Store {
 	}
 	store, _ := c.start(c.lifetime, cache.Config{ // the request that follows reports a bad namespace
 		Kind: kind, Namespace: namespace, Keep: c.isOwned,
-		OnEvent: func(event cache.Event) { c.childChanged(kind, event) },
+		OnEvent: func(event cache.Event) { c.report(changeOf(kind, event)) },
 		OnFailure: func(err error) {
 			c.log.Debug("Reading without a cache until the watch works", "kind", kind.Kind, "namespace", namespace, "error", err)
 		},
 	})
 	return store
+}
+
+func (c *Client) isOwned(o *cache.Object) bool {
+	return c.options.IsOwner != nil && slices.ContainsFunc(ownersOf(o), c.options.IsOwner)
+}
+
+func (c *Client) report(change Change) {
+	if c.options.OnChange != nil {
+		c.options.OnChange(change)
+	}
+}
+
+// isWatched reports whether a change to an object would be reported.
+func (c *Client) isWatched(ref plugin.Ref) bool {
+	return slices.ContainsFunc(c.storesOf(ref.Kind), func(store *cache.Store) bool { return store.Covers(cache.KeyOf(ref).Namespace) })
 }
 
 // start needs mu.

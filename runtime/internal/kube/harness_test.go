@@ -17,6 +17,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -282,9 +283,17 @@ type operator struct {
 	client *kube.Client
 
 	seen     sync.Mutex
-	changes  []kube.Change
+	changes  []seenChange
+	owners   map[ownership.ID]bool
+	queries  map[string]kube.Queries
 	triggers []string
 	log      bytes.Buffer
+}
+
+// A seenChange is a change to a resource, kept beyond its callback.
+type seenChange struct {
+	kube.Change
+	before, after kube.Meta
 }
 
 func (w *world) startOperator() *operator { return w.startOperatorWith(w.plane.Config, "") }
@@ -293,17 +302,16 @@ func (w *world) startOperatorWith(config *rest.Config, selector string, namespac
 	o := w.connect(config, kube.Options{Cache: true, Namespaces: namespaces})
 	for _, name := range []string{"Widget", "Fleet"} {
 		kind := w.kind("test.example.com/v1", name)
-		o.client.OnOwnerTrigger(kind, func(trigger kube.Trigger) {
-			o.seen.Lock()
-			defer o.seen.Unlock()
-			cause := map[kube.Cause]string{kube.Dependent: "owns", kube.Read: "read", kube.Echo: "changed"}[trigger.Cause]
-			o.triggers = append(o.triggers, trigger.Name+" "+cause+" "+trigger.Object.Name)
-		})
 		synced, err := o.client.WatchResources(w.Context(), kind, selector, func(change kube.Change) {
 			o.seen.Lock()
 			defer o.seen.Unlock()
-			if change.Namespace == w.namespace {
-				o.changes = append(o.changes, change)
+			o.owners[ownership.IDOf(change.Ref)] = change.Type != kube.Removed
+			seen := seenChange{Change: change, after: change.After()}
+			if change.Type == kube.Modified {
+				seen.before = change.Before()
+			}
+			if change.Ref.Namespace == w.namespace {
+				o.changes = append(o.changes, seen)
 			}
 		})
 		w.ok(err)
@@ -314,7 +322,8 @@ func (w *world) startOperatorWith(config *rest.Config, selector string, namespac
 
 // connect returns an operator that watches no resources.
 func (w *world) connect(config *rest.Config, options kube.Options) *operator {
-	o := &operator{world: w, tap: &tap{}}
+	o := &operator{world: w, tap: &tap{}, owners: map[ownership.ID]bool{}, queries: map[string]kube.Queries{}}
+	options.IsOwner, options.OnChange = o.isOwner, o.childChanged
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		if o.next != nil {
@@ -329,6 +338,34 @@ func (w *world) connect(config *rest.Config, options kube.Options) *operator {
 	w.ok(err)
 	w.Cleanup(o.client.Close)
 	return o
+}
+
+// localID is Fleets' ID.As.
+func localID(id ownership.ID) ownership.ID {
+	return id.As(&plugin.Kind{Namespaced: id.Kind != "Fleet"})
+}
+
+func (o *operator) isOwner(id ownership.ID) bool {
+	o.seen.Lock()
+	defer o.seen.Unlock()
+	return o.owners[localID(id)]
+}
+
+func (o *operator) childChanged(change kube.Change) {
+	if change.Type == kube.Added || change.OnlyStatus() {
+		return
+	}
+	for _, owner := range slices.Compact(change.Owners()) {
+		if o.isOwner(owner) && localID(owner) != change.Writer {
+			o.trigger(owner.Name, "owns", change.Ref)
+		}
+	}
+}
+
+func (o *operator) trigger(owner, why string, object plugin.Ref) {
+	o.seen.Lock()
+	defer o.seen.Unlock()
+	o.triggers = append(o.triggers, owner+" "+why+" "+object.Name)
 }
 
 func (o *operator) Write(line []byte) (int, error) {
@@ -355,18 +392,23 @@ func (o *operator) owner(ref plugin.Ref) *kube.Owner {
 	return &kube.Owner{Ref: ref, UID: o.get(o.user, ref).String("metadata", "uid")}
 }
 
-// run is one run of owner, with the defaults of a watch.
-func (o *operator) run(owner *kube.Owner, play func(*kube.Session), adjust ...func(*kube.SessionOptions)) {
-	options := kube.SessionOptions{Owner: owner, InjectOwner: true, WatchChildren: true}
+// run is one run of owner. Its queries are followed until the end of the next.
+func (o *operator) run(owner *kube.Owner, play func(*kube.Session), adjust ...func(*kube.SessionOptions)) *kube.Record {
+	options := kube.SessionOptions{Owner: owner, InjectOwner: true}
 	for _, change := range adjust {
 		change(&options)
 	}
 	s := o.client.Session(options)
-	defer s.Close()
 	play(s)
+	record := s.Close()
+	o.queries[owner.UID].Close()
+	o.queries[owner.UID] = record.Queries
+	return record
 }
 
-func watchReads(options *kube.SessionOptions) { options.WatchReads = true }
+func (o *operator) watchReads(options *kube.SessionOptions) {
+	options.OnStale = func(stale kube.StaleRead) { o.trigger(options.Owner.Ref.Name, "read", stale.Ref) }
+}
 
 // catchUp returns once the operator has handled all earlier events on a kind.
 func (o *operator) catchUp(marker string) {
@@ -390,7 +432,7 @@ const (
 	anyWidget    = `{apiVersion: test.example.com/v1, kind: Widget}`
 )
 
-// expectTriggers checks the triggers since it was last called, once the watch on a kind has caught up.
+// expectTriggers checks the changes by others to children and to what was read, since it was last called, once the watch on a kind has caught up.
 func (o *operator) expectTriggers(after, kind string, want ...string) {
 	o.Helper()
 	o.catchUp(kind)

@@ -30,7 +30,7 @@ func (s *Session) ProgramEnv() ([]string, error) {
 func (s *Session) openGrant() (_ *proxy.Grant, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	if s.users == 0 {
 		return nil, errors.New("the run has ended")
 	}
 	if s.grant == nil {
@@ -66,7 +66,8 @@ func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.
 		return s.forwardWrite(request, next, ref, target.Subresource)
 	}
 	if ref.Name != "" {
-		s.store(request.Context(), ref) // after a restart, this may be the only sight of a child
+		// This also starts the watch: after a restart, it may be the only sight of a child.
+		s.record.note(ref, Read, nil, s.cached(request.Context(), ref))
 	}
 	if !patch.IsSecret(kind) {
 		return next.RoundTrip(request)
@@ -92,13 +93,9 @@ func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, re
 	end := s.beginWrite(ref, request.Method)
 	response, answer, err := s.exchange(request, next, ref.Kind)
 	end(answer)
-	if answer != nil && (answer.Version == 0 || answer.Version != cache.Inspect(before).Version) {
-		s.wrote.Store(true)
-		if before != nil && subresource == "" && isObject(ref, answer) {
-			old, _ := parseObject(before)
-			current, _ := parseObject(answer.JSON)
-			s.noteChange(&change{ref: ref, task: "one that starts " + agentOf(request), request: cache.Hash([]byte(value.Repr(body))), before: old, after: current})
-		}
+	if answer != nil {
+		ref.Name = cmp.Or(ref.Name, answer.Name) // the server may have chosen it
+		s.record.noteAnswer(ref, request.Method, subresource, before, answer.JSON)
 	}
 	return response, err
 }

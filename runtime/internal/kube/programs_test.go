@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestProgramsActAsTheRun(t *testing.T) {
 	o.catchUp(anyConfigMap)
 	release := o.holdWatches()
 	var secrets plugin.Secrets
-	o.run(owner, func(s *kube.Session) {
+	record := o.run(owner, func(s *kube.Session) {
 		kubeconfig := o.kubeconfigOf(s)
 		made, applied := o.ref("ConfigMap", "made"), o.ref("ConfigMap", "applied")
 		o.runKubectl(kubeconfig, "", "create", "configmap", "made", "--from-literal=v=one")
@@ -67,7 +68,9 @@ func TestProgramsActAsTheRun(t *testing.T) {
 		o.equal("a Secret that it read", secrets.Mask(o.runKubectl(kubeconfig, "", "get", "secret", "s", "-ojsonpath={.data.word}")), "********")
 	}, func(options *kube.SessionOptions) { options.Secrets = &secrets })
 	release()
-	o.expectTriggers("its programs' writes", anyConfigMap, "a changed made")
+	o.expectTriggers("its programs' writes", anyConfigMap)
+	o.equal("the record", slices.DeleteFunc(summary(record), func(line string) bool { return !strings.Contains(line, "child") }),
+		[]string{"deleted made child [data.v]", "updated applied child [data.v]"})
 }
 
 func TestAccessEndsWithTheRun(t *testing.T) {

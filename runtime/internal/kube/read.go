@@ -21,14 +21,16 @@ import (
 // Get implements plugin.Cluster.
 func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
-	if !s.options.WatchReads {
-		found, err := s.read(ctx, ref)
-		return found.object, err
+	var followed *followedQuery
+	if s.watchesReads() {
+		followed = s.follow(ctx, plugin.Query{Ref: ref})
 	}
-	interest := s.interestIn(ctx, plugin.Query{Ref: ref})
-	interest.beginRead()
+	followed.beginRead()
 	found, err := s.read(ctx, ref)
-	interest.endRead(cache.Inspect(found.json).Version)
+	followed.endRead(cache.Inspect(found.json).Version)
+	if err == nil || plugin.IsNotFound(err) {
+		s.record.note(ref, Read, nil, found.json)
+	}
 	return found.object, err
 }
 
@@ -123,10 +125,10 @@ func (s *Session) List(ctx context.Context, query plugin.Query) ([]*value.Map, e
 	if namesOne(query) {
 		return alone(s.Get(ctx, query.Ref))
 	}
-	interest := s.interestIn(ctx, query)
-	interest.beginRead()
-	objects, version, err := s.list(ctx, query, interest.subscription())
-	interest.endRead(version)
+	followed := s.follow(ctx, query)
+	followed.beginRead()
+	objects, version, err := s.list(ctx, query, followed.subscription())
+	followed.endRead(version)
 	return objects, err
 }
 

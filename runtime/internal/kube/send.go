@@ -68,21 +68,16 @@ func isObject(ref plugin.Ref, answer *cache.Object) bool {
 // function that it returns tells them the server's answer: nil after a failure,
 // which leaves the object in doubt.
 func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *cache.Object)) {
-	s.used.Store(true)
 	s.swapLastRead(serverRead{})
 	key := cache.KeyOf(ref)
 	writes := map[*cache.Store]*cache.Write{}
-	var before []byte
+	writer := s.writer()
 	for _, store := range s.client.storesOf(ref.Kind) {
 		if store.Covers(key.Namespace) {
-			writes[store] = store.BeginWrite(key, s.owner)
-			if before == nil || sameShape(store.Kind, ref.Kind) && store.Selector == "" {
-				before = store.Last(key)
-			}
+			writes[store] = store.BeginWrite(key, writer)
 		}
 	}
 	return func(answer *cache.Object) {
-		s.noteEcho(ref, method, before, answer)
 		// A store that started meanwhile may have listed before the write.
 		for _, store := range s.client.storesOf(ref.Kind) {
 			if writes[store] == nil && store.Covers(key.Namespace) {
@@ -107,6 +102,16 @@ func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *ca
 			s.client.definitionChanged(ref.Name, method == http.MethodDelete, answer)
 		}
 	}
+}
+
+// lastKnown returns the newest JSON that the cache has for an object, however stale, or nil.
+func (c *Client) lastKnown(ref plugin.Ref) (text []byte) {
+	for _, store := range c.storesOf(ref.Kind) {
+		if last := store.Last(cache.KeyOf(ref)); last != nil && (text == nil || sameShape(store.Kind, ref.Kind)) {
+			text = last
+		}
+	}
+	return text
 }
 
 // isVanishing reports an object that nothing holds back from deletion. The reply

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -17,6 +16,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // An Owner is the resource that a run works for.
@@ -28,17 +28,18 @@ type SessionOptions struct {
 	Secrets *plugin.Secrets
 	// Entropy replaces crypto/rand in the names that generateName asks for.
 	Entropy io.Reader
-	// Idle brackets each wait, as plugin.Host.Idle does.
-	Idle  func() (resume func())
+	// Idle and Wait are plugin.Host's, for a command in a Pod and for a wait.
+	Idle, Wait func() (resume func())
+	// Task names the task in progress, for the Record.
+	Task  func() string
 	Owner *Owner
 	// InjectOwner marks what the run creates as Owner's.
 	InjectOwner bool
-	// WatchChildren makes changes to the children of Owner's kind trigger their
-	// owners. WatchClusterScoped adds the cluster-scoped children of namespaced owners.
-	WatchChildren, WatchClusterScoped bool
-	// WatchReads makes a change to what the run observed trigger Owner, until
-	// its next run ends.
-	WatchReads bool
+	// OnObserve is called with each query that the playbook observes, before it is read.
+	OnObserve func(plugin.Query)
+	// OnStale hears when someone other than Owner changes what the run observed,
+	// until the Record's Queries are closed. It must not block for long.
+	OnStale func(StaleRead)
 	// Blacklist has the kinds that are neither watched nor cached.
 	Blacklist []schema.GroupVersionKind
 	// OwnerLock is held for each Get and Patch of Owner itself. Whoever else
@@ -52,17 +53,16 @@ type Session struct {
 	decoder decoder
 	options SessionOptions
 	owner   ownership.ID // zero without an owner
-	// used and wrote say that the run has read or written, and changed something.
-	used, wrote atomic.Bool
+	record  recorder
 
-	mu        sync.Mutex
-	lastRead  serverRead
-	interests map[queryID]*interest
-	unserved  []kindName
-	changes   map[objectID]*change
-	echo      *plugin.Ref // the last of its own children that the run changed
-	grant     *proxy.Grant
-	closed    bool
+	mu       sync.Mutex
+	lastRead serverRead
+	queries  map[queryID]*followedQuery
+	closed   bool
+	// grant is the programs' access, which lasts while the session has users: the
+	// run itself, and whoever called Hold.
+	grant *proxy.Grant
+	users int
 }
 
 var _ plugin.Cluster = (*Session)(nil)
@@ -76,36 +76,52 @@ func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache
 
 // Session returns a session, which must be closed.
 func (c *Client) Session(options SessionOptions) *Session {
-	s := &Session{client: c, options: options}
+	s := &Session{client: c, options: options, users: 1, record: recorder{client: c, owner: options.Owner, task: options.Task}}
 	if options.Owner != nil {
 		s.owner = ownership.IDOf(options.Owner.Ref)
-		if options.WatchChildren {
-			c.watchChildren(options)
-		}
 	}
 	return s
 }
 
-// Close ends the run: its programs lose their access, what it observed replaces
-// what its owner's previous run did, and its changes to children trigger the owner.
-func (s *Session) Close() {
+// Close ends the run, and returns what it did. It is called once.
+func (s *Session) Close() *Record {
 	s.mu.Lock()
-	grant, interests, changes, echo, closed := s.grant, s.interests, s.changes, s.echo, s.closed
-	unserved := s.unserved
-	s.interests, s.changes, s.closed = nil, nil, true
+	queries := s.queries
+	s.queries, s.closed = nil, true
 	s.mu.Unlock()
-	if closed {
-		return
-	}
-	if grant != nil {
+	s.release()
+	record := s.record.end()
+	record.Queries = lasting(queries)
+	return record
+}
+
+// Hold keeps the cluster open to the run's programs after Close, until release
+// is called. What they do by then is not recorded, and counts as anyone else's.
+func (s *Session) Hold() (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.users++
+	return s.release
+}
+
+func (s *Session) release() {
+	s.mu.Lock()
+	s.users--
+	grant, unused := s.grant, s.users == 0
+	s.mu.Unlock()
+	if unused && grant != nil {
 		grant.Close()
 	}
-	if s.options.Owner != nil && s.options.WatchReads {
-		s.client.awaitKinds(s.owner, unserved)
+}
+
+// writer returns whom the watches are to name for this session's writes.
+func (s *Session) writer() ownership.ID {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return ownership.ID{}
 	}
-	if s.options.Owner != nil && s.used.Load() {
-		s.client.recordRun(s.owner, interests, changes, echo)
-	}
+	return s.owner
 }
 
 // lockIfOwner takes OwnerLock if ref is the owner.
@@ -117,14 +133,11 @@ func (s *Session) lockIfOwner(ref plugin.Ref) (unlock func()) {
 	return s.options.OwnerLock.Unlock
 }
 
-// Wrote reports whether a write of this session has changed something.
-func (s *Session) Wrote() bool { return s.wrote.Load() }
-
 // Resolve implements plugin.Cluster.
 func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
 	found, err := s.client.kinds.Resolve(ctx, apiVersion, kind)
-	if s.options.WatchReads && errors.Is(err, plugin.ErrUnknownKind) {
-		s.noteUnserved(kindName{apiVersion, kind})
+	if errors.Is(err, plugin.ErrUnknownKind) {
+		s.record.noteMissing(KindName{apiVersion, kind})
 	}
 	return found, err
 }
@@ -132,6 +145,11 @@ func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin
 // Groups implements plugin.Cluster.
 func (s *Session) Groups(ctx context.Context) ([]string, error) {
 	return s.client.kinds.Groups(ctx)
+}
+
+// KindOf implements plugin.Cluster.
+func (s *Session) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, error) {
+	return s.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
 }
 
 // Kinds implements plugin.Cluster.
@@ -155,17 +173,12 @@ func (s *Session) Server(ctx context.Context) (*plugin.Server, error) {
 
 // mayCache reports whether this session reads a kind through the cache.
 func (s *Session) mayCache(kind *plugin.Kind) bool {
-	return !isListed(s.options.Blacklist, kind)
-}
-
-func isListed(kinds []schema.GroupVersionKind, kind *plugin.Kind) bool {
-	return slices.Contains(kinds, groupKindOf(kind).WithVersion(kind.Version))
+	return !slices.Contains(s.options.Blacklist, groupKindOf(kind).WithVersion(kind.Version))
 }
 
 // store returns the store that follows all objects of ref's kind in its
 // namespace, started if need be, or nil when there is to be none.
 func (s *Session) store(ctx context.Context, ref plugin.Ref) *cache.Store {
-	s.used.Store(true)
 	c, namespace := s.client, cache.KeyOf(ref).Namespace
 	if !s.mayCache(ref.Kind) {
 		return nil
@@ -201,7 +214,7 @@ func (s *Session) shouldFollow(ref plugin.Ref, shard bool) bool {
 		return false
 	case shard && (s.options.Owner == nil || ownership.IDOf(ref) == s.owner):
 		return false
-	case s.options.WatchReads:
+	case s.watchesReads():
 		return true
 	case ref.Kind.Kind == "Event" && (ref.Kind.Group == "" || ref.Kind.Group == "events.k8s.io"):
 		return false // they are many, and expire by themselves

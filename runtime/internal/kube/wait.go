@@ -43,8 +43,8 @@ func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Durati
 		return err
 	}
 
-	if s.options.Idle != nil {
-		defer s.options.Idle()()
+	if s.options.Wait != nil {
+		defer s.options.Wait()()
 	}
 	if following == nil || following.Store().Refused() {
 		defer s.watchAlone(ctx, query, wake)()

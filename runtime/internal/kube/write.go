@@ -67,14 +67,16 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	reply, err := s.send(ctx, ref, wire.Request{Method: http.MethodPost, Body: body}, options)
 	if reply.Repeated && plugin.StatusCode(err) == http.StatusConflict && options.Subresource == "" {
 		if live, readErr := s.fetch(ctx, ref); readErr == nil && patch.Resembles(ref.Kind, object, live.object) {
-			s.wrote.Store(true)
+			s.record.note(ref, Created, nil, live.json)
 			return live.object, nil
 		}
 	}
 	if err != nil {
 		return nil, refusal.Write{Sent: object}.Reword(err)
 	}
-	s.noteWrite(options)
+	if !options.DryRun {
+		s.record.noteAnswer(ref, http.MethodPost, options.Subresource, nil, reply.Body)
+	}
 	created, err := s.decode(ctx, ref, reply.Body)
 	return created.object, err
 }
@@ -113,9 +115,13 @@ func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchTy
 		}
 		write, pinned := write.Paired(live.object)
 		if live.object != nil && write.Keeps(live.object) {
+			s.record.note(ref, Unchanged, nil, live.json)
 			return live.object, nil
 		}
 		after, err := s.update(ctx, ref, write, live, options)
+		if kind == plugin.StrategicMergePatch && plugin.StatusCode(err) == http.StatusUnsupportedMediaType {
+			s.client.notStrategic.Store(resourceOf(ref.Kind), err)
+		}
 		// The caller named no version, so a conflict over ours is ours to resolve.
 		if outdated := pinned && plugin.StatusCode(err) == http.StatusConflict; !outdated || attempt == pinnedAttempts {
 			return after, err
@@ -136,16 +142,11 @@ func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write
 	if !unreadable {
 		write.Body = s.withOwnership(ref, write, live.object)
 	}
-	if write.Type == plugin.StrategicMergePatch && patch.IsCustom(ref.Kind, live.object) {
-		return write, live, errUnsupportedPatch
+	if refusal, ok := s.client.notStrategic.Load(resourceOf(ref.Kind)); ok && write.Type == plugin.StrategicMergePatch {
+		return write, live, refusal.(error)
 	}
 	return write, live, nil
 }
-
-// errUnsupportedPatch is the server's answer to a strategic merge for a custom resource.
-var errUnsupportedPatch = wire.Refusal(http.StatusUnsupportedMediaType, "UnsupportedMediaType",
-	"the body of the request was in an unknown format - accepted media types include: "+
-		string(plugin.JSONPatch+", "+plugin.MergePatch+", "+plugin.ApplyPatch))
 
 // current returns the state to judge a write against, which is empty when
 // there is no object.
@@ -169,9 +170,10 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	judged := write.IsOnObject()
 	resyncs, watched := s.client.resyncsOf(ref)
 	// Only a watch tells that a CRD has changed, and with it what a write does.
-	if predictable := watched || !patch.IsCustom(ref.Kind, live.object); judged && predictable && live.object != nil {
+	if predictable := watched || patch.HasType(ref.Kind); judged && predictable && live.object != nil {
 		if warnings, ok := s.client.noops.has(noopKey(write, body, options, live.json, resyncs)); ok {
 			warn(options, warnings)
+			s.record.note(ref, Unchanged, nil, live.json)
 			return live.object, nil
 		}
 	}
@@ -195,16 +197,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	}
 
 	changed := after.object.String("metadata", "resourceVersion") != live.object.String("metadata", "resourceVersion")
-	if changed {
-		s.noteWrite(options)
-	}
-	if changed && write.Subresource != "status" && live.object != nil {
-		result := after.object
-		if write.Subresource == "scale" {
-			result = live.object.With(result.Dig("spec", "replicas"), "spec", "replicas")
-		}
-		s.noteChange(&change{ref: ref, task: options.Task, request: cache.Hash(body), before: live.object, after: result})
-	}
+	s.record.noteAnswer(ref, request.Method, write.Subresource, live.json, after.json)
 	if fields, _ := write.Body.(*value.Map); changed && fields.Dig("metadata", "resourceVersion") != nil {
 		return after.object, nil // it named a version that has now passed, so there is nothing to remember
 	}
@@ -226,6 +219,7 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 			return nil, err
 		}
 	}
+	before := s.client.lastKnown(ref)
 	reply, err := s.send(ctx, ref, request, options)
 	if reply.Repeated && plugin.IsNotFound(err) {
 		reply.Body, err = []byte(`{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Success"}`), nil
@@ -233,15 +227,9 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 	if err != nil {
 		return nil, err
 	}
-	if s.noteWrite(options); !options.DryRun {
-		s.noteChange(&change{ref: ref, task: options.Task})
+	if !options.DryRun {
+		s.record.noteAnswer(ref, http.MethodDelete, "", before, reply.Body)
 	}
 	answer, err := s.decode(ctx, ref, reply.Body)
 	return answer.object, err
-}
-
-func (s *Session) noteWrite(options plugin.WriteOptions) {
-	if !options.DryRun {
-		s.wrote.Store(true)
-	}
 }

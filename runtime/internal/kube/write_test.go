@@ -99,10 +99,7 @@ func TestSteadyObjectsCostNoRequest(t *testing.T) {
 			o.client.Close()
 
 			o = start()
-			o.run(owner, func(s *kube.Session) {
-				converge(s)
-				w.equal("wrote", s.Wrote(), false)
-			})
+			w.equal("wrote", o.run(owner, converge).Wrote(), false)
 			w.equal("requests after a restart", o.take(), []string{})
 		})
 	}
@@ -130,11 +127,14 @@ func TestUndecidableWriteIsSentOnce(t *testing.T) {
 	o.equal("after drift", misspelled(), []string{"PATCH deployments/web"})
 }
 
-func TestCustomResourceRefusesStrategicMergeAsTheServerDoes(t *testing.T) {
+func TestCustomResourceIsAskedForAStrategicMergeOnlyOnce(t *testing.T) {
 	o := newWorld(t).startOperator()
 	ref := o.newOwner("Widget", "a").Ref
-	_, err := o.anonymous().Patch(t.Context(), ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), plain)
-	o.equal("requests", o.take(), []string{})
+	var err error
+	for range 3 {
+		_, err = o.anonymous().Patch(t.Context(), ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), plain)
+	}
+	o.equal("requests", o.take(), []string{"PATCH widgets/a"})
 	got, _ := errors.AsType[*plugin.APIError](err)
 	o.equal("refusal", strings.TrimSpace(string(got.Body)), o.sendRaw(ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), "").refusal)
 }
@@ -148,8 +148,8 @@ func TestDryRunChangesNothing(t *testing.T) {
 	o.must(s.Create(t.Context(), ref, o.yaml(configMap("never", "")), dry))
 	o.must(s.Delete(t.Context(), ref, nil, dry))
 	o.must(s.Delete(t.Context(), ref, o.yaml("{propagationPolicy: Background}"), dry))
-	o.equal("wrote", s.Wrote(), false)
 	o.equal("cached", o.get(s, ref).String("data", "v"), "one")
+	o.equal("wrote", s.Close().Wrote(), false)
 	o.equal("on the server", o.names(o.user, plugin.Query{Ref: o.ref("ConfigMap", "")}), []string{"kept"})
 }
 

@@ -7,10 +7,10 @@ import (
 	"io"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -21,7 +21,7 @@ type Subject struct {
 	// Namespace is where the object goes if it names none.
 	Namespace string
 	// Job is nil for an object that is not watched.
-	Job *controller.Job
+	Job *reconcile.Job
 }
 
 // Apply puts each object in the cluster, as kubectl would, and runs those that are watched.
@@ -87,15 +87,13 @@ func (p *Preview) prelude(ctx context.Context, resource Subject) error {
 	return context.Cause(ctx)
 }
 
-func (p *Preview) hasFinalizer(ctx context.Context, plan controller.Rehearsal) bool {
-	session := p.client.Session(kube.SessionOptions{})
-	defer session.Close()
-	object, _ := session.Get(ctx, plan.Resource) // the next use of the resource reports the error
+func (p *Preview) hasFinalizer(ctx context.Context, plan placement) bool {
+	object, _ := p.get(ctx, plan.Resource) // the next use of the resource reports the error
 	return slices.Contains(object.Strings("metadata", "finalizers"), plan.Job.Finalizer.Name)
 }
 
 // plan finds a subject's place in the cluster.
-func (p *Preview) plan(ctx context.Context, subject Subject) (plan controller.Rehearsal, err error) {
+func (p *Preview) plan(ctx context.Context, subject Subject) (plan placement, err error) {
 	object := subject.Object
 	namespace := cmp.Or(object.String("metadata", "namespace"), subject.Namespace)
 	p.Server.Expect(object.With(namespace, "metadata", "namespace"))
@@ -103,19 +101,16 @@ func (p *Preview) plan(ctx context.Context, subject Subject) (plan controller.Re
 	if err != nil {
 		return plan, fmt.Errorf("%s: %w", subject.Place, err)
 	}
-	plan.Options, plan.Client, plan.Resource = p.Options.Options, p.client, plugin.Ref{Kind: kind, Name: object.String("metadata", "name")}
+	plan.Job, plan.Cause, plan.Resource = subject.Job, reconcile.Resume, plugin.Ref{Kind: kind, Name: object.String("metadata", "name")}
 	if kind.Namespaced {
 		plan.Resource.Namespace = namespace
-	}
-	if subject.Job != nil {
-		plan.Job = *subject.Job
 	}
 	return plan, nil
 }
 
 // put creates an object, or gives the one that exists the subject's content,
 // labels and annotations.
-func (p *Preview) put(ctx context.Context, subject Subject) (controller.Rehearsal, error) {
+func (p *Preview) put(ctx context.Context, subject Subject) (placement, error) {
 	plan, err := p.plan(ctx, subject)
 	if err != nil {
 		return plan, err
@@ -129,10 +124,12 @@ func (p *Preview) put(ctx context.Context, subject Subject) (controller.Rehearsa
 	old, err := session.Get(ctx, ref)
 	switch {
 	case err == nil:
-		_, err = session.Replace(ctx, ref, overlaid(ref.Kind, old, object), options)
-		plan.Edited = session.Wrote()
+		object, err = session.Replace(ctx, ref, overlaid(ref.Kind, old, object), options)
+		if object.String("metadata", "resourceVersion") != old.String("metadata", "resourceVersion") {
+			plan.Cause = reconcile.Update
+		}
 	case plugin.IsNotFound(err):
-		plan.Created = true
+		plan.Cause = reconcile.Create
 		err = p.create(ctx, session, ref, object, options)
 	}
 	if err != nil {

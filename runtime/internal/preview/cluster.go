@@ -13,9 +13,8 @@ import (
 
 // A cluster is the run's own, less what a stand-in for the API server cannot do.
 type cluster struct {
-	plugin.Cluster
+	*kube.Session
 	preview *Preview
-	session *kube.Session
 }
 
 func (c *cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
@@ -30,8 +29,11 @@ func (c *cluster) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 	return c.preview.Server.Kinds(ctx)
 }
 
-// Expect is called by the k8s module with each object, before it asks for its kind.
-func (c *cluster) Expect(object *value.Map) { c.preview.Server.Expect(object) }
+// KindOf lets a cluster in memory learn a kind, and its scope, from the first object of it.
+func (c *cluster) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, error) {
+	c.preview.Server.Expect(object)
+	return c.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
+}
 
 // Wait lets the run's workloads become ready, and looks once.
 func (c *cluster) Wait(ctx context.Context, query plugin.Query, _ time.Duration, done func([]*value.Map) bool) error {
@@ -73,11 +75,11 @@ func (c *cluster) Dial(ctx context.Context, connection plugin.Connection) (plugi
 	if connection.Kubeconfig == c.preview.programKubeconfig() {
 		connection.Kubeconfig = ""
 	}
-	if c.session.IsOwnCluster(connection) {
+	if c.IsOwnCluster(connection) {
 		return c, nil
 	}
 	if err := c.preview.permit(useCluster, cmp.Or(connection.Host, connection.Context, connection.Kubeconfig, "its connection arguments")); err != nil {
 		return nil, err
 	}
-	return c.Cluster.Dial(ctx, connection)
+	return c.Session.Dial(ctx, connection)
 }

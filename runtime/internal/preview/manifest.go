@@ -19,8 +19,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -126,7 +126,7 @@ func (m Manifest) IsDefinition() bool {
 // FindDefinitions returns the CRDs that are installed with the project in dir: all
 // those in config/crd and, while a watched kind lacks one, those of the watched
 // groups in other folders, nearest first.
-func FindDefinitions(dir string, jobs []controller.Job) (found []Manifest) {
+func FindDefinitions(dir string, jobs []reconcile.Job) (found []Manifest) {
 	add := func(path string, wanted func(group string) bool) {
 		text, _ := os.ReadFile(filepath.Join(dir, path)) // what cannot be read defines nothing
 		if !bytes.Contains(text, []byte("CustomResourceDefinition")) {
@@ -149,7 +149,7 @@ func FindDefinitions(dir string, jobs []controller.Job) (found []Manifest) {
 			add(path, func(string) bool { return true })
 		}
 	}
-	lacksDefinition := func(job controller.Job) bool {
+	lacksDefinition := func(job reconcile.Job) bool {
 		return strings.Contains(job.Group, ".") && !slices.ContainsFunc(found, func(m Manifest) bool {
 			return m.Object.String("spec", "group") == job.Group && m.Object.String("spec", "names", "kind") == job.Kind
 		})
@@ -159,7 +159,7 @@ func FindDefinitions(dir string, jobs []controller.Job) (found []Manifest) {
 			break
 		}
 		add(path, func(group string) bool {
-			return slices.ContainsFunc(jobs, func(job controller.Job) bool { return job.Group == group })
+			return slices.ContainsFunc(jobs, func(job reconcile.Job) bool { return job.Group == group })
 		})
 	}
 	return found

@@ -1,7 +1,7 @@
 // Package preview runs a resource's playbook where it can do no harm: on a
 // cluster in memory, or on a dry run of a live one. It serves render and diff.
 //
-// The run is the controller's own. Only its surroundings differ: the API server
+// A run is package reconcile's, as in an operator. Only its environment differs: the API server
 // (package standin), the cluster as plugins see it (cluster.go), and what the
 // run may do outside the process (guard.go).
 package preview
@@ -19,7 +19,6 @@ import (
 
 	"k8s.io/client-go/rest"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -30,8 +29,6 @@ import (
 
 // Options configure a Preview.
 type Options struct {
-	// Options supplies Engine, Play and InjectOwnerRef.
-	controller.Options
 	// Live is the cluster to make a dry run on. With nil, the cluster is in memory.
 	Live *rest.Config
 	// Seed, unless it is empty, fixes random values and the clock.
@@ -56,7 +53,7 @@ type Preview struct {
 	clock        func() time.Time
 	entropy      io.Reader
 	// resources are those that have been run, in order.
-	resources []controller.Rehearsal
+	resources []placement
 
 	mu sync.Mutex
 	// secrets has those of each run.
@@ -127,7 +124,7 @@ func (r *sharedReader) Read(into []byte) (int, error) {
 // A Request is a use of the API, as RBAC sees it.
 type Request struct {
 	Group, Resource, Subresource, Verb string
-	// At is the task that made it. It is zero for the controller's own reads
+	// At is the task that made it. It is zero for a run's own reads
 	// and writes of the resource.
 	At engine.Position
 }

@@ -8,7 +8,6 @@ import (
 	"go.yaml.in/yaml/v2"
 	"sigs.k8s.io/json"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -40,7 +39,7 @@ func (p *Preview) Render(output io.Writer) error {
 }
 
 // runOf returns nil for an object that is not one of the resources.
-func (p *Preview) runOf(ref plugin.Ref) *controller.Rehearsal {
+func (p *Preview) runOf(ref plugin.Ref) *placement {
 	for i, run := range p.resources {
 		if run.Resource.Kind.Group == ref.Kind.Group && run.Resource.String() == ref.String() {
 			return &p.resources[i]

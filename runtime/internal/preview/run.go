@@ -8,43 +8,81 @@ import (
 
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-func (p *Preview) run(ctx context.Context, plan controller.Rehearsal) (err error) {
+// A placement is a subject in the cluster.
+type placement struct {
+	// Job is nil for an object that is not watched.
+	Job      *reconcile.Job
+	Resource plugin.Ref
+	// Cause is what has just happened to it.
+	Cause  reconcile.Cause
+	Schema *crd.Schema
+}
+
+// run does what an operator's run does, apart from Events. The error holds each failure.
+func (p *Preview) run(ctx context.Context, plan placement) (err error) {
 	if plan.Schema, err = p.schemaOf(ctx, plan.Resource.Kind); err != nil {
 		p.note("could not read the resource's schema, so its password fields are not masked: %s", p.mask(err.Error()))
 	}
 	p.resources = append(p.resources, plan)
 	p.Server.Include(plan.Resource)
-	plan.Prepare = func(host *plugin.Host) {
-		p.keep(&host.Secrets)
-		host.Gate, host.Scratch, host.NoWait, host.Clock, host.Entropy = p.permit, p.scratch, true, p.clock, p.entropy
+	object, err := p.get(ctx, plan.Resource)
+	if err != nil {
+		return err
 	}
-	plan.Adjust = func(options *engine.Options, session *kube.Session) {
-		host := options.Host
-		inner, _ := host.Cluster(ctx) // the controller's is always there
-		guarded := &cluster{Cluster: inner, preview: p, session: session}
-		host.Connect = func(context.Context) (plugin.Cluster, error) { return guarded, nil }
-		host.ProgramEnv, host.Logger = p.programEnv, display.Warnings(p.Notes, p.mask)
-		options.Observer, options.Excuse = func(event engine.Event) { p.observe(ctx, event) }, p.excuse
-	}
-	requeue, err := controller.Rehearse(ctx, plan)
+	reconciler := reconcile.New(*plan.Job, plan.Resource.Kind)
+	reconciler.SetSchema(plan.Schema)
+	result := reconciler.Run(ctx, reconcile.Request{
+		Resource: kube.Owner{Ref: plan.Resource, UID: object.String("metadata", "uid")},
+		Event:    reconcile.Event{Cause: plan.Cause},
+		Force:    true,
+	}, p.environment(ctx))
 	p.setTask(engine.Event{})
-	if requeue != nil {
-		p.note("the run ended early, and asked for another in %s", requeue.After)
+	if result.Outcome == reconcile.Requeued {
+		p.note("the run ended early, and asked for another in %s", result.After)
 	}
-	if err != nil && p.passedOver > 0 && ctx.Err() == nil {
+	problems := []error{result.Err}
+	for _, failure := range result.Failures {
+		if failure.File == "" {
+			problems = append(problems, errors.New(failure.Message))
+		} else {
+			problems = append(problems, failure)
+		}
+	}
+	if err = errors.Join(problems...); err != nil && p.passedOver > 0 && ctx.Err() == nil {
 		err = errors.Join(err, errors.New("this failure may follow from what was passed over"))
 	}
 	return err
+}
+
+func (p *Preview) environment(ctx context.Context) reconcile.Environment {
+	host := &plugin.Host{
+		Gate: p.permit, Scratch: p.scratch, NoWait: true, Clock: p.clock, Entropy: p.entropy,
+		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
+	}
+	p.keep(&host.Secrets)
+	return reconcile.Environment{
+		Client:   p.client,
+		Host:     host,
+		Cluster:  func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
+		Observer: func(event engine.Event) { p.observe(ctx, event) },
+		Excuse:   p.excuse,
+	}
+}
+
+func (p *Preview) get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
+	session := p.client.Session(kube.SessionOptions{})
+	defer session.Close()
+	return session.Get(ctx, ref)
 }
 
 func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.Schema, err error) {

@@ -4,6 +4,7 @@ package ownership
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
@@ -42,6 +43,22 @@ func IDOf(ref plugin.Ref) ID {
 	}
 	return id
 }
+
+// Owns reports whether o is among an object's owners, as Read gives them.
+func (o *Owner) Owns(owners []ID) bool {
+	self := IDOf(o.Ref)
+	return slices.ContainsFunc(owners, func(owner ID) bool { return owner.As(o.Ref.Kind) == self })
+}
+
+// As corrects an ID from Read, now that the owner's kind is known.
+func (id ID) As(kind *plugin.Kind) ID {
+	if !kind.Namespaced {
+		id.Namespace = ""
+	}
+	return id
+}
+
+func (id ID) String() string { return id.Kind + " " + path.Join(id.Namespace, id.Name) }
 
 // Mark returns an object that is about to be created at child, marked as o's.
 // An object that is not stored, or whose metadata the server will refuse, is

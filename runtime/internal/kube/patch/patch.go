@@ -183,18 +183,6 @@ func (w Write) transform(before, body []byte) (after []byte, err error) {
 // ErrNotStrategic says that a kind has no merge keys to make a strategic merge with.
 var ErrNotStrategic = errors.New("only built-in kinds take a strategic merge patch")
 
-// IsCustom reports whether live, as the server sent it, is a custom resource.
-// Discovery does not say, but the order of keys does: a server with a Go type
-// for the kind, which is what a strategic merge needs, prints "kind" first. A
-// custom resource's keys are sorted.
-func IsCustom(kind *plugin.Kind, live *value.Map) bool {
-	if goType(kind) != nil || live.Len() == 0 {
-		return false
-	}
-	first, _ := live.At(0)
-	return !sameScalar(first, "kind")
-}
-
 // Written returns what one operation of a JSON patch writes, at its path in an
 // otherwise empty object.
 func Written(operation value.Value) *value.Map {

@@ -1,6 +1,0 @@
-//go:build !linux
-
-package footprint
-
-// Trim does nothing outside Linux.
-func Trim() {}

@@ -1,0 +1,160 @@
+package kube
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// A Record is what one run did on the cluster. It holds no object's content.
+type Record struct {
+	// Entries has each object that the run named, once, in the order of first use.
+	Entries []Entry
+	// MissingKinds are those that the run looked for and the cluster does not serve.
+	MissingKinds []KindName
+	// Queries are still being followed. Whoever holds the record closes them.
+	Queries Queries
+}
+
+// A KindName is a kind as a playbook asked for it.
+type KindName struct{ APIVersion, Kind string }
+
+// An Entry sums up all that a run did to one object.
+type Entry struct {
+	Ref    plugin.Ref
+	Action Action
+	// Task is the last one that did Action.
+	Task string
+	// UID and Version are those of the last state that the run saw. They are zero
+	// for an object that was missing.
+	UID     string
+	Version uint64
+	// Fields are those that the run changed, outside the status.
+	Fields []string
+	// Child says that the object bears the ownership mark of the run's resource.
+	Child bool
+	// Watched says that the client reports changes to the object.
+	Watched bool
+}
+
+// An Action is what a run did to an object. Of several, the greatest stands for all.
+type Action int
+
+// The actions.
+const (
+	// Read is a read by name, whether or not it found the object.
+	Read Action = iota
+	// Unchanged is a write that found the object already right.
+	Unchanged
+	Created
+	Updated
+	// Deleted holds even if the run made the object again, which its UID then shows.
+	Deleted
+)
+
+// Wrote reports whether the run changed anything. The record may be nil.
+func (r *Record) Wrote() bool {
+	return r != nil && slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Action >= Created })
+}
+
+// A recorder builds a session's Record. It is safe for concurrent use.
+type recorder struct {
+	client *Client
+	owner  *Owner
+	task   func() string
+
+	mu     sync.Mutex
+	record Record
+	index  map[objectID]int
+	// ended says that the record has been handed over, so nothing more is added.
+	ended bool
+}
+
+// note adds one use of an object. before and after are its JSON, or nil where
+// there was no object or it is not known.
+func (r *recorder) note(ref plugin.Ref, action Action, before, after []byte) {
+	r.add(r.entry(ref, action, before, after))
+}
+
+func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) Entry {
+	state := cache.Inspect(after)
+	next := Entry{Ref: ref, Action: action, UID: state.UID(), Version: state.Version}
+	if r.owner != nil {
+		next.Child = r.owner.Owns(ownersOf(state)) || before != nil && r.owner.Owns(ownersOf(cache.Inspect(before)))
+		next.Watched = r.client.isWatched(ref)
+	}
+	if action == Updated && before != nil {
+		next.Fields = compare(before, after).fields()
+	}
+	if r.task != nil {
+		next.Task = r.task()
+	}
+	return next
+}
+
+// noteAnswer adds a write that succeeded, by the JSON of the server's answer.
+func (r *recorder) noteAnswer(ref plugin.Ref, method, subresource string, before, answer []byte) {
+	old, current := cache.Inspect(before), cache.Inspect(answer)
+	switch {
+	case method == http.MethodDelete && old.Deleting():
+		r.note(ref, Read, before, nil) // it was on its way already
+	case method == http.MethodDelete:
+		r.note(ref, Deleted, before, nil)
+	case current.Version != 0 && current.Version == old.Version:
+		r.note(ref, Unchanged, nil, before)
+	case subresource != "" && !isObject(ref, current):
+		// The answer is a Scale, an Eviction or the like, and says nothing of the object's marks.
+		entry := r.entry(ref, Updated, before, before)
+		if entry.Version = current.Version; subresource == "scale" {
+			entry.Fields = []string{"spec.replicas"}
+		}
+		r.add(entry)
+	case method == http.MethodPost, before == nil && subresource == "":
+		r.note(ref, Created, nil, answer)
+	default:
+		r.note(ref, Updated, before, answer)
+	}
+}
+
+func (r *recorder) add(next Entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ended {
+		return
+	}
+	at, known := r.index[idOf(next.Ref)]
+	if !known {
+		if r.index == nil {
+			r.index = map[objectID]int{}
+		}
+		r.index[idOf(next.Ref)] = len(r.record.Entries)
+		r.record.Entries = append(r.record.Entries, next)
+		return
+	}
+	earlier := r.record.Entries[at]
+	if next.Action < earlier.Action {
+		next.Action, next.Task = earlier.Action, earlier.Task
+	}
+	next.Child = next.Child || earlier.Child
+	next.Fields = slices.Compact(slices.Sorted(slices.Values(append(next.Fields, earlier.Fields...))))
+	r.record.Entries[at] = next
+}
+
+func (r *recorder) noteMissing(name KindName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.ended && !slices.Contains(r.record.MissingKinds, name) {
+		r.record.MissingKinds = append(r.record.MissingKinds, name)
+	}
+}
+
+func (r *recorder) end() *Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	record := r.record
+	r.record, r.index, r.ended = Record{}, nil, true
+	return &record
+}

@@ -1,0 +1,175 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+const verbosityAnnotation = "ansible.sdk.operatorframework.io/verbosity"
+
+// HighestVerbosity is Ansible's.
+const HighestVerbosity = 7
+
+var errTimeout = errors.New("the watch's timeout has passed")
+
+// play runs a playbook for the resource, and notes its outcome in the result.
+func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int) {
+	announce := sync.OnceFunc(func() { r.reportProgress(ctx) })
+	if r.newGeneration && r.env.WhenSlow != nil {
+		defer r.env.WhenSlow(announce)()
+	}
+	tasks := &currentTask{next: r.env.Observer}
+	session := r.connect(tasks.name, announce)
+	defer func() { r.result.Record = session.Close() }()
+
+	options := r.Play
+	options.Host, options.Observer, options.Excuse, options.CleanupTime = r.env.Host, tasks.observe, r.env.Excuse, r.env.CleanupTime
+	options.ExtraVars, options.WeakVars = r.variables()
+	if options.Brief = r.env.Brief && verbosity == nil; verbosity != nil {
+		options.Verbosity = *verbosity
+	}
+	limited := ctx
+	if r.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeoutCause(ctx, r.Timeout, errTimeout)
+		defer cancel()
+	}
+	outcome := r.Engine.Run(limited, book, options)
+
+	if r.result.Background = outcome.Background; outcome.Background != nil {
+		release := session.Hold()
+		go func() {
+			defer release()
+			<-outcome.Background
+		}()
+	}
+	r.result.Outcome, r.result.Recap = Succeeded, &outcome.Recap
+	if len(outcome.Failures) > 0 {
+		r.addFailures(r.blameTimeout(outcome.Failures)...)
+	} else if outcome.Requeue != nil {
+		r.result.Outcome, r.result.After = Requeued, outcome.Requeue.After
+	}
+}
+
+// connect gives the host its cluster.
+func (r *run) connect(task func() string, announce func()) *kube.Session {
+	host := r.env.Host
+	options := kube.SessionOptions{
+		Secrets:     &host.Secrets,
+		Entropy:     host.Entropy,
+		Idle:        host.OnIdle,
+		Wait:        host.OnWait,
+		Task:        task,
+		Owner:       &r.resource.Owner,
+		OwnerLock:   &r.resource.writing,
+		InjectOwner: r.InjectOwnerRef,
+		Blacklist:   r.Blacklist,
+	}
+	if r.WatchReads {
+		options.OnStale = r.env.OnStale
+	}
+	if r.style.Load().AwaitsFirstReport(r.object.Map("status")) {
+		options.OnObserve = func(query plugin.Query) {
+			if query.Kind.Kind == r.Served.Kind && query.Kind.Group == r.Served.Group {
+				announce() // the playbook must not find its resource without a status
+			}
+		}
+	}
+	session := r.env.Client.Session(options)
+	var cluster plugin.Cluster = session
+	if r.env.Cluster != nil {
+		cluster = r.env.Cluster(session)
+	}
+	host.Resource, host.Connect = &r.resource.Ref, func(context.Context) (plugin.Cluster, error) { return cluster, nil }
+	if host.ProgramEnv == nil {
+		host.ProgramEnv = session.ProgramEnv
+	}
+	return session
+}
+
+// currentTask lets the record name tasks, also for requests that programs make.
+type currentTask struct {
+	next    engine.Observer
+	started atomic.Pointer[engine.Event]
+}
+
+func (c *currentTask) observe(event engine.Event) {
+	if event.Kind == engine.TaskStart {
+		c.started.Store(new(event))
+	}
+	if c.next != nil {
+		c.next(event)
+	}
+}
+
+func (c *currentTask) name() string {
+	event := c.started.Load()
+	if event == nil {
+		return ""
+	}
+	return event.Position.File + ":" + strconv.Itoa(event.Position.Line) + ": " + event.Name
+}
+
+// blameTimeout rewords the failures of the tasks that the timeout interrupted.
+func (r *run) blameTimeout(failures []*engine.Failure) []*engine.Failure {
+	for _, failure := range failures {
+		if errors.Is(failure.Err, errTimeout) {
+			failure.Message = fmt.Sprintf("the run timed out after %s in task '%s' (%s:%d); if it needs longer, raise the watch's timeout",
+				r.Timeout, failure.Task, failure.File, failure.Line)
+		}
+	}
+	return failures
+}
+
+// verbosity returns the resource's own, or nil.
+func (r *run) verbosity() *int {
+	text := r.object.String("metadata", "annotations", verbosityAnnotation)
+	if text == "" {
+		return nil
+	}
+	verbosity, err := strconv.Atoi(text)
+	if err != nil {
+		r.env.Host.Log().Warn("The verbosity annotation is ignored; make it a whole number from 0 to 7", "annotation", verbosityAnnotation)
+		return nil
+	}
+	return new(min(max(verbosity, 0), HighestVerbosity))
+}
+
+func (r *run) variables() (extra, weak *value.Map) {
+	vars := variables.For(r.Watch, withoutStored(r.whileRunning()),
+		variables.Run{Event: r.eventVariable(), Finalizing: r.event.Cause == Delete, Given: r.Play.ExtraVars})
+	if len(vars.Refused) > 0 {
+		r.env.Host.Log().Warn("Spec fields that would steer the operator are not made variables", "fields", strings.Join(vars.Refused, ", "))
+	}
+	return vars.Extra, vars.Weak
+}
+
+// eventVariable returns ansible_operator_event.
+func (r *run) eventVariable() *value.Map {
+	event := value.MapOf("cause", r.event.Cause.String())
+	if trigger := r.event.Trigger; trigger != nil {
+		ref := trigger.Object
+		event.Set("object", variables.AsData(value.MapOf("apiVersion", ref.Kind.APIVersion(), "kind", ref.Kind.Kind, "namespace", ref.Namespace, "name", ref.Name)))
+	}
+	if r.tracked != nil {
+		event.Set("old", nil)
+		if r.tracked.Old != nil {
+			event.Set("old", r.tracked.Old)
+		}
+		event.Set("new", r.tracked.New)
+		event.Set("diff", value.NewList(r.tracked.Diff...))
+	}
+	return event
+}

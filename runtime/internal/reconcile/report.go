@@ -1,0 +1,116 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var phases = map[Outcome]status.Phase{Succeeded: status.Ready, Requeued: status.Running, Failed: status.Failed}
+
+// report writes how the run ended.
+func (r *run) report(ctx context.Context) error {
+	result, state := &r.result, &r.result.State
+	report := status.Report{Phase: phases[result.Outcome], Message: result.Message}
+	if recap := result.Recap; recap != nil {
+		report.Counts = &status.Counts{OK: recap.OK, Changed: recap.Changed, Skipped: recap.Skipped, Failures: recap.Failed}
+		// Tasks such as command always claim a change, so a routine run must show one.
+		report.Changed = recap.Changed > 0 && (result.Record.Wrote() || r.event.Cause&^Routine != 0)
+	}
+	if result.Permanent() {
+		report.PermanentFor = r.seen
+		if result.Record != nil {
+			report.Children = nameChildren(result.Record)
+		}
+	}
+	if r.hasStatusSubresource() && !r.IsBuiltIn() {
+		report.Stored = state.stored()
+	}
+	if result.Outcome != Requeued {
+		failure := ""
+		if result.Outcome == Failed {
+			failure = digest(result.Message)
+		}
+		result.News, state.failure = failure != state.failure, failure
+	}
+
+	state.permanentFor = ""
+	hasGone := r.event.Cause == Delete && result.Outcome == Succeeded && len(r.otherFinalizers(r.object)) == 0
+	if hasGone {
+		return nil
+	}
+	if err := r.writeStatus(ctx, report); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("writing the status: %w", err)
+	}
+	state.permanentFor = report.PermanentFor
+	return nil
+}
+
+// ansible-operator writes "while running" before each run, so playbooks count on
+// their resource having a status. A short run spares that write, unless its
+// playbook could tell.
+
+// reportProgress writes the status of a run in progress. It may be called while the playbook runs.
+func (r *run) reportProgress(ctx context.Context) {
+	r.resource.writing.Lock()
+	defer r.resource.writing.Unlock()
+	if err := unlessGone(r.writeStatus(ctx, status.Report{Phase: status.Running})); err != nil && ctx.Err() == nil {
+		r.env.Host.Log().Warn("The status could not say that the run is in progress", "error", err)
+	}
+}
+
+// whileRunning returns the resource as if reportProgress had been called.
+func (r *run) whileRunning() *value.Map {
+	style := r.style.Load()
+	if !style.Conditions {
+		return r.object
+	}
+	fields, _ := style.Fields(r.object.Map("status"), status.Report{Phase: status.Running, Generation: generationOf(r.object), Time: r.env.Host.Now()})
+	if conditions, kept := fields.Get("conditions"); kept {
+		return r.object.With(conditions, "status", "conditions")
+	}
+	return r.object
+}
+
+// writeStatus is the only writer of our part of a status. It sends nothing if the
+// status says the same already.
+func (r *run) writeStatus(ctx context.Context, report status.Report) error {
+	style, subresource := r.style.Load(), ""
+	if r.hasStatusSubresource() {
+		subresource = "status"
+	}
+	report.Time, report.Generation = r.env.Host.Now(), generationOf(r.object)
+	sent := false
+	err := r.resource.update(ctx, subresource, func(live *value.Map) *value.Map {
+		// Without the subresource, each write of status makes a generation, which this run has handled too.
+		counted := subresource == "" && style.Ready && r.fingerprint(live) == r.seen
+		if counted {
+			report.Generation = generationOf(live)
+		}
+		fields, news := style.Fields(live.Map("status"), report)
+		if !news {
+			return nil
+		}
+		if counted {
+			report.Generation++
+			fields, _ = style.Fields(live.Map("status"), report)
+		}
+		sent = true
+		return value.MapOf("status", fields)
+	})
+	if sent && err == nil && r.IsBuiltIn() {
+		r.noticePruning(ctx, style)
+	}
+	return err
+}
+
+// noticePruning learns from a write what no schema has told: that the kind has
+// a status but no conditions, as an Ingress does.
+func (r *run) noticePruning(ctx context.Context, style *status.Style) {
+	live, err := r.resource.read(ctx)
+	if err == nil && !live.Map("status").Has("conditions") && r.style.CompareAndSwap(style, &status.Style{}) {
+		r.env.Host.Log().Warn("The kind's status has no conditions, so it is not written; set manageStatus to false")
+	}
+}

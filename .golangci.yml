@@ -28,7 +28,7 @@ linters:
         - ifElseChain # a switch cannot hold a declaration in each case
     misspell:
       ignore-rules: [wehn, lenght] # what the tests of near names misspell
-    # Imports point the way that data goes: controller, engine, module, kube.
+    # Imports point the way that data goes: controller, reconcile, engine, module, kube.
     depguard:
       rules:
         modules-use-the-public-api:
@@ -68,6 +68,22 @@ linters:
               desc: kube is called by modules, and calls nothing above itself
             - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/playbook
               desc: kube is called by modules, and calls nothing above itself
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/reconcile
+              desc: kube is called by modules, and calls nothing above itself
+        the-controller-knows-no-playbook:
+          files: ["**/runtime/internal/controller/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/engine
+              desc: the controller asks package reconcile for a run, and reads its Result
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/playbook
+              desc: the controller asks package reconcile for a run, and reads its Result
+        only-the-controller-schedules:
+          files: ["**/runtime/internal/{reconcile,kube,preview,admission,runlog}/**", "!$test"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/runtime/internal/controller
+              desc: queues and timers call a run, never the other way round
+            - pkg: k8s.io/client-go/util/workqueue
+              desc: queues and timers belong to package controller
 
 formatters:
   enable:

@@ -35,7 +35,9 @@ func (o Options) watch(entry node) *Watch {
 	}
 	keys.get("maxRunnerArtifacts").wholeNumber() // no artifacts are written
 
+	keys.get("interruptWaits").boolean(&w.InterruptWaits)
 	keys.get("manageStatus").boolean(&w.ManageStatus)
+	keys.get("prune").boolean(&w.Prune)
 	keys.get("readyStatus").boolean(&w.ReadyStatus)
 	keys.get("snakeCaseParameters").boolean(&w.SnakeCaseParameters)
 	keys.get("trackChanges").boolean(&w.TrackChanges)

@@ -36,7 +36,9 @@ type Watch struct {
 	// Text says how the resource's text reaches the playbook.
 	Text TextMode
 
+	InterruptWaits              bool
 	ManageStatus                bool
+	Prune                       bool
 	ReadyStatus                 bool
 	SnakeCaseParameters         bool
 	TrackChanges                bool

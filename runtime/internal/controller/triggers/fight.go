@@ -157,6 +157,8 @@ func (f *fight) count(ours kube.Entry) *Loop {
 	switch {
 	case isResource(theirs):
 		return &Loop{Message: resourceFightMessage, Entry: ours, OtherResource: theirs.Writer.String()}
+	case onlyReacts && ours.Child:
+		return nil // its echo proves and names it, now that this trigger is slowed
 	case onlyReacts:
 		return &Loop{Message: restlessMessage, Entry: ours}
 	}

@@ -17,8 +17,10 @@ var assertModule = &plugin.Module{
 		{Name: "success_msg"},
 		{Name: "quiet", Type: plugin.Bool, Default: false},
 	},
-	CheckMode: true,
-	Run:       assert,
+	CheckMode:      true,
+	Talks:          true,
+	ControllerOnly: true,
+	Run:            assert,
 }
 
 func assert(_ context.Context, call *plugin.Call) (*value.Map, error) {

@@ -24,7 +24,6 @@ var blockinfileModule = &plugin.Module{
 	),
 	Rules:     plugin.Rules{Exclusive: [][]string{{"insertbefore", "insertafter"}}},
 	CheckMode: true,
-	Effects:   writesAndValidates,
 	Run:       blockinfile,
 }
 

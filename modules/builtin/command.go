@@ -17,16 +17,14 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var startsPrograms = []plugin.Effect{plugin.StartProgram}
-
 // commandArgs returns the arguments that command and shell share, and more.
-func commandArgs(more ...plugin.Arg) []plugin.Arg {
+func commandArgs(is plugin.Meaning, more ...plugin.Arg) []plugin.Arg {
 	return append([]plugin.Arg{
-		{Name: "cmd", Type: plugin.String},
-		{Name: "argv", Type: plugin.List, Elements: plugin.String},
+		{Name: "cmd", Type: plugin.String, Is: is},
+		{Name: "argv", Type: plugin.List, Elements: plugin.String, Is: is},
 		{Name: "chdir", Type: plugin.Path},
 		{Name: "executable", Type: plugin.String},
-		{Name: "creates", Type: plugin.Path},
+		{Name: "creates", Type: plugin.Path, Is: plugin.Output},
 		{Name: "removes", Type: plugin.Path},
 		{Name: "stdin", Type: plugin.String},
 		{Name: "stdin_add_newline", Type: plugin.Bool, Default: true},
@@ -38,20 +36,18 @@ func commandArgs(more ...plugin.Arg) []plugin.Arg {
 var commandModule = &plugin.Module{
 	Name:      "ansible.builtin.command",
 	Doc:       "Runs a program, without a shell.",
-	Args:      commandArgs(plugin.Arg{Name: "expand_argument_vars", Type: plugin.Bool, Default: true}),
+	Args:      commandArgs(plugin.Command, plugin.Arg{Name: "expand_argument_vars", Type: plugin.Bool, Default: true}),
 	FreeForm:  "cmd",
 	CheckMode: true,
-	Effects:   startsPrograms,
 	Run:       command,
 }
 
 var shellModule = &plugin.Module{
 	Name:      "ansible.builtin.shell",
 	Doc:       "Runs a command line in a shell.",
-	Args:      commandArgs(),
+	Args:      commandArgs(plugin.ShellCommand),
 	FreeForm:  "cmd",
 	CheckMode: true,
-	Effects:   startsPrograms,
 	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		if call.Args.Bool("argv") {
 			return execute(ctx, call, call.Args.Dig("argv"), inShell(call, shell.Join(call.Args.Strings("argv"))))

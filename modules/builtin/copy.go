@@ -15,12 +15,10 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var writesAndValidates = []plugin.Effect{plugin.WriteFile, plugin.StartProgram}
-
 // copyArgs returns the arguments that copy and template share, and more.
 func copyArgs(more ...plugin.Arg) []plugin.Arg {
 	return files.Args(append(more,
-		plugin.Arg{Name: "dest", Type: plugin.Path, Required: true},
+		plugin.Arg{Name: "dest", Type: plugin.Path, Is: plugin.Output, Required: true},
 		plugin.Arg{Name: "backup", Type: plugin.Bool, Default: false},
 		plugin.Arg{Name: "force", Type: plugin.Bool, Default: true},
 		plugin.Arg{Name: "follow", Type: plugin.Bool, Default: false},
@@ -34,14 +32,13 @@ var copyModule = &plugin.Module{
 	Name: "ansible.builtin.copy",
 	Doc:  "Writes a file from text, or copies a file or a folder.",
 	Args: copyArgs(
-		plugin.Arg{Name: "src", Type: plugin.Path},
+		plugin.Arg{Name: "src", Type: plugin.Path, Is: plugin.File},
 		plugin.Arg{Name: "content"},
 		plugin.Arg{Name: "checksum", Type: plugin.String},
 		plugin.Arg{Name: "decrypt", Type: plugin.Bool, Default: true},
 		plugin.Arg{Name: "local_follow", Type: plugin.Bool},
 	),
 	CheckMode: true,
-	Effects:   writesAndValidates,
 	Run:       runCopy,
 }
 

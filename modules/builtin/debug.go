@@ -16,9 +16,12 @@ var debugModule = &plugin.Module{
 		{Name: "var"},
 		{Name: "verbosity", Type: plugin.Int, Default: 0},
 	},
-	Rules:     plugin.Rules{Exclusive: [][]string{{"msg", "var"}}},
-	CheckMode: true,
-	Run:       debug,
+	Rules:          plugin.Rules{Exclusive: [][]string{{"msg", "var"}}},
+	CheckMode:      true,
+	Talks:          true,
+	OpenResult:     true,
+	ControllerOnly: true,
+	Run:            debug,
 }
 
 func debug(_ context.Context, call *plugin.Call) (*value.Map, error) {
@@ -60,10 +63,11 @@ func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error
 }
 
 var failModule = &plugin.Module{
-	Name:      "ansible.builtin.fail",
-	Doc:       "Fails the task with a message.",
-	Args:      []plugin.Arg{{Name: "msg", Default: "Failed as requested from task"}},
-	CheckMode: true,
+	Name:           "ansible.builtin.fail",
+	Doc:            "Fails the task with a message.",
+	Args:           []plugin.Arg{{Name: "msg", Default: "Failed as requested from task"}},
+	CheckMode:      true,
+	ControllerOnly: true,
 	Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		return value.MapOf("failed", true, "msg", value.Inert(call.Args.Dig("msg"))), nil
 	},

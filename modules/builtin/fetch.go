@@ -45,13 +45,12 @@ var fetchModule = &plugin.Module{
 	Doc:  "Copies a file into a tree named after the host, or with flat, to a path.",
 	Args: []plugin.Arg{
 		{Name: "src", Type: plugin.Path, Required: true},
-		{Name: "dest", Type: plugin.Path, Required: true},
+		{Name: "dest", Type: plugin.Path, Is: plugin.Output, Required: true},
 		{Name: "flat", Type: plugin.Bool, Default: false},
 		{Name: "fail_on_missing", Type: plugin.Bool, Default: true},
 		{Name: "validate_checksum", Type: plugin.Bool, Default: true},
 	},
-	Effects: writesFiles,
-	Run:     fetch,
+	Run: fetch,
 }
 
 func fetch(ctx context.Context, call *plugin.Call) (*value.Map, error) {

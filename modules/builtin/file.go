@@ -14,15 +14,13 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var writesFiles = []plugin.Effect{plugin.WriteFile}
-
 const defaultTimeFormat = "%Y%m%d%H%M.%S"
 
 var fileModule = &plugin.Module{
 	Name: "ansible.builtin.file",
 	Doc:  "Makes or removes a folder, a link or an empty file, and sets attributes.",
 	Args: files.Args(
-		plugin.Arg{Name: "path", Aliases: []string{"dest", "name"}, Type: plugin.Path, Required: true},
+		plugin.Arg{Name: "path", Aliases: []string{"dest", "name"}, Type: plugin.Path, Is: plugin.Output, Required: true},
 		plugin.Arg{Name: "state", Type: plugin.String, Choices: []value.Value{"absent", "directory", "file", "hard", "link", "touch"}},
 		plugin.Arg{Name: "src", Type: plugin.Path},
 		plugin.Arg{Name: "recurse", Type: plugin.Bool, Default: false},
@@ -34,7 +32,6 @@ var fileModule = &plugin.Module{
 		plugin.Arg{Name: "access_time_format", Type: plugin.String, Default: defaultTimeFormat},
 	),
 	CheckMode: true,
-	Effects:   writesFiles,
 	Run:       file,
 }
 

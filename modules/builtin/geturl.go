@@ -20,14 +20,13 @@ var getURLModule = &plugin.Module{
 	Doc:  "Downloads a file.",
 	Args: files.Args(web.Args(
 		plugin.Arg{Name: "url", Type: plugin.String, Required: true},
-		plugin.Arg{Name: "dest", Type: plugin.Path, Required: true},
+		plugin.Arg{Name: "dest", Type: plugin.Path, Is: plugin.Output, Required: true},
 		plugin.Arg{Name: "checksum", Type: plugin.String},
 		plugin.Arg{Name: "backup", Type: plugin.Bool, Default: false},
 		plugin.Arg{Name: "timeout", Type: plugin.Int, Default: 10},
 		plugin.Arg{Name: "tmp_dest", Type: plugin.Path},
 	)...),
 	CheckMode: true,
-	Effects:   usesNetworkAndFiles,
 	Run:       getURL,
 }
 

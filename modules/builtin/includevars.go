@@ -17,7 +17,7 @@ var includeVarsModule = &plugin.Module{
 	Name: "ansible.builtin.include_vars",
 	Doc:  "Loads variables from a file, or from the files of a folder.",
 	Args: []plugin.Arg{
-		{Name: "file", Type: plugin.String},
+		{Name: "file", Type: plugin.String, Is: plugin.VarsFile},
 		{Name: "dir", Type: plugin.String},
 		{Name: "name", Type: plugin.String},
 		{Name: "depth", Type: plugin.Int},
@@ -34,11 +34,12 @@ var includeVarsModule = &plugin.Module{
 			{"file", "ignore_files"}, {"file", "extensions"}, {"file", "ignore_unknown_extensions"},
 		},
 	},
-	FreeForm:   "file",
-	CheckMode:  true,
-	Facts:      plugin.IncludedVars,
-	KeepsTaint: true,
-	Run:        includeVars,
+	FreeForm:       "file",
+	CheckMode:      true,
+	Facts:          plugin.IncludedVars,
+	KeepsTaint:     true,
+	ControllerOnly: true,
+	Run:            includeVars,
 }
 
 func includeVars(_ context.Context, call *plugin.Call) (*value.Map, error) {

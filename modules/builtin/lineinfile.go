@@ -23,7 +23,6 @@ var lineinfileModule = &plugin.Module{
 	),
 	Rules:     plugin.Rules{Exclusive: [][]string{{"insertbefore", "insertafter"}, {"regexp", "search_string"}}},
 	CheckMode: true,
-	Effects:   writesAndValidates,
 	Run:       lineinfile,
 }
 

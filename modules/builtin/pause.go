@@ -18,9 +18,11 @@ var pauseModule = &plugin.Module{
 		{Name: "prompt", Type: plugin.String},
 		{Name: "echo", Type: plugin.Bool, Default: true},
 	},
-	Rules:     plugin.Rules{Exclusive: [][]string{{"minutes", "seconds"}}},
-	CheckMode: true,
-	Run:       pause,
+	Rules:          plugin.Rules{Exclusive: [][]string{{"minutes", "seconds"}}},
+	CheckMode:      true,
+	Waits:          true,
+	ControllerOnly: true,
+	Run:            pause,
 }
 
 func pause(ctx context.Context, call *plugin.Call) (*value.Map, error) {

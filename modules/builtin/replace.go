@@ -21,7 +21,6 @@ var replaceModule = &plugin.Module{
 		plugin.Arg{Name: "encoding", Type: plugin.String, Default: "utf-8"},
 	),
 	CheckMode: true,
-	Effects:   writesAndValidates,
 	Run:       replace,
 }
 

@@ -21,9 +21,8 @@ import (
 var rawModule = &plugin.Module{
 	Name:     "ansible.builtin.raw",
 	Doc:      "Runs a command line in a shell, and returns its output as it is.",
-	Args:     []plugin.Arg{{Name: "cmd", Type: plugin.String, Required: true}, {Name: "executable", Type: plugin.String}},
+	Args:     []plugin.Arg{{Name: "cmd", Type: plugin.String, Is: plugin.ShellCommand, Required: true}, {Name: "executable", Type: plugin.String}},
 	FreeForm: "cmd",
-	Effects:  startsPrograms,
 	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		if len(call.Environment) > 0 {
 			call.Host().Log().Warn("raw does not use the environment keyword; shell does", "task", call.Task)
@@ -44,8 +43,8 @@ var scriptModule = &plugin.Module{
 	Name: "ansible.builtin.script",
 	Doc:  "Runs a script from the role's or the playbook's files.",
 	Args: []plugin.Arg{
-		{Name: "cmd", Type: plugin.String, Required: true},
-		{Name: "creates", Type: plugin.Path},
+		{Name: "cmd", Type: plugin.String, Is: plugin.Script, Required: true},
+		{Name: "creates", Type: plugin.Path, Is: plugin.Output},
 		{Name: "removes", Type: plugin.Path},
 		{Name: "chdir", Type: plugin.String},
 		{Name: "executable", Type: plugin.String},
@@ -53,7 +52,6 @@ var scriptModule = &plugin.Module{
 	},
 	FreeForm:  "cmd",
 	CheckMode: true,
-	Effects:   []plugin.Effect{plugin.StartProgram, plugin.WriteFile},
 	Run:       script,
 }
 

@@ -10,14 +10,15 @@ import (
 )
 
 var setFactModule = &plugin.Module{
-	Name:       "ansible.builtin.set_fact",
-	Doc:        "Sets variables for the rest of the run.",
-	Args:       []plugin.Arg{{Name: "cacheable", Type: plugin.Bool}},
-	OpenArgs:   true,
-	CheckMode:  true,
-	Facts:      plugin.SetFacts,
-	KeepsTaint: true,
-	Run:        setFact,
+	Name:           "ansible.builtin.set_fact",
+	Doc:            "Sets variables for the rest of the run.",
+	Args:           []plugin.Arg{{Name: "cacheable", Type: plugin.Bool}},
+	OpenArgs:       true,
+	CheckMode:      true,
+	Facts:          plugin.SetFacts,
+	KeepsTaint:     true,
+	ControllerOnly: true,
+	Run:            setFact,
 }
 
 func setFact(_ context.Context, call *plugin.Call) (*value.Map, error) {

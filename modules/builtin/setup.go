@@ -30,7 +30,6 @@ var setupModule = &plugin.Module{
 		{Name: "parallel", Type: plugin.Bool},
 	},
 	CheckMode: true,
-	Effects:   []plugin.Effect{plugin.StartProgram},
 	Run:       setup,
 }
 

@@ -21,12 +21,11 @@ var tempfileModule = &plugin.Module{
 	Doc:  "Makes a private file or folder with a new name.",
 	Args: []plugin.Arg{
 		{Name: "state", Type: plugin.String, Default: "file", Choices: []value.Value{"file", "directory"}},
-		{Name: "path", Type: plugin.Path},
+		{Name: "path", Type: plugin.Path, Is: plugin.Output},
 		{Name: "prefix", Type: plugin.String, Default: "ansible."},
 		{Name: "suffix", Type: plugin.String, Default: ""},
 	},
-	Effects: writesFiles,
-	Run:     tempfile,
+	Run: tempfile,
 }
 
 func tempfile(_ context.Context, call *plugin.Call) (*value.Map, error) {

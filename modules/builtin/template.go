@@ -28,11 +28,10 @@ var templateModule = &plugin.Module{
 	Name: "ansible.builtin.template",
 	Doc:  "Renders a template to a file.",
 	Args: copyArgs(append([]plugin.Arg{
-		{Name: "src", Type: plugin.Path, Required: true},
+		{Name: "src", Type: plugin.Path, Is: plugin.Template, Required: true},
 		{Name: "output_encoding", Type: plugin.String, Default: "utf-8"},
 	}, syntaxArgs...)...),
 	CheckMode: true,
-	Effects:   writesAndValidates,
 	Run:       template,
 }
 

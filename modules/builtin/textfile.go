@@ -16,7 +16,7 @@ import (
 // textFileArgs returns the arguments of every module that edits a file's text, and more.
 func textFileArgs(more ...plugin.Arg) []plugin.Arg {
 	return files.Args(append([]plugin.Arg{
-		{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: plugin.Path, Required: true},
+		{Name: "path", Aliases: []string{"dest", "destfile", "name"}, Type: plugin.Path, Is: plugin.Output, Required: true},
 		{Name: "backup", Type: plugin.Bool, Default: false},
 		{Name: "validate", Type: plugin.String},
 	}, more...)...)

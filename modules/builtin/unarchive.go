@@ -17,11 +17,11 @@ var unarchiveModule = &plugin.Module{
 	Name: "ansible.builtin.unarchive",
 	Doc:  "Unpacks a zip or tar archive. Those compressed with xz or zstd need that program.",
 	Args: files.Args(
-		plugin.Arg{Name: "src", Type: plugin.Path, Required: true},
-		plugin.Arg{Name: "dest", Type: plugin.Path, Required: true},
+		plugin.Arg{Name: "src", Type: plugin.Path, Is: plugin.File, Required: true},
+		plugin.Arg{Name: "dest", Type: plugin.Path, Is: plugin.Output, Required: true},
 		plugin.Arg{Name: "remote_src", Type: plugin.Bool},
 		plugin.Arg{Name: "copy", Type: plugin.Bool},
-		plugin.Arg{Name: "creates", Type: plugin.Path},
+		plugin.Arg{Name: "creates", Type: plugin.Path, Is: plugin.Output},
 		plugin.Arg{Name: "list_files", Type: plugin.Bool, Default: false},
 		plugin.Arg{Name: "keep_newer", Type: plugin.Bool, Default: false},
 		plugin.Arg{Name: "include", Type: plugin.List, Elements: plugin.String},
@@ -33,7 +33,6 @@ var unarchiveModule = &plugin.Module{
 	),
 	Rules:     plugin.Rules{Exclusive: [][]string{{"include", "exclude"}, {"copy", "remote_src"}}},
 	CheckMode: true,
-	Effects:   []plugin.Effect{plugin.WriteFile, plugin.UseNetwork, plugin.StartProgram},
 	Run:       unarchive,
 }
 

@@ -22,8 +22,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var usesNetworkAndFiles = []plugin.Effect{plugin.UseNetwork, plugin.WriteFile}
-
 var uriModule = &plugin.Module{
 	Name: "ansible.builtin.uri",
 	Doc:  "Makes an HTTP request.",
@@ -34,17 +32,16 @@ var uriModule = &plugin.Module{
 		plugin.Arg{Name: "body_format", Type: plugin.String, Default: "raw", Choices: []value.Value{"form-urlencoded", "json", "raw", "form-multipart"}},
 		plugin.Arg{Name: "src", Type: plugin.Path},
 		plugin.Arg{Name: "remote_src", Type: plugin.Bool, Default: false},
-		plugin.Arg{Name: "dest", Type: plugin.Path},
+		plugin.Arg{Name: "dest", Type: plugin.Path, Is: plugin.Output},
 		plugin.Arg{Name: "return_content", Type: plugin.Bool, Default: false},
 		plugin.Arg{Name: "status_code", Type: plugin.List, Elements: plugin.Int, Default: value.Freeze(value.NewList(http.StatusOK))},
 		plugin.Arg{Name: "timeout", Type: plugin.Int, Default: 30},
-		plugin.Arg{Name: "creates", Type: plugin.Path},
+		plugin.Arg{Name: "creates", Type: plugin.Path, Is: plugin.Output},
 		plugin.Arg{Name: "removes", Type: plugin.Path},
 		web.FollowRedirects("safe"),
 	)...),
-	Rules:   plugin.Rules{Exclusive: [][]string{{"body", "src"}}},
-	Effects: usesNetworkAndFiles,
-	Run:     uri,
+	Rules: plugin.Rules{Exclusive: [][]string{{"body", "src"}}},
+	Run:   uri,
 }
 
 // noAnswer is the status of a request that got no response.

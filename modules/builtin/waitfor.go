@@ -24,7 +24,7 @@ var waitForModule = &plugin.Module{
 	Args: []plugin.Arg{
 		{Name: "host", Type: plugin.String, Default: "127.0.0.1"},
 		{Name: "port", Type: plugin.Int},
-		{Name: "path", Type: plugin.Path},
+		{Name: "path", Type: plugin.Path, Is: plugin.Output},
 		{Name: "search_regex", Type: plugin.String},
 		{Name: "state", Type: plugin.String, Default: "started", Choices: []value.Value{"absent", "drained", "present", "started", "stopped"}},
 		{Name: "timeout", Type: plugin.Int, Default: 300},
@@ -38,8 +38,8 @@ var waitForModule = &plugin.Module{
 			Default: value.Freeze(value.NewList("ESTABLISHED", "FIN_WAIT1", "FIN_WAIT2", "SYN_RECV", "SYN_SENT", "TIME_WAIT")),
 		},
 	},
-	Effects: []plugin.Effect{plugin.UseNetwork},
-	Run:     waitFor,
+	Waits: true,
+	Run:   waitFor,
 }
 
 // A waiter polls for what wait_for awaits.

@@ -54,7 +54,7 @@ func (a *artifact) fileModule(aliases ...string) *plugin.Module {
 		Aliases: aliases,
 		Doc:     "Keeps " + a.doc + " in a file.",
 		Args: files.Args(append([]plugin.Arg{
-			{Name: "path", Type: plugin.Path, Required: true},
+			{Name: "path", Type: plugin.Path, Is: plugin.Output, Required: true},
 			{Name: "state", Type: plugin.String, Default: "present", Choices: []value.Value{"absent", "present"}},
 			{Name: "force", Type: plugin.Bool, Default: false},
 			{Name: "backup", Type: plugin.Bool, Default: false},
@@ -63,7 +63,6 @@ func (a *artifact) fileModule(aliases ...string) *plugin.Module {
 		}, a.args...)...),
 		Rules:     a.rules,
 		CheckMode: true,
-		Effects:   []plugin.Effect{plugin.WriteFile},
 		Run:       a.keepFile,
 	}
 }

@@ -18,7 +18,7 @@ func copyModule() *plugin.Module {
 		Args: kubeapi.Args(podArgs, []plugin.Arg{
 			{Name: "state", Type: plugin.String, Default: "to_pod", Choices: []value.Value{"to_pod", "from_pod"}},
 			{Name: "remote_path", Type: plugin.Path, Required: true},
-			{Name: "local_path", Type: plugin.Path},
+			{Name: "local_path", Type: plugin.Path, Is: plugin.Output},
 			{Name: "content", Type: plugin.String},
 			{Name: "no_preserve", Type: plugin.Bool},
 		}),
@@ -27,7 +27,7 @@ func copyModule() *plugin.Module {
 			OneOf:      [][]string{{"local_path", "content"}},
 			RequiredIf: []plugin.RequiredIf{{Name: "state", Is: "from_pod", Requires: []string{"local_path"}}},
 		},
-		Effects: []plugin.Effect{plugin.WriteFile},
+		Rights: execRights,
 	}, (*task).copyFiles)
 }
 

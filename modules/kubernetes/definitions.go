@@ -20,8 +20,8 @@ import (
 const downloadTimeout = time.Minute
 
 var definitionArgs = []plugin.Arg{
-	{Name: "resource_definition", Aliases: []string{"definition", "inline"}},
-	{Name: "src", Type: plugin.Path},
+	{Name: "resource_definition", Aliases: []string{"definition", "inline"}, Is: plugin.Manifest},
+	{Name: "src", Type: plugin.Path, Is: plugin.File},
 }
 
 // definitions returns the objects that a task describes, with the gaps filled

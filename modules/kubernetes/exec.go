@@ -23,8 +23,9 @@ var podArgs = []plugin.Arg{
 
 func execModule() *plugin.Module {
 	return define("k8s_exec", plugin.Module{
-		Doc:  "Runs a command in a Pod.",
-		Args: kubeapi.Args(podArgs, []plugin.Arg{{Name: "command", Type: plugin.String, Required: true}}),
+		Doc:    "Runs a command in a Pod.",
+		Args:   kubeapi.Args(podArgs, []plugin.Arg{{Name: "command", Type: plugin.String, Required: true}}),
+		Rights: execRights,
 	}, (*task).exec)
 }
 

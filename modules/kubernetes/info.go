@@ -29,6 +29,8 @@ func infoModule() *plugin.Module {
 			{Name: "field_selectors", Type: plugin.List, Elements: plugin.String},
 			hiddenFieldsArg,
 		}),
+		Rights: infoRights,
+		Lists:  "resources",
 	}, (*task).info)
 }
 

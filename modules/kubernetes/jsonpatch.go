@@ -19,6 +19,7 @@ func jsonPatchModule() *plugin.Module {
 			{Name: "patch", Type: plugin.List, Elements: plugin.Dict, Required: true},
 			hiddenFieldsArg,
 		}),
+		Rights: jsonPatchRights,
 	}, (*task).jsonPatch)
 }
 

@@ -17,7 +17,7 @@ func k8sModule(run func(*task, context.Context) (*value.Map, error)) *plugin.Mod
 	return define("k8s", plugin.Module{
 		Doc: "Creates, changes or deletes Kubernetes objects.",
 		Args: kubeapi.Args(nameArgs, definitionArgs, waitArgs, []plugin.Arg{
-			{Name: "template"},
+			{Name: "template", Is: plugin.Template},
 			{Name: "state", Type: plugin.String, Default: "present", Choices: []value.Value{"present", "absent", "patched"}},
 			{Name: "generate_name", Type: plugin.String},
 			{Name: "append_hash", Type: plugin.Bool},
@@ -52,7 +52,7 @@ func k8sModule(run func(*task, context.Context) (*value.Map, error)) *plugin.Mod
 			{"merge_type", "apply"},
 			{"name", "generate_name"},
 		}},
-		Effects: []plugin.Effect{plugin.UseNetwork},
+		Rights: k8sRights,
 	}, run)
 }
 

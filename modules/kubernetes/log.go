@@ -28,7 +28,8 @@ func logModule() *plugin.Module {
 			{Name: "tail_lines", Type: plugin.Int},
 			{Name: "previous", Type: plugin.Bool},
 		}),
-		Rules: plugin.Rules{Exclusive: [][]string{{"container", "all_containers"}}},
+		Rules:  plugin.Rules{Exclusive: [][]string{{"container", "all_containers"}}},
+		Rights: logRights,
 	}, (*task).log)
 }
 

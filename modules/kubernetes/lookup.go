@@ -27,6 +27,7 @@ func k8sLookup() *plugin.Lookup {
 		// Real roles pass options that kubernetes.core has never read.
 		OpenOptions: true,
 		Effects:     []plugin.Effect{plugin.UseNetwork},
+		Rights:      lookupRights,
 		Run:         lookUp,
 	}
 }

@@ -14,7 +14,10 @@ import (
 func scaleModule() *plugin.Module {
 	return define("k8s_scale", plugin.Module{
 		Doc: "Sets the number of replicas of a workload, or the parallelism of a Job.",
-		Args: kubeapi.Args(nameArgs, definitionArgs, []plugin.Arg{
+		Args: kubeapi.Args(nameArgs, []plugin.Arg{
+			// The definition only says what to scale, so it is no plugin.Manifest.
+			{Name: "resource_definition", Aliases: []string{"definition", "inline"}},
+			{Name: "src", Type: plugin.Path, Is: plugin.File},
 			{Name: "replicas", Type: plugin.Int, Required: true},
 			{Name: "current_replicas", Type: plugin.Int},
 			{Name: "resource_version", Type: plugin.String},
@@ -24,8 +27,8 @@ func scaleModule() *plugin.Module {
 			{Name: "continue_on_error", Type: plugin.Bool},
 			labelSelectorsArg,
 		}),
-		Rules:   plugin.Rules{Exclusive: [][]string{{"resource_definition", "src"}}},
-		Effects: []plugin.Effect{plugin.UseNetwork},
+		Rules:  plugin.Rules{Exclusive: [][]string{{"resource_definition", "src"}}},
+		Rights: scaleRights,
 	}, (*task).scale)
 }
 

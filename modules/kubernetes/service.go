@@ -22,7 +22,7 @@ func serviceModule() *plugin.Module {
 			{Name: "ports", Type: plugin.List, Elements: plugin.Dict},
 			{Name: "selector", Type: plugin.Dict},
 		}),
-		Effects: []plugin.Effect{plugin.UseNetwork},
+		Rights: serviceRights,
 	}, (*task).service)
 }
 

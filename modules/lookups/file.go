@@ -24,7 +24,8 @@ var templateLookup = &plugin.Lookup{
 		{Name: "comment_start_string", Type: plugin.String},
 		{Name: "comment_end_string", Type: plugin.String},
 	},
-	Run: eachTerm(renderTemplate),
+	Terms: plugin.Template,
+	Run:   eachTerm(renderTemplate),
 }
 
 func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
@@ -56,6 +57,7 @@ var fileLookup = &plugin.Lookup{
 		{Name: "lstrip", Type: plugin.Bool, Default: false},
 		{Name: "rstrip", Type: plugin.Bool, Default: true},
 	},
+	Terms: plugin.File,
 	Run: eachTerm(func(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
 		text, err := readFile(scope, name)
 		if options.Bool("lstrip") {
@@ -69,8 +71,9 @@ var fileLookup = &plugin.Lookup{
 }
 
 var unvaultLookup = &plugin.Lookup{
-	Name: "ansible.builtin.unvault",
-	Doc:  "Reads files whole, decrypting those that are vaults.",
+	Name:  "ansible.builtin.unvault",
+	Doc:   "Reads files whole, decrypting those that are vaults.",
+	Terms: plugin.File,
 	Run: eachTerm(func(scope plugin.Scope, name string, _ *value.Map) ([]value.Value, error) {
 		text, err := readFile(scope, name)
 		return []value.Value{text}, err

@@ -16,6 +16,7 @@ var pipeLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.pipe",
 	Doc:     "Returns the output of shell commands.",
 	Effects: []plugin.Effect{plugin.StartProgram},
+	Terms:   plugin.ShellCommand,
 	Run: eachTerm(func(scope plugin.Scope, command string, _ *value.Map) ([]value.Value, error) {
 		output, err := runShell(scope, command)
 		return []value.Value{strings.TrimRightFunc(output, unicode.IsSpace)}, err
@@ -26,6 +27,7 @@ var linesLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.lines",
 	Doc:     "Returns each line that shell commands print.",
 	Effects: []plugin.Effect{plugin.StartProgram},
+	Terms:   plugin.ShellCommand,
 	Run: eachTerm(func(scope plugin.Scope, command string, _ *value.Map) ([]value.Value, error) {
 		output, err := runShell(scope, command)
 		return splitLines(output), err

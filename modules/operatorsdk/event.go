@@ -29,6 +29,12 @@ func eventModule() *plugin.Module {
 				required("apiVersion"), required("kind"), required("name"), required("namespace"),
 			}},
 		}),
+		Rights: func(plan plugin.Plan) {
+			plan.Target("v1", "Event").Allow("get", "create", "patch")
+			for _, involved := range plan.Targets("involvedObject") {
+				involved.Allow("get")
+			}
+		},
 		Run: recordEvent,
 	}
 }

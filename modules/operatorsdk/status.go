@@ -19,7 +19,7 @@ func statusModule() *plugin.Module {
 		Doc:  "Sets fields and conditions in an object's status, by default that of the resource being reconciled.",
 		Args: kubeapi.Args([]plugin.Arg{
 			{Name: "api_version", Aliases: []string{"api", "version"}, Type: plugin.String},
-			{Name: "kind", Type: plugin.String},
+			{Name: "kind", Type: plugin.String, Is: plugin.OwnKind},
 			{Name: "name", Type: plugin.String},
 			{Name: "namespace", Type: plugin.String},
 			{Name: "status", Type: plugin.Dict},
@@ -27,6 +27,16 @@ func statusModule() *plugin.Module {
 			{Name: "replace", Aliases: []string{"force"}, Type: plugin.Bool},
 			{Name: "replace_lists", Type: plugin.Bool},
 		}),
+		Rights: func(plan plugin.Plan) {
+			for _, target := range plan.Targets() {
+				if plan.MayBe("replace", true) {
+					target.Allow("get", "update status")
+				}
+				if plan.MayBe("replace", false) {
+					target.Allow("get", "patch status")
+				}
+			}
+		},
 		Run: setStatus,
 	}
 }

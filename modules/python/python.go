@@ -113,7 +113,7 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 	}
 	return &plugin.Module{
 		Name: found.name, Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
-		Effects: []plugin.Effect{plugin.StartProgram}, Run: moduleRunner{&b.finder, found}.run,
+		Run: moduleRunner{&b.finder, found}.run,
 	}
 }
 

@@ -16,6 +16,8 @@ type Arg struct {
 	Choices  []value.Value
 	// Env names an environment variable that supplies the value when the task does not.
 	Env string
+	// Is says what the value stands for, so that `check` and `rbac` can follow it.
+	Is Meaning
 	// Secret adds the value to Host.Secrets.
 	Secret bool
 	// Untemplated hands the module the value as written, because it holds
@@ -39,6 +41,33 @@ const (
 	List               // *value.List; text is split at commas
 	Dict               // *value.Map; text is read as JSON or key=value
 )
+
+// A Meaning is what an argument, or a lookup's term, stands for. The zero value is plain data.
+type Meaning int
+
+// The meanings.
+const (
+	// File, Template and VarsFile name a file of the project, which is looked for in a
+	// role's files, templates or vars, unless the argument remote_src is true. The
+	// variables of a VarsFile are defined from then on, under the argument name if that is given.
+	File Meaning = iota + 1
+	Template
+	VarsFile
+	// Output is a path that may exist once the task has run.
+	Output
+	// Command is a program with its arguments, as text or as a list. Script is a Command
+	// whose program is a File. ShellCommand is for sh, or for the argument executable.
+	Command
+	Script
+	ShellCommand
+	// Manifest holds Kubernetes objects that are written as they are given.
+	Manifest
+	// OwnKind is a kind that defaults to that of the resource being reconciled.
+	OwnKind
+)
+
+// StartsProgram reports whether m is a Command, a Script or a ShellCommand.
+func (m Meaning) StartsProgram() bool { return m == Command || m == Script || m == ShellCommand }
 
 // Rules relate arguments to one another. Each inner slice is a set of names.
 type Rules struct {

@@ -13,8 +13,15 @@ type Lookup struct {
 	// Options declares the keyword arguments. OpenOptions passes others through.
 	Options     []Arg
 	OpenOptions bool
-	// Effects lists what Run may ask Host.Permit for.
+	// Effects lists what Run may ask Host.Permit for; unlike a Module's, they are not asked
+	// for it. With any, the secrets among its arguments are masked wherever they come back.
 	Effects []Effect
+	// Terms says what each term stands for. For a File or a Template, the lookup is
+	// taken to return what that holds.
+	Terms Meaning
+	// Rights is as for a Module. With it, the lookup is taken to return objects
+	// of the kind that the options api_version and kind give.
+	Rights func(Plan)
 	// Run returns the values found. The terms are templated already, and the
 	// options bound as a module's arguments are. The runtime handles wantlist
 	// and errors, and marks the values unsafe.

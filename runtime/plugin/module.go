@@ -33,10 +33,28 @@ type Module struct {
 	// CheckMode says that Run honours Call.CheckMode. Otherwise a check-mode
 	// task is skipped.
 	CheckMode bool
-	// Effects lists what Run may ask Host.Permit for.
+	// Effects are those that every call has. The runtime asks Host.Permit for each
+	// before Run, so a preview passes the task over. A module whose effects
+	// depend on its arguments asks by itself.
 	Effects []Effect
-	// Facts says what becomes of a result's ansible_facts.
+	// Rights tells `rbac` which requests Run may make of the cluster.
+	Rights func(Plan)
+	// Lists names the key under which the result lists objects of the kind that
+	// the arguments api_version and kind give.
+	Lists string
+	// Waits says that the module lets time pass, so a preview's workloads become ready.
+	Waits bool
+	// Facts says what becomes of a result's ansible_facts. With SetFacts and
+	// OpenArgs, each undeclared argument is taken to set the fact of its name.
 	Facts FactKind
+	// Talks shows the result at any verbosity, unless the argument quiet is true.
+	Talks bool
+	// OpenResult says that the playbook chooses the result's keys, as for debug,
+	// so that rc, stdout, warnings and ansible_facts mean nothing there.
+	OpenResult bool
+	// ControllerOnly says that Ansible would run it in its own process, so
+	// become does not apply, and a result has no invocation.
+	ControllerOnly bool
 	// KeepsTaint leaves the result's text as it is. Otherwise all of it is
 	// marked unsafe. Only for modules that hand back their own arguments.
 	KeepsTaint bool

@@ -106,33 +106,31 @@ func (c Call) IndirectArgs() (raws []value.Value) {
 	return raws
 }
 
-// MayBe reports whether a boolean argument may be want. One that is not given is false.
-func (c Call) MayBe(name string, want bool) bool {
-	return slices.ContainsFunc(possible.Options(c.Arg(name)), func(option value.Value) bool {
+// MayBe reports whether an argument that may be v may be want: a bool, or text.
+// One that is not given is false, or "".
+func MayBe(v, want value.Value) bool {
+	if _, isBool := want.(bool); !isBool {
+		return slices.ContainsFunc(possible.Texts(v), func(text string) bool { return text == value.Str(want) || !possible.IsKnown(text) })
+	}
+	return slices.ContainsFunc(possible.Options(v), func(option value.Value) bool {
+		if option == nil {
+			return want == false
+		}
 		truth, known := plugin.Boolean(option)
-		return truth == want && known || option == nil && !want || option != nil && !known
+		return truth == want || !known
 	})
 }
 
-// fileArgs names, for each module, the arguments that are files, and where a role keeps those.
-var fileArgs = map[string]map[string]string{
-	"template":     {"src": "templates"},
-	"copy":         {"src": "files"},
-	"unarchive":    {"src": "files"},
-	"script":       {"cmd": "files"},
-	"include_vars": {"file": "vars"},
-	"k8s":          {"src": "files", "template": "templates"},
-	"k8s_scale":    {"src": "files"},
-	"k8s_service":  {"src": "files"},
-}
+// subfolders says where a role keeps each sort of file.
+var subfolders = map[plugin.Meaning]string{plugin.File: "files", plugin.Script: "files", plugin.Template: "templates", plugin.VarsFile: "vars"}
 
-// fileNames returns the names that an argument of fileArgs gives, one value for each file.
+// fileNames returns the names of files that an argument gives, one value for each file.
 // foreign says that they are templates with delimiters of their own.
-func (c Call) fileNames(arg string) (names []value.Value, foreign bool) {
-	if c.MayBe("remote_src", true) {
+func (c Call) fileNames(arg plugin.Arg) (names []value.Value, foreign bool) {
+	if MayBe(c.Arg("remote_src"), true) {
 		return nil, false
 	}
-	given := []value.Value{c.Arg(arg)}
+	given := []value.Value{c.Arg(arg.Name)}
 	if list, ok := given[0].(*value.List); ok {
 		given = list.Items()
 	}
@@ -146,8 +144,8 @@ func (c Call) fileNames(arg string) (names []value.Value, foreign bool) {
 			foreign = foreign || changesSyntax(option)
 			return possible.Item(option, "path")
 		case string:
-			if words := strings.Fields(option); arg == "cmd" && len(words) > 0 {
-				return strings.Trim(words[0], `"'`)
+			if arg.Is == plugin.Script {
+				return firstWord(option)
 			}
 		}
 		return option
@@ -159,18 +157,40 @@ func (c Call) fileNames(arg string) (names []value.Value, foreign bool) {
 }
 
 func changesSyntax(options *value.Map) bool {
-	return slices.ContainsFunc(options.Keys(), func(key value.Value) bool { return strings.HasSuffix(value.Str(key), "_start_string") })
+	return slices.ContainsFunc(options.Keys(), func(key value.Value) bool { return isDelimiter(value.Str(key)) })
 }
 
-// Contents returns what the files that an argument names may hold, rendered if they are templates.
-func (c Call) Contents(arg string) value.Value {
-	subfolder := fileArgs[c.Name()][arg]
-	names, _ := c.fileNames(arg)
-	read := c.Read
-	if subfolder == "templates" {
-		read = c.Render
+func isDelimiter(option string) bool { return strings.HasSuffix(option, "_start_string") }
+
+// Contents returns what an argument may hold, or, if it names files, what those may.
+func (c Call) Contents(name string) value.Value {
+	arg := c.declared(name)
+	if subfolders[arg.Is] == "" {
+		return c.Arg(name)
 	}
-	return c.eachFile(c.Search(subfolder), possible.Join(names...), read)
+	names, _ := c.fileNames(arg)
+	return c.contents(arg.Is, possible.Join(names...))
+}
+
+// contents returns what files may hold, rendered if they are templates.
+func (s *Scope) contents(is plugin.Meaning, names value.Value) value.Value {
+	read := s.Read
+	if is == plugin.Template {
+		read = s.Render
+	}
+	return s.eachFile(s.Search(subfolders[is]), names, read)
+}
+
+// Facts returns the facts that the task's own arguments set, as they are written.
+func (c Call) Facts() *value.Map {
+	if c.Module.Facts != plugin.SetFacts || !c.Module.OpenArgs {
+		return nil
+	}
+	facts := c.Task.Args
+	for _, arg := range c.Module.Args {
+		facts = facts.Without(arg.Name)
+	}
+	return facts
 }
 
 // result returns what the task registers.
@@ -178,8 +198,8 @@ func (c Call) result() value.Value {
 	var results []value.Value
 	for _, call := range c.Iterations() {
 		result := possible.Open()
-		if c.Name() == "k8s_info" {
-			result.Set("resources", possible.Some(objectOf(call.Arg("api_version"), call.Arg("kind"))))
+		if c.Module.Lists != "" {
+			result.Set(c.Module.Lists, possible.Some(objectOf(call.Arg("api_version"), call.Arg("kind"))))
 		}
 		if c.Task.Loop != nil {
 			result.Set(loopVariable(c.Task), call.Variable(loopVariable(c.Task)))

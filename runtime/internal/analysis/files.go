@@ -8,6 +8,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -177,16 +178,18 @@ func (s *Scope) isWritten(name string) bool {
 
 // mayWrite lists the paths that the task may make. A program may make whatever its command line names.
 func (c Call) mayWrite() (paths []string) {
-	for _, arg := range []string{"dest", "path", "creates"} {
-		if raw, _ := c.Raw(arg); raw != nil && c.Name() != "stat" {
-			paths = append(paths, possible.Texts(c.Arg(arg))...)
+	args := c.Module.Args
+	if c.Module.Needs != "" { // a guest declares nothing, but follows Ansible's customs
+		args = []plugin.Arg{{Name: "dest", Is: plugin.Output}, {Name: "path", Is: plugin.Output}, {Name: "creates", Is: plugin.Output}}
+	}
+	for _, arg := range args {
+		if raw, _ := c.Raw(arg.Name); raw != nil && arg.Is == plugin.Output {
+			paths = append(paths, possible.Texts(c.Arg(arg.Name))...)
+		} else if arg.Is.StartsProgram() {
+			for _, line := range possible.Texts(oneOf(asList(c.Arg(arg.Name)), nil)) {
+				paths = append(paths, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<>|&;()", r) })...)
+			}
 		}
-	}
-	if len(c.Programs()) == 0 {
-		return paths
-	}
-	for _, line := range possible.Texts(possible.Join(c.Arg("cmd"), oneOf(c.Arg("argv"), nil))) {
-		paths = append(paths, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<>|&;()", r) })...)
 	}
 	return paths
 }

@@ -1,26 +1,27 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // followArg visits the files that an argument names.
-func (c Call) followArg(arg string) {
-	subfolder := fileArgs[c.Name()][arg]
-	raw, at := c.Raw(arg)
+func (c Call) followArg(arg plugin.Arg) {
+	raw, at := c.Raw(arg.Name)
 	for _, call := range c.Iterations() {
 		names, foreign := call.fileNames(arg)
 		for _, name := range names {
-			for _, path := range call.follow(at, call.Search(subfolder), name, raw == nil || IsComputed(raw)) {
-				switch subfolder {
-				case "vars":
+			for _, path := range call.follow(at, call.Search(subfolders[arg.Is]), name, raw == nil || IsComputed(raw)) {
+				switch arg.Is {
+				case plugin.VarsFile:
 					call.includeVars(path, at, call.Arg("name"))
-				case "templates":
+				case plugin.Template:
 					call.templateFile(path, at, foreign)
 				}
 			}
@@ -81,25 +82,27 @@ func (e *evaluation) request(o *jinja.Outline, at Position) {
 	}
 	for _, lookup := range e.lookups(o) {
 		lookup.At = at
-		e.visitLookup(lookup)
+		lookup.visit()
 	}
 }
 
-func (s *Scope) visitLookup(lookup Lookup) {
-	if s.visitor.Lookup != nil {
-		s.visitor.Lookup(lookup)
+// visit shows a lookup to the visitor, and follows the files that its terms name.
+func (l Lookup) visit() {
+	if l.visitor.Lookup != nil {
+		l.visitor.Lookup(l)
 	}
-	subfolder := map[string]string{"template": "templates", "file": "files", "unvault": "files"}[lookup.Name]
-	if subfolder == "" {
+	is := l.termsAre()
+	if subfolders[is] == "" {
 		return
 	}
-	terms, exact := possible.Items(lookup.Terms)
-	inner, finder := s.with(lookup.Options.Map("template_vars")), s.doubting(!exact || lookup.Options.Has("errors"))
-	s.define(lookup.Options.Map("template_vars"))
+	terms, exact := possible.Items(l.Terms)
+	vars, finder := l.templateVars(), l.doubting(!exact || l.Has("errors"))
+	inner := l.with(vars)
+	l.define(vars)
 	for _, term := range terms {
-		for _, path := range finder.follow(lookup.At, s.Search(subfolder), term, lookup.Computed) {
-			if lookup.Name == "template" {
-				inner.templateFile(path, lookup.At, changesSyntax(lookup.Options))
+		for _, path := range finder.follow(l.At, l.Search(subfolders[is]), term, l.Computed) {
+			if is == plugin.Template {
+				inner.templateFile(path, l.At, slices.ContainsFunc(slices.Collect(maps.Keys(l.options)), isDelimiter))
 			}
 		}
 	}

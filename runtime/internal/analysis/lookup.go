@@ -3,10 +3,12 @@ package analysis
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -14,17 +16,48 @@ import (
 type Lookup struct {
 	*Scope
 	At Position
-	// Name is short. It is possible.Unknown if it cannot be told.
-	Name string
-	// Terms is a list, and Options a map, of possible values.
-	Terms   value.Value
-	Options *value.Map
+	// Plugin is nil if it cannot be told, or does not exist.
+	Plugin *plugin.Lookup
+	// Terms is a list of possible values.
+	Terms value.Value
 	// Computed says that the terms are not written out.
 	Computed bool
+	// options are worked out when they are asked for, which few are.
+	options map[string]func() value.Value
 }
 
-// tellingOptions are those whose values are worth working out. The others are taken as unknown.
-var tellingOptions = []string{"template_vars", "api_version", "kind"}
+// Has reports whether an option is given.
+func (l Lookup) Has(name string) bool { return l.options[name] != nil }
+
+// Option returns what an option may be, or nil if it is not given.
+func (l Lookup) Option(name string) value.Value {
+	if !l.Has(name) {
+		return nil
+	}
+	return l.options[name]()
+}
+
+func (l Lookup) templateVars() *value.Map {
+	vars, _ := l.Option("template_vars").(*value.Map)
+	return vars
+}
+
+func (l Lookup) termsAre() plugin.Meaning {
+	if l.Plugin == nil {
+		return 0
+	}
+	return l.Plugin.Terms
+}
+
+func (l Lookup) readsCluster() bool { return l.Plugin != nil && l.Plugin.Rights != nil }
+
+func (s *Scope) findLookup(name string) *plugin.Lookup {
+	if !possible.IsKnown(name) {
+		return nil
+	}
+	found, _ := s.Registry.Lookups.Find(name, s.Collections...) // check reports one that is missing
+	return found
+}
 
 func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
@@ -43,18 +76,16 @@ func (e *evaluation) lookups(o *jinja.Outline) (lookups []Lookup) {
 			return option
 		})
 	}
-	terms, options, computed := value.NewList(), value.NewMap(len(o.Keywords)), false
+	terms, options, computed := value.NewList(), map[string]func() value.Value{}, false
 	for _, term := range o.Parts[1:] {
 		terms.Append(argument(term))
 		computed = computed || term.Op != jinja.OpConstant || IsComputed(term.Value)
 	}
 	for name, keyword := range o.Keywords {
-		if options.Set(name, possible.Unknown); slices.Contains(tellingOptions, name) || slices.Contains(e.visitor.LookupOptions, name) {
-			options.Set(name, argument(keyword))
-		}
+		options[name] = sync.OnceValue(func() value.Value { return argument(keyword) })
 	}
 	for _, name := range possible.Texts(e.of(o.Parts[0])) {
-		lookups = append(lookups, Lookup{Scope: e.Scope, Name: shortName(name), Terms: terms, Options: options, Computed: computed})
+		lookups = append(lookups, Lookup{Scope: e.Scope, Plugin: e.findLookup(name), Terms: terms, Computed: computed, options: options})
 	}
 	return lookups
 }
@@ -65,10 +96,10 @@ func (e *evaluation) call(o *jinja.Outline) value.Value {
 	}
 	var results []value.Value
 	for _, l := range e.lookups(o) {
-		found := e.lookup(l.Name, l.Terms, l.Options)
-		if o.Name == "lookup" && !l.Options.Has("wantlist") {
+		found := l.result()
+		if o.Name == "lookup" && !l.Has("wantlist") {
 			one := oneOf(found, nil)
-			if l.Name != "k8s" || l.Options.Has("resource_name") {
+			if !l.readsCluster() || l.Has("resource_name") {
 				found = one
 			} else { // it gives a list unless just one object matches
 				found = possible.Join(one, found)
@@ -79,8 +110,24 @@ func (e *evaluation) call(o *jinja.Outline) value.Value {
 	return possible.Join(results...)
 }
 
-// lookup returns the list that a lookup finds.
-func (s *Scope) lookup(name string, terms value.Value, options *value.Map) value.Value {
+// result returns the list that a lookup finds.
+func (l Lookup) result() value.Value {
+	switch is := l.termsAre(); {
+	case l.Plugin == nil:
+		return possible.Unknown
+	case l.readsCluster():
+		return possible.Some(objectOf(l.Option("api_version"), l.Option("kind")))
+	case is == plugin.File:
+		return possible.Some(l.contents(is, oneOf(l.Terms, nil)))
+	case is == plugin.Template:
+		return possible.Some(l.with(l.templateVars()).contents(is, oneOf(l.Terms, nil)))
+	}
+	return l.compute(shortName(l.Plugin.Name), l.Terms)
+}
+
+// compute knows the lookups that are part of the language, as filters.go knows the
+// filters: those through which the names of files and the items of loops pass.
+func (s *Scope) compute(name string, terms value.Value) value.Value {
 	switch name {
 	case "list":
 		return terms
@@ -88,10 +135,6 @@ func (s *Scope) lookup(name string, terms value.Value, options *value.Map) value
 		return flatten(terms)
 	case "dict":
 		return flatten(possible.Some(possible.Each(oneOf(terms, nil), entries)))
-	case "template":
-		return possible.Some(s.eachFile(s.Search("templates"), oneOf(terms, nil), s.with(options.Map("template_vars")).Render))
-	case "file":
-		return possible.Some(s.eachFile(s.Search("files"), oneOf(terms, nil), s.Read))
 	case "fileglob":
 		return possible.Some(s.eachFile(s.Search("files"), possible.Each(oneOf(terms, nil), wildcardsUnknown), func(path string) value.Value { return path }))
 	case "first_found":
@@ -110,8 +153,6 @@ func (s *Scope) lookup(name string, terms value.Value, options *value.Map) value
 		}))
 	case "vars":
 		return possible.Some(possible.Each(oneOf(terms, nil), func(name value.Value) value.Value { return s.Variable(value.Str(name)) }))
-	case "k8s":
-		return possible.Some(objectOf(options.Dig("api_version"), options.Dig("kind")))
 	}
 	return possible.Unknown
 }

@@ -61,12 +61,16 @@ func (s *Scope) Iterations() []*Scope {
 // loopItems returns the items of the loop at a level of the chain.
 func (s *Scope) loopItems(level int) (items []value.Value, exact bool) {
 	head := s.loopHead(level)
-	loop := head.Task.Loop
-	terms := head.Value(loop.Items)
-	if loop.Lookup == "" {
-		return possible.Items(terms)
+	if loop := head.Task.Loop; loop.Lookup == "" {
+		return possible.Items(head.Value(loop.Items))
 	}
-	return possible.Items(head.lookup(shortName(loop.Lookup), asList(terms), nil))
+	return possible.Items(head.loopLookup().result())
+}
+
+// loopLookup returns the lookup of a with_ loop, from the loop's head.
+func (s *Scope) loopLookup() Lookup {
+	loop := s.Task.Loop
+	return Lookup{Scope: s, At: loop.Position, Plugin: s.findLookup(loop.Lookup), Terms: asList(s.Value(loop.Items)), Computed: IsComputed(loop.Items)}
 }
 
 // loopHead returns the scope in which the loop at a level of the chain finds its items.

@@ -6,39 +6,47 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Programs lists the programs that the task starts, as far as a glance at its command line tells.
 func (c Call) Programs() (programs []string) {
-	if !slices.Contains([]string{"command", "shell", "raw", "script"}, c.Name()) || c.Module.Needs != "" {
-		return nil
-	}
-	lines := c.Arg("cmd")
-	if raw, _ := c.Raw("argv"); raw != nil {
-		lines = possible.Item(c.Arg("argv"), 0)
-	}
-	if c.Name() == "command" || c.Name() == "script" {
-		for _, line := range possible.Texts(lines) {
-			if words := strings.Fields(line); len(words) > 0 {
-				programs = append(programs, strings.Trim(words[0], `"'`))
-			}
+	for _, arg := range c.Module.Args {
+		if !arg.Is.StartsProgram() {
+			continue
 		}
-		return programs
+		shell, _ := c.Arg("executable").(string)
+		if raw, _ := c.Raw(arg.Name); arg.Type != plugin.List {
+			programs = append(programs, programsIn(c.Arg(arg.Name), arg.Is, shell)...)
+		} else if raw != nil {
+			programs = append(programs, programsIn(possible.Item(c.Arg(arg.Name), 0), arg.Is, shell)...)
+		}
 	}
-	shell, _ := c.Arg("executable").(string)
-	if shell != "" && !strings.HasSuffix(shell, "sh") {
+	return programs
+}
+
+// Programs lists the programs that the lookup starts.
+func (l Lookup) Programs() []string { return programsIn(oneOf(l.Terms, nil), l.termsAre(), "") }
+
+func programsIn(lines value.Value, is plugin.Meaning, shell string) []string {
+	switch {
+	case !is.StartsProgram():
+		return nil
+	case is != plugin.ShellCommand:
+		words := possible.Each(lines, func(line value.Value) value.Value { return firstWord(possible.Texts(line)[0]) })
+		return slices.DeleteFunc(possible.Texts(words), func(word string) bool { return word == "" })
+	case shell != "" && !strings.HasSuffix(shell, "sh"):
 		return []string{shell}
 	}
 	return append(shellPrograms(lines), cmp.Or(shell, "sh"))
 }
 
-// Programs lists the programs that the lookup starts.
-func (l Lookup) Programs() []string {
-	if l.Name != "pipe" && l.Name != "lines" {
-		return nil
+func firstWord(line string) string {
+	for word := range strings.FieldsSeq(line) {
+		return strings.Trim(word, `"'`)
 	}
-	return append(shellPrograms(oneOf(l.Terms, nil)), "sh")
+	return ""
 }
 
 // These are part of the shell: words that a command may follow, and commands that are built in.

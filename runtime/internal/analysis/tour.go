@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -25,9 +24,7 @@ type Visitor struct {
 	// Template is shown each string and condition, and each file that one of them or a task renders.
 	Template func(s *Scope, t *Template, at Position)
 	Lookup   func(lookup Lookup)
-	// LookupOptions names those of which Lookup needs the values, beside kind and api_version.
-	LookupOptions []string
-	Missing       func(s *Scope, missing Missing)
+	Missing  func(s *Scope, missing Missing)
 	// Unfollowed is told of an include whose name fits no file of the project.
 	Unfollowed func(s *Scope, at Position, name string)
 }
@@ -166,8 +163,7 @@ func (s *Scope) task() {
 		s.Defined[loopVariable(task)] = true
 		s.Defined[value.Str(loop.IndexVar)] = true
 		if loop.Lookup != "" {
-			head := s.loopHead(0)
-			head.visitLookup(Lookup{Scope: head, At: loop.Position, Name: shortName(loop.Lookup), Terms: asList(head.Value(loop.Items)), Computed: IsComputed(loop.Items)})
+			s.loopHead(0).loopLookup().visit()
 		}
 	}
 	if task.Kind != playbook.Module || task.Problem != nil {
@@ -182,13 +178,13 @@ func (s *Scope) task() {
 	if s.visitor.Call != nil {
 		s.visitor.Call(call)
 	}
-	for _, arg := range slices.Sorted(maps.Keys(fileArgs[call.Name()])) {
-		call.followArg(arg)
-	}
-	if call.Name() == "set_fact" {
-		for name, raw := range task.Args.All() {
-			s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
+	for _, arg := range module.Args {
+		if subfolders[arg.Is] != "" {
+			call.followArg(arg)
 		}
+	}
+	for name, raw := range call.Facts().All() {
+		s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
 	}
 	for _, path := range call.mayWrite() {
 		s.written[filepath.Base(path)] = true

@@ -141,7 +141,7 @@ func (p *Printer) details(event engine.Event, wanted bool) string {
 	}
 	hidden := []string{"failed", "skipped", "diff", "invocation", "warnings"}
 	result := event.Result.Clone()
-	if event.Talks && strings.HasSuffix(event.Action, "debug") {
+	if event.Talks && event.Module.OpenResult {
 		hidden = []string{"failed", "changed", "failed_when_result"}
 		if msg, ok := result.Get("msg"); ok {
 			result = value.MapOf("msg", msg)

@@ -18,8 +18,9 @@ var validateArgumentSpec = &plugin.Module{
 		{Name: "provided_arguments", Type: plugin.Dict},
 		{Name: "validate_args_context", Type: plugin.Dict},
 	},
-	CheckMode: true,
-	Run:       validateArguments,
+	CheckMode:      true,
+	ControllerOnly: true,
+	Run:            validateArguments,
 }
 
 // validationTask returns the task that Ansible puts first in a role that has an argument specification.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"slices"
 	"strconv"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -78,12 +77,6 @@ func (p *place) connectionVar(name string) value.Value {
 	return p.template(name, s.value)
 }
 
-// controllerActions never leave Ansible's own process, so become does not apply to them.
-var controllerActions = []string{
-	"ansible.builtin.assert", "ansible.builtin.debug", "ansible.builtin.fail", "ansible.builtin.include_vars",
-	"ansible.builtin.pause", "ansible.builtin.set_fact", "ansible.builtin.validate_argument_spec",
-}
-
 // connect refuses a task that would run elsewhere or as another user. It returns the host
 // that the task's facts are for. module is nil for the gathering of facts.
 func (p *place) connect(module *plugin.Module) (*target, error) {
@@ -109,7 +102,7 @@ func (p *place) connect(module *plugin.Module) (*target, error) {
 		}
 	}
 	err := checkConnection(connection)
-	if err == nil && module != nil && !slices.Contains(controllerActions, module.Name) {
+	if err == nil && module != nil && !module.ControllerOnly {
 		err = p.checkBecome()
 	}
 	return factsFor, cmp.Or(p.err, runsOn.err, err)

@@ -61,7 +61,7 @@ func (t *taskRun) noteUnknown(res *result) {
 	if t.task.Register != "" {
 		t.doubt(t.task.Register, false)
 	}
-	if shortName(t.task.Action) == "set_fact" {
+	if module, err := t.Module(t.task.Action, t.step.collections()); err == nil && module.Facts == plugin.SetFacts && module.OpenArgs {
 		for key := range t.task.Args.All() {
 			t.doubt(value.Str(key), false)
 		}

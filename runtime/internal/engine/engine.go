@@ -37,6 +37,7 @@ type Engine struct {
 // New returns an engine for the loader's project.
 func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
 	settings := loader.Settings()
+	loader.Commands = commandsIn(registry)
 	return &Engine{
 		loader:   loader,
 		settings: settings,
@@ -44,6 +45,18 @@ func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
 		templar:  templar.New(registry, templar.Options{Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText}),
 		config:   settings.Named(),
 	}
+}
+
+// commandsIn lists the names of the modules whose free-form text is a command line.
+func commandsIn(registry *plugin.Registry) (names []string) {
+	for _, module := range registry.Modules.All() {
+		if slices.ContainsFunc(module.Args, func(arg plugin.Arg) bool { return arg.Name == module.FreeForm && arg.Is.StartsProgram() }) {
+			for _, name := range append([]string{module.Name}, module.Aliases...) {
+				names = append(names, name, shortName(name), "ansible.legacy."+shortName(name))
+			}
+		}
+	}
+	return names
 }
 
 var ownModules = []*plugin.Module{asyncStatus, validateArgumentSpec}

@@ -120,6 +120,8 @@ type Event struct {
 	// Result and Label are masked, and censored under no_log.
 	Result *value.Map
 	Label  value.Value
+	// Module is the one that was called, when a task or an item has ended. It may be nil.
+	Module *plugin.Module
 	// Talks says that the task exists to show its result, as debug does.
 	Talks bool
 	// Diff says that the task was asked for a diff.

@@ -74,22 +74,19 @@ func moduleResult(module *plugin.Module, data *value.Map, err error) *result {
 		res.data.Set("failed", true)
 		res.data.Set("msg", value.Unsafe(err.Error()))
 	}
-	if !res.isDebug() {
+	if !module.OpenResult {
 		res.addLines("stdout", "stdout_lines")
 		res.addLines("stderr", "stderr_lines")
 	}
 	if !res.data.Has("failed") {
 		rc, has := res.data.Get("rc")
-		res.data.Set("failed", has && value.Str(rc) != "0" && !res.isDebug())
+		res.data.Set("failed", has && value.Str(rc) != "0" && !module.OpenResult)
 	}
 	if !res.data.Has("changed") {
 		res.data.Set("changed", false)
 	}
 	return res
 }
-
-// isDebug reports whether the result's keys are whatever the playbook asked to see.
-func (r *result) isDebug() bool { return r.module.Name == "ansible.builtin.debug" }
 
 func (r *result) addLines(from, to string) {
 	text, ok := value.AsString(r.data.Dig(from))
@@ -148,7 +145,7 @@ func (r *result) passes() []*result {
 }
 
 func (r *result) facts() *value.Map {
-	if r.module == nil || r.isDebug() {
+	if r.module == nil || r.module.OpenResult {
 		return nil
 	}
 	return r.data.Map("ansible_facts")
@@ -156,7 +153,7 @@ func (r *result) facts() *value.Map {
 
 // warnings are those of the module, or of all a loop's passes.
 func (r *result) warnings() []value.Value {
-	if r.items == nil && (r.module == nil || r.isDebug()) {
+	if r.items == nil && (r.module == nil || r.module.OpenResult) {
 		return nil
 	}
 	return playbook.AsList(r.data.Dig("warnings"))

@@ -235,6 +235,9 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 		}
 	} else {
 		event.Result, event.Label, event.Talks, event.Diff = res.data, res.label, res.talks, res.diff
+		for _, pass := range res.passes() {
+			event.Module = cmp.Or(event.Module, pass.module)
+		}
 	}
 	t.emit(event)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -222,11 +221,11 @@ func (v *invocation) attempt() *result {
 		return failure(excess)
 	}
 	res := moduleResult(v.module, data, err)
-	if v.task.Loop != nil && v.task.Register != "" && !slices.Contains(controllerActions, v.module.Name) {
+	if v.task.Loop != nil && v.task.Register != "" && !v.module.ControllerOnly {
 		res.data.Set("invocation", v.describeCall(call.Args))
 	}
 	res.notify, res.factsFor, res.diff = v.notify, v.factsFor, call.Diff
-	res.talks = v.module.Name == "ansible.builtin.debug" || v.module.Name == "ansible.builtin.assert" && !call.Args.Bool("quiet")
+	res.talks = v.module.Talks && !call.Args.Bool("quiet")
 	return res
 }
 
@@ -249,6 +248,11 @@ func callModule(ctx context.Context, module *plugin.Module, call *plugin.Call) (
 			data, err = nil, &panicError{cause}
 		}
 	}()
+	for _, effect := range module.Effects {
+		if err := call.Host().Permit(effect, "the module "+module.Name); err != nil {
+			return nil, err
+		}
+	}
 	return module.Run(ctx, call)
 }
 

@@ -16,6 +16,10 @@ import (
 // A Loader reads a project's files, each once until it changes. It is safe for
 // concurrent use, and what it returns is shared: never change it.
 type Loader struct {
+	// Commands names the actions whose text is a command line, in which a=b is no
+	// argument. It is set before anything is read.
+	Commands []string
+
 	settings *Settings
 	keyring  *keyring
 	folders  folderList
@@ -195,7 +199,7 @@ func (l *Loader) parseYAML(path, text string) (value.Value, *Source, error) {
 	if err != nil {
 		return nil, nil, malformed(Position{File: path}, "invalid YAML: %w", err)
 	}
-	return value.Freeze(document), &Source{File: path, positions: positions}, nil
+	return value.Freeze(document), &Source{File: path, positions: positions, commands: l.Commands}, nil
 }
 
 // parseVars tries JSON before YAML, as Ansible does: they read 1e3 differently.

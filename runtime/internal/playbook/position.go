@@ -49,6 +49,7 @@ func malformed(at Position, format string, args ...any) error {
 type Source struct {
 	File      string
 	positions *value.Positions
+	commands  []string // of its Loader
 }
 
 // Key returns the position of a key of m.

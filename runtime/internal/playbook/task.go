@@ -169,7 +169,7 @@ func (t *Task) addArgs(args *value.Map) {
 
 func (t *Task) addText(r *reader, key, text string) {
 	accept := anyKey
-	if slices.Contains([]string{"command", "shell", "script", "raw"}, builtinName(t.Action)) {
+	if slices.Contains(r.Source.commands, t.Action) {
 		accept = commandKey
 	}
 	pairs, rest, err := parseKeyValues(text, accept)

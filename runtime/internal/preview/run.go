@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -122,7 +121,7 @@ func (p *Preview) observe(ctx context.Context, event engine.Event) {
 	case engine.Retry:
 		p.Server.Settle(ctx)
 	case engine.TaskDone:
-		if strings.HasSuffix(event.Action, "pause") || strings.HasSuffix(event.Action, "wait_for") {
+		if event.Module != nil && event.Module.Waits {
 			p.Server.Settle(ctx)
 		}
 		p.setTask(engine.Event{})

@@ -52,13 +52,10 @@ func (c *checker) lookup(lookup analysis.Lookup) {
 	for _, program := range lookup.Programs() {
 		c.program(lookup.At, program)
 	}
-	if loop := lookup.Task; loop != nil && loop.Loop != nil && loop.Loop.Position == lookup.At {
-		found, err := c.Registry.Lookups.Find(loop.Loop.Lookup, lookup.Collections...)
-		if err != nil {
-			return
-		}
+	task, found := lookup.Task, lookup.Plugin
+	if isLoop := task != nil && task.Loop != nil && task.Loop.Position == lookup.At; isLoop && found != nil {
 		if c.replaced(lookup.At, found.Name, found.Replaces); found.Needs != "" {
-			c.guest(lookup.At, "lookup", loop.Loop.Lookup, found.Needs)
+			c.guest(lookup.At, "lookup", task.Loop.Lookup, found.Needs)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -19,11 +20,13 @@ import (
 // Classic templating makes text of every result, unless the template is one
 // variable alone, and that variable is written as a number.
 func (c *checker) inlineTypes(call analysis.Call) {
-	raw, _ := call.Raw("resource_definition")
-	if call.Name() != "k8s" {
-		return
+	var manifests []value.Value
+	for _, arg := range call.Module.Args {
+		if raw, _ := call.Raw(arg.Name); arg.Is == plugin.Manifest {
+			manifests = append(manifests, playbook.AsList(raw)...)
+		}
 	}
-	for _, item := range playbook.AsList(raw) {
+	for _, item := range manifests {
 		manifest, _ := item.(*value.Map)
 		apiVersion, _ := call.Arg("api_version").(string)
 		kind, _ := call.Arg("kind").(string)

@@ -22,12 +22,9 @@ func (c *checker) beatenFacts(call analysis.Call) {
 	if task.Register != "" {
 		c.beaten(call.Scope, "register", task.Register, nil, task.Source.Value(task.Raw, "register"))
 	}
-	if call.Name() != "set_fact" {
-		return
-	}
-	for key, raw := range task.Args.All() {
+	for key, raw := range call.Facts().All() {
 		at, _ := task.ArgAt(value.Str(key))
-		c.beaten(call.Scope, "set_fact", value.Str(key), raw, at)
+		c.beaten(call.Scope, call.Name(), value.Str(key), raw, at)
 	}
 }
 

@@ -24,9 +24,15 @@ type binding struct {
 	task, kind, name string
 }
 
-// admit grants what the API server asks of one who writes object, beyond the write itself.
+// admit grants what the API server asks of one who writes object, beyond the
+// write itself. A write without a manifest is taken to matter only for roles and bindings.
 func (s step) admit(kind *plugin.Kind, object *value.Map) {
+	if object == nil && kind.Group == rbacGroup {
+		object = possible.Open()
+	}
 	switch {
+	case object == nil:
+		return
 	case kind.Group == "route.openshift.io" && mayBeGiven(possible.Dig(object, "spec", "host")):
 		s.plan.grants.add(kind, "custom-host", "create")
 	case kind.Group == rbacGroup && strings.HasSuffix(kind.Kind, "Role"):
@@ -39,7 +45,7 @@ func (s step) admit(kind *plugin.Kind, object *value.Map) {
 		if m, _ := reference.(*value.Map); m.Has("blockOwnerDeletion") {
 			owners, open := s.plan.kindsOf(possible.Item(m, "apiVersion"), possible.Item(m, "kind"))
 			if open {
-				owners = append(owners, s.plan.kindIn(s.Watch.Group, s.Watch.Version, s.Watch.Kind))
+				owners = append(owners, s.ownKind())
 			}
 			for _, owner := range owners {
 				s.plan.grants.add(owner, "finalizers", "update")
@@ -53,7 +59,7 @@ func (s step) admit(kind *plugin.Kind, object *value.Map) {
 func (s step) role(kind *plugin.Kind, object *value.Map) {
 	wanted := grants{}
 	rules, _ := possible.Items(possible.Item(object, "rules"))
-	held := !object.Has("aggregationRule") && (object.Has("rules") || !s.mayHave("patched"))
+	held := !object.Has("aggregationRule") && (object.Has("rules") || !s.MayBe("state", "patched"))
 	for _, rule := range rules {
 		held = wanted.copyRule(rule) && held
 	}
@@ -62,7 +68,7 @@ func (s step) role(kind *plugin.Kind, object *value.Map) {
 	}
 	if !held {
 		s.plan.grants.allow(target{group: rbacGroup, resource: kind.Plural}, "escalate")
-		s.plan.warn(s.Task.Position, "escalation",
+		s.plan.warn(s.at, "escalation",
 			describe(s.Task)+" writes a "+kind.Kind+" whose rules are computed or have wildcards, so the operator may escalate, and can give itself any right",
 			"write out the rules, and it gets just those")
 		return
@@ -112,7 +118,7 @@ func (s step) binding(kind *plugin.Kind, object *value.Map) {
 	for _, roleKind := range kinds {
 		for _, name := range names {
 			if roleKind == "ClusterRole" || roleKind == "Role" && kind.Kind == "RoleBinding" {
-				s.plan.bindings = append(s.plan.bindings, binding{s.Task.Position, describe(s.Task), roleKind, name})
+				s.plan.bindings = append(s.plan.bindings, binding{s.at, describe(s.Task), roleKind, name})
 			}
 		}
 	}

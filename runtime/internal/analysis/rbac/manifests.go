@@ -4,26 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// objectsOf returns the objects that a task describes, with the gaps filled from its arguments.
-func objectsOf(call analysis.Call) (objects []*value.Map) {
+// objectsIn returns the objects that some arguments describe, with the gaps filled from the others.
+func (s step) objectsIn(manifests []string) (objects []*value.Map) {
 	var documents []value.Value
 	described := false
-	for _, arg := range []string{"resource_definition", "src", "template"} {
-		given := call.Arg(arg)
-		if given == nil {
-			continue
+	for _, arg := range manifests {
+		if s.arg(arg) != nil {
+			documents, described = append(documents, documentsIn(s.contents(arg), 0)...), true
 		}
-		if described = true; arg != "resource_definition" {
-			given = call.Contents(arg)
-		}
-		documents = append(documents, documentsIn(given, 0)...)
 	}
-	if !described || len(documents) == 0 && call.Arg("kind") != nil {
+	if !described || len(documents) == 0 && s.arg("kind") != nil {
 		documents = []value.Value{value.NewMap(0)}
 	}
 	for _, document := range documents {
@@ -32,9 +26,9 @@ func objectsOf(call analysis.Call) (objects []*value.Map) {
 			m = possible.Open()
 		}
 		object := m.Clone()
-		object.Set("kind", filled(possible.Item(m, "kind"), call.Arg("kind")))
-		object.Set("apiVersion", filled(possible.Item(m, "apiVersion"), call.Arg("api_version")))
-		object.Set("name", filled(possible.Dig(m, "metadata", "name"), call.Arg("name")))
+		object.Set("kind", filled(possible.Item(m, "kind"), s.arg("kind")))
+		object.Set("apiVersion", filled(possible.Item(m, "apiVersion"), s.arg("api_version")))
+		object.Set("name", filled(possible.Dig(m, "metadata", "name"), s.arg("name")))
 		objects = append(objects, object)
 	}
 	return objects

@@ -1,7 +1,7 @@
 // Package rbac works out the least rights with which a project runs.
 //
-// It mirrors the requests of the controller (this file) and of each Kubernetes
-// module (tasks.go), so a change to those is a change here.
+// This file mirrors the controller's own requests, so a change to those is a change
+// here. A task's come from its module's declaration, through tasks.go.
 package rbac
 
 import (
@@ -46,7 +46,7 @@ func Plan(p *analysis.Project, seen []Request) Result {
 		plan.watch(watch)
 	}
 	p.Tour(analysis.Visitor{
-		Call: plan.call, Lookup: plan.lookup, LookupOptions: []string{"resource_name", "resource_definition"},
+		Call: plan.call, Lookup: plan.lookup,
 		Fault: plan.fault, Missing: plan.missing, Unfollowed: plan.unfollowed,
 	})
 	plan.bind()

@@ -2,6 +2,7 @@ package rbac
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,33 +14,54 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A step is one iteration of a task that runs a Kubernetes module.
-type step struct {
-	plan *planner
-	analysis.Call
-}
-
-var modules = map[string]func(step){
-	"k8s": step.k8s, "k8s_service": step.service, "k8s_info": step.info, "k8s_scale": step.scale, "k8s_json_patch": step.jsonPatch,
-	"k8s_exec": step.exec, "k8s_cp": step.exec, "k8s_log": step.log, "k8s_status": step.status, "k8s_event": step.event,
-}
+// clusterPlugin and clusterProgram match the names of what uses the cluster and declares no rights.
+var (
+	clusterPlugin  = regexp.MustCompile(`k8s|kube|helm|openshift|okd`)
+	clusterProgram = regexp.MustCompile(`^(kubectl|oc|helm)$`)
+)
 
 func (p *planner) call(call analysis.Call) {
-	p.programs(call.Task.Position, call.Scope, call.Programs())
-	if call.Module.Needs != "" {
-		if slices.ContainsFunc([]string{"k8s", "kube", "helm", "openshift", "okd"}, func(word string) bool { return strings.Contains(call.Module.Name, word) }) {
-			p.opaque(call.Task.Position, call.Scope, "the Python module "+call.Task.Action)
+	at, module := call.Task.Position, call.Module
+	p.programs(at, call.Scope, call.Programs())
+	if module.Rights != nil {
+		for _, each := range call.Iterations() {
+			module.Rights(step{each.Scope, p, at, module.Args, each.Arg, each.Contents})
 		}
-	} else if needs := modules[call.Name()]; needs != nil {
-		for _, iteration := range call.Iterations() {
-			needs(step{p, iteration})
+	} else if module.Needs != "" && clusterPlugin.MatchString(module.Name) {
+		p.opaque(at, call.Scope, "the Python module "+call.Task.Action)
+	}
+}
+
+func (p *planner) lookup(l analysis.Lookup) {
+	p.programs(l.At, l.Scope, l.Programs())
+	option := func(name string) value.Value {
+		switch {
+		case name == "name":
+			return l.Option("resource_name")
+		case name == "kind" && !l.Has(name):
+			return possible.Unknown // **options may give it
+		}
+		return l.Option(name)
+	}
+	// A lookup whose name is computed may be any, but only one with a kind looks like the cluster's.
+	candidates := []*plugin.Lookup{l.Plugin}
+	if l.Plugin == nil && l.Has("kind") {
+		candidates = p.Registry.Lookups.All()
+	}
+	for _, lookup := range candidates {
+		switch {
+		case lookup == nil:
+		case lookup.Rights != nil:
+			lookup.Rights(step{l.Scope, p, l.At, lookup.Options, option, option})
+		case lookup.Needs != "" && clusterPlugin.MatchString(lookup.Name):
+			p.opaque(l.At, l.Scope, "the Python lookup "+lookup.Name)
 		}
 	}
 }
 
 func (p *planner) programs(at analysis.Position, s *analysis.Scope, programs []string) {
 	for _, program := range programs {
-		if name := filepath.Base(program); slices.Contains([]string{"kubectl", "oc", "helm"}, name) {
+		if name := filepath.Base(program); clusterProgram.MatchString(name) {
 			p.opaque(at, s, name)
 		}
 	}
@@ -49,199 +71,105 @@ func (p *planner) opaque(at analysis.Position, s *analysis.Scope, what string) {
 	p.warn(at, "unknown-kind", describe(s.Task)+" runs "+what+", whose requests are not known", "add its rights by hand")
 }
 
-func (p *planner) lookup(l analysis.Lookup) {
-	p.programs(l.At, l.Scope, l.Programs())
-	if l.Name != "k8s" && (possible.IsKnown(l.Name) || !l.Options.Has("kind")) || l.Options.Has("cluster_info") {
-		return
-	}
-	apiVersion, name, object := l.Options.Dig("api_version"), l.Options.Dig("kind"), l.Options.Dig("resource_name")
-	if like := l.Options.Dig("resource_definition"); like != nil {
-		apiVersion, name, object = possible.Item(like, "apiVersion"), possible.Item(like, "kind"), possible.Dig(like, "metadata", "name")
-	} else if name == nil {
-		name = possible.Unknown
-	}
-	for _, kind := range p.kindsAt(l.Scope, l.At, apiVersion, name) {
-		p.consult(l.Scope, kind, object)
-	}
+// A step is one iteration of a task, or one call of a lookup. It implements plugin.Plan.
+type step struct {
+	*analysis.Scope
+	plan     *planner
+	at       analysis.Position
+	declared []plugin.Arg
+	// arg is what an argument may be, and contents what it or the files that it names may hold.
+	arg, contents func(name string) value.Value
 }
 
-// read grants a get of the object that has a name, or else a list.
-func (p *planner) read(kind *plugin.Kind, name value.Value) {
-	if mayBeGiven(name) {
-		p.grants.add(kind, "", "get")
+func (s step) MayBe(arg string, want value.Value) bool { return analysis.MayBe(s.arg(arg), want) }
+
+func (s step) Target(apiVersion, kind string) plugin.Target {
+	if !strings.Contains(apiVersion, "/") {
+		apiVersion = "/" + apiVersion
 	}
-	if mayBeEmpty(name) {
-		p.grants.add(kind, "", "list")
-	}
+	found, _ := s.plan.resolve(apiVersion, kind)
+	return s.target(found, possible.Unknown, nil)
 }
 
-// consult is a read whose answer goes to the playbook.
-func (p *planner) consult(s *analysis.Scope, kind *plugin.Kind, name value.Value) {
-	if p.read(kind, name); s.Watch.WatchReads {
-		p.follow(s, kind)
-	}
-}
-
-// follow grants a watch, unless the kind is on the blacklist.
-func (p *planner) follow(s *analysis.Scope, kind *plugin.Kind) {
-	if !slices.ContainsFunc(s.Watch.Blacklist, func(listed schema.GroupVersionKind) bool {
-		return listed.Group == kind.Group && listed.Kind == kind.Kind
-	}) {
-		p.grants.add(kind, "", "list", "watch")
-	}
-}
-
-func (s step) kinds(apiVersion, name value.Value) []*plugin.Kind {
-	return s.plan.kindsAt(s.Scope, s.Task.Position, apiVersion, name)
-}
-
-func (s step) named() []*plugin.Kind { return s.kinds(s.Arg("api_version"), s.Arg("kind")) }
-
-// wait lets a wait wake on events, where it would otherwise poll.
-func (s step) wait(kind *plugin.Kind) {
-	if s.MayBe("wait", true) {
-		s.plan.grants.add(kind, "", "get")
-		s.plan.follow(s.Scope, kind)
-	}
-}
-
-func (s step) mayHave(state string) bool {
-	return slices.ContainsFunc(possible.Texts(s.Arg("state")), func(text string) bool { return text == state || !possible.IsKnown(text) })
-}
-
-func (s step) k8s() {
-	for _, object := range objectsOf(s.Call) {
-		for _, kind := range s.kinds(object.Dig("apiVersion"), object.Dig("kind")) {
-			s.manage(kind, object)
+func (s step) Targets(manifests ...string) (targets []plugin.Target) {
+	for _, object := range s.objectsIn(manifests) {
+		manifest := object
+		if len(manifests) == 0 {
+			manifest = nil
+		}
+		for _, kind := range s.kindsOf(object) {
+			targets = append(targets, s.target(kind, object.Dig("name"), manifest))
 		}
 	}
+	return targets
 }
 
-func (s step) service() {
-	s.manage(s.plan.kindIn("", "v1", "Service"), value.MapOf("name", possible.Unknown))
+func (s step) ownKind() *plugin.Kind {
+	return s.plan.kindIn(s.Watch.Group, s.Watch.Version, s.Watch.Kind)
 }
 
-func (s step) manage(kind *plugin.Kind, object *value.Map) {
-	grants, name := s.plan.grants, object.Dig("name")
-	s.wait(kind)
-	if s.mayHave("absent") {
-		s.plan.read(kind, name)
-		grants.add(kind, "", "delete")
+func (s step) kindsOf(object *value.Map) []*plugin.Kind {
+	apiVersion, names := object.Dig("apiVersion"), object.Dig("kind")
+	if !slices.ContainsFunc(s.declared, func(arg plugin.Arg) bool { return arg.Is == plugin.OwnKind }) {
+		return s.plan.kindsAt(s.Scope, s.at, apiVersion, names)
 	}
-	if !s.mayHave("present") && !s.mayHave("patched") {
-		return
-	}
-	if mayBeGiven(name) {
-		grants.add(kind, "", "get")
-		if s.MayBe("force", true) && s.MayBe("apply", false) {
-			grants.add(kind, "", "update")
-		}
-		if s.MayBe("force", false) || s.MayBe("apply", true) {
-			grants.add(kind, "", "patch")
-		}
-	}
-	if s.mayHave("present") || s.MayBe("apply", true) {
-		s.create(kind)
-	}
-	s.admit(kind, object)
-}
-
-func (s step) create(kind *plugin.Kind) {
-	s.plan.grants.add(kind, "", "create")
-	owner := s.plan.kindIn(s.Watch.Group, s.Watch.Version, s.Watch.Kind)
-	inScope := kind.Namespaced || !owner.Namespaced || s.Watch.WatchClusterScopedResources
-	if s.Watch.WatchDependentResources && inScope && kind.Kind != "Event" && slices.Contains(kind.Verbs, "watch") {
-		s.plan.follow(s.Scope, kind)
-	}
-	if kind.Group == "project.openshift.io" && kind.Kind == "Project" {
-		s.plan.grants.add(s.plan.kindIn(kind.Group, kind.Version, "ProjectRequest"), "", "create")
-	}
-}
-
-func (s step) info() {
-	for _, kind := range s.named() {
-		s.plan.consult(s.Scope, kind, s.Arg("name"))
-		s.wait(kind)
-	}
-}
-
-func (s step) scale() {
-	for _, object := range objectsOf(s.Call) {
-		for _, kind := range s.kinds(object.Dig("apiVersion"), object.Dig("kind")) {
-			s.plan.read(kind, object.Dig("name"))
-			s.plan.grants.add(kind, "", "get")
-			if kind.Kind == "Job" {
-				s.plan.grants.add(kind, "", "patch")
-				continue
-			}
-			s.plan.grants.add(kind, "scale", "patch")
-			s.wait(kind)
-		}
-	}
-}
-
-func (s step) jsonPatch() {
-	for _, kind := range s.named() {
-		s.plan.grants.add(kind, "", "get", "patch")
-		s.wait(kind)
-		if kind.Group == rbacGroup {
-			s.admit(kind, possible.Open())
-		}
-	}
-}
-
-// exec asks with a GET for a WebSocket, which newer servers authorise as a create too.
-func (s step) exec() {
-	pod := s.plan.kindIn("", "v1", "Pod")
-	s.plan.grants.add(pod, "", "get")
-	s.plan.grants.add(pod, "exec", "get", "create")
-}
-
-func (s step) log() {
-	pod := s.plan.kindIn("", "v1", "Pod")
-	s.plan.grants.add(pod, "log", "get")
-	if s.MayBe("all_containers", true) {
-		s.plan.grants.add(pod, "", "get")
-	}
-	for _, kind := range s.named() {
-		if kind != pod {
-			s.plan.grants.add(kind, "", "get")
-		}
-		if kind != pod || mayBeEmpty(s.Arg("name")) {
-			s.plan.grants.add(pod, "", "list")
-		}
-	}
-}
-
-func (s step) status() {
-	own := s.plan.kindIn(s.Watch.Group, s.Watch.Version, s.Watch.Kind)
 	// A kind that is not written out is nearly always the resource's own.
-	names := possible.Each(s.Arg("kind"), func(name value.Value) value.Value {
-		if text, _ := name.(string); text == "" || text == own.Kind || !possible.IsKnown(text) {
+	others := possible.Each(names, func(name value.Value) value.Value {
+		if text, _ := name.(string); text == "" || text == s.Watch.Kind || !possible.IsKnown(text) {
 			return possible.Nothing
 		}
 		return name
 	})
-	kinds := s.kinds(s.Arg("api_version"), names)
-	if len(possible.Options(names)) < len(possible.Options(s.Arg("kind"))) {
-		kinds = append(kinds, own)
+	kinds := s.plan.kindsAt(s.Scope, s.at, apiVersion, others)
+	if len(possible.Options(others)) < len(possible.Options(names)) {
+		kinds = append(kinds, s.ownKind())
 	}
-	for _, kind := range kinds {
-		s.plan.grants.add(kind, "", "get")
-		if s.MayBe("replace", true) {
-			s.plan.grants.add(kind, "status", "update")
-		}
-		if s.MayBe("replace", false) {
-			s.plan.grants.add(kind, "status", "patch")
-		}
+	return kinds
+}
+
+// target takes a nil manifest where the task has none.
+func (s step) target(kind *plugin.Kind, name value.Value, manifest *value.Map) plugin.Target {
+	return plugin.Target{
+		Kind: kind, Named: mayBeGiven(name), Unnamed: mayBeEmpty(name),
+		Allow: func(verbs ...string) {
+			for _, verb := range verbs {
+				s.allow(kind, manifest, verb)
+			}
+		},
+		Observe: func() {
+			if s.Watch.WatchReads {
+				s.watch(kind)
+			}
+		},
 	}
 }
 
-func (s step) event() {
-	s.plan.grants.add(s.plan.kindIn("", "v1", "Event"), "", "get", "create", "patch")
-	if involved := s.Arg("involvedObject"); involved != nil {
-		for _, kind := range s.kinds(possible.Item(involved, "apiVersion"), possible.Item(involved, "kind")) {
-			s.plan.grants.add(kind, "", "get")
-		}
+func (s step) allow(kind *plugin.Kind, manifest *value.Map, request string) {
+	verb, subresource, _ := strings.Cut(request, " ")
+	if request == "watch" {
+		s.watch(kind)
+		return
+	}
+	s.plan.grants.add(kind, subresource, verb)
+	if request == "create" && s.watchesChildren(kind) {
+		s.watch(kind)
+	}
+	if request == "create" || request == "update" || request == "patch" {
+		s.admit(kind, manifest)
+	}
+}
+
+func (s step) watchesChildren(kind *plugin.Kind) bool {
+	inScope := kind.Namespaced || !s.ownKind().Namespaced || s.Watch.WatchClusterScopedResources
+	watchable := kind.Kind != "Event" && slices.Contains(kind.Verbs, "watch")
+	return s.Watch.WatchDependentResources && inScope && watchable
+}
+
+// watch grants a watch and the list before it, unless the kind is on the blacklist.
+func (s step) watch(kind *plugin.Kind) {
+	if !slices.ContainsFunc(s.Watch.Blacklist, func(listed schema.GroupVersionKind) bool {
+		return listed.Group == kind.Group && listed.Kind == kind.Kind
+	}) {
+		s.plan.grants.add(kind, "", "list", "watch")
 	}
 }

@@ -265,3 +265,28 @@ func TestWait(t *testing.T) {
 		w.equal(name+": cancelled", err, context.Canceled)
 	}
 }
+
+func TestListOutlastsItsContinueToken(t *testing.T) {
+	w := newWorld(t)
+	w.create(w.user, configMap("a", ""))
+	w.create(w.user, configMap("b", ""))
+	o := w.connect(w.plane.Config, kube.Options{})
+	o.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.URL.Query().Has("continue") {
+			return answer(http.StatusGone, nil), nil
+		}
+		request.URL.RawQuery = strings.Replace(request.URL.RawQuery, "limit=500", "limit=1", 1)
+		return next.RoundTrip(request)
+	})
+	w.equal("names", w.names(o.anonymous(), plugin.Query{Ref: w.ref("ConfigMap", "")}), []string{"a", "b"})
+}
+
+func TestPrunedWriteIsAlwaysSentWithoutAWatch(t *testing.T) {
+	w := newWorld(t)
+	widget := w.create(w.user, `{apiVersion: test.example.com/v1, kind: Widget, metadata: {name: a}}`)
+	o := w.connect(w.plane.Config, kube.Options{})
+	for range 2 {
+		w.merge(o.anonymous(), widget, "unknown: field")
+	}
+	w.equal("writes", slices.DeleteFunc(o.take(), func(r string) bool { return strings.HasPrefix(r, "GET") }), []string{"PATCH widgets/a", "PATCH widgets/a"})
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -222,15 +223,18 @@ func (l *listing) fetch(ctx context.Context) (version uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for page := (cache.Page{}); ; {
-		parameters := nonEmpty("limit", cache.PageSize, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", fieldSelector(query))
+	for page, size := (cache.Page{}), cache.PageSize; ; {
+		parameters := nonEmpty("limit", size, "continue", page.Continue, "labelSelector", query.Labels, "fieldSelector", fieldSelector(query))
 		earlier := len(l.found)
 		_, err := l.session.client.api.Do(ctx, wire.Request{Path: path, Query: parameters, Read: func(body io.Reader) (err error) {
 			l.dropFrom(earlier) // what an attempt that broke off had found
 			page, err = cache.ReadPage(body, func(o *cache.Object) error { return l.add(ctx, o) })
 			return err
 		}})
-		if err != nil || page.Continue == "" {
+		if plugin.StatusCode(err) == http.StatusGone && parameters.Has("continue") {
+			l.dropFrom(0) // the pages' snapshot has expired, so the list is asked for whole
+			page, size = cache.Page{}, ""
+		} else if err != nil || page.Continue == "" {
 			return page.Version, err
 		}
 	}

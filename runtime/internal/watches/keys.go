@@ -62,8 +62,23 @@ func (o Options) watch(entry node) *Watch {
 	if finalizer := keys.get("finalizer"); finalizer.given() {
 		w.Finalizer = o.finalizer(finalizer, w.Target)
 	}
+	w.Validate, w.Mutate, w.Convert = o.webhook(keys.get("validate")), o.webhook(keys.get("mutate")), o.webhook(keys.get("convert"))
 	keys.warnOfUnknown()
 	return w
+}
+
+// webhook returns nil for a key that is not given.
+func (o Options) webhook(entry node) *Target {
+	if !entry.given() {
+		return nil
+	}
+	keys := entry.mapping("a mapping with playbook or role")
+	target := o.target(keys, node.fail)
+	if !namesTarget(keys) {
+		keys.missing("playbook", "add 'playbook' or 'role', to say what answers the webhook")
+	}
+	keys.warnOfUnknown()
+	return &target
 }
 
 func kindOf(keys *mapping) schema.GroupVersionKind {

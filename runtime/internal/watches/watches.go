@@ -24,6 +24,8 @@ type Watch struct {
 	Position string
 	// Finalizer is nil when the watch has none.
 	Finalizer *Finalizer
+	// Validate, Mutate and Convert answer the API server's webhooks. Each may be nil.
+	Validate, Mutate, Convert *Target
 
 	// ReconcilePeriod is zero where the flag decides, and negative for never.
 	ReconcilePeriod time.Duration

@@ -46,6 +46,8 @@ func (r *run) Variable(name string) (value.Value, error) {
 
 func (r *run) FindFile(_, name string) (string, error) { return filepath.Join(r.dir, name), nil }
 
+func (*run) Attribute(_, text string) value.Value { return text }
+
 func (r *run) call(name string, pairs ...value.Value) (*value.Map, error) {
 	module, err := modules.Registry().Modules.Find(name)
 	if err != nil {

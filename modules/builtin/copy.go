@@ -208,10 +208,12 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 
 // noteWrite passes the content's taint on to the file at path.
 func (c copier) noteWrite(path string, content files.Content, src string) {
+	const largestSource = 1 << 20 // what is larger is hardly a template, and need not be held in memory
 	text := c.text
-	if text == nil && c.call.Attribute(src, "") != "" {
-		read, _ := content.Read() // a task wrote it, so it fits
-		text = c.call.Attribute(src, read)
+	if info, err := os.Stat(src); text == nil && err == nil && info.Size() <= largestSource {
+		if read, err := content.Read(); err == nil {
+			text = c.call.Attribute(src, read)
+		}
 	}
 	c.call.NoteWrite(path, text)
 }

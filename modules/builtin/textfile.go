@@ -64,6 +64,7 @@ func (f *textFile) missing(noun string) (*value.Map, error) {
 // finish gives the file its new text and its attributes. summary says what
 // changed in the text, and is empty if nothing did.
 func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map, error) {
+	old := f.call.Attribute(f.path, f.text) // which can be told only until the file changes
 	if summary != "" {
 		if err := f.MakeDirs(filepath.Dir(f.path), files.Attributes{}); err != nil {
 			return nil, err
@@ -73,7 +74,7 @@ func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map
 		}
 	}
 	if !f.call.CheckMode {
-		sources := []value.Value{f.call.Attribute(f.path, f.text)}
+		sources := []value.Value{old}
 		for _, name := range []string{"line", "block", "marker", "marker_begin", "marker_end", "replace"} {
 			sources = append(sources, f.call.Args.Dig(name))
 		}

@@ -24,8 +24,9 @@ var templateLookup = &plugin.Lookup{
 		{Name: "comment_start_string", Type: plugin.String},
 		{Name: "comment_end_string", Type: plugin.String},
 	},
-	Terms: plugin.Template,
-	Run:   eachTerm(renderTemplate),
+	Relays: true,
+	Terms:  plugin.Template,
+	Run:    eachTerm(renderTemplate),
 }
 
 func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
@@ -47,7 +48,7 @@ func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]valu
 		}
 	}
 	rendered, err := scope.RenderFile(path, render)
-	return []value.Value{value.Inert(rendered)}, err
+	return []value.Value{rendered}, err
 }
 
 var fileLookup = &plugin.Lookup{
@@ -57,36 +58,45 @@ var fileLookup = &plugin.Lookup{
 		{Name: "lstrip", Type: plugin.Bool, Default: false},
 		{Name: "rstrip", Type: plugin.Bool, Default: true},
 	},
-	Terms: plugin.File,
+	Terms:  plugin.File,
+	Relays: true,
 	Run: eachTerm(func(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
-		text, err := readFile(scope, name)
+		whole, err := readAttributed(scope, name)
+		text := value.Str(whole)
 		if options.Bool("lstrip") {
 			text = strings.TrimLeftFunc(text, unicode.IsSpace)
 		}
 		if options.Bool("rstrip") {
 			text = strings.TrimRightFunc(text, unicode.IsSpace)
 		}
-		return []value.Value{text}, err
+		return []value.Value{value.Derive(text, whole)}, err
 	}),
 }
 
 var unvaultLookup = &plugin.Lookup{
-	Name:  "ansible.builtin.unvault",
-	Doc:   "Reads files whole, decrypting those that are vaults.",
-	Terms: plugin.File,
+	Name:   "ansible.builtin.unvault",
+	Doc:    "Reads files whole, decrypting those that are vaults.",
+	Terms:  plugin.File,
+	Relays: true,
 	Run: eachTerm(func(scope plugin.Scope, name string, _ *value.Map) ([]value.Value, error) {
-		text, err := readFile(scope, name)
+		text, err := readAttributed(scope, name)
 		return []value.Value{text}, err
 	}),
 }
 
 func readFile(scope plugin.Scope, name string) (string, error) {
+	text, err := readAttributed(scope, name)
+	return value.Str(text), err
+}
+
+// readAttributed returns a file's text with its taint and its origin.
+func readAttributed(scope plugin.Scope, name string) (value.Value, error) {
 	path, err := scope.FindFile("files", name)
 	if err != nil {
 		return "", err
 	}
 	data, err := scope.ReadFile(path)
-	return string(data), err
+	return scope.Attribute(path, string(data)), err
 }
 
 var fileglobLookup = &plugin.Lookup{

@@ -14,11 +14,11 @@ import (
 // overTerms declares a lookup that only rearranges its terms.
 func overTerms(name, doc string, arrange func(terms []value.Value) ([]value.Value, error)) *plugin.Lookup {
 	return &plugin.Lookup{
-		Name: name,
-		Doc:  doc,
+		Name:   name,
+		Doc:    doc,
+		Relays: true,
 		Run: func(_ plugin.Scope, terms []value.Value, _ *value.Map) ([]value.Value, error) {
-			arranged, err := arrange(terms)
-			return value.Inert(value.NewList(arranged...)).(*value.List).Items(), err
+			return arrange(terms)
 		},
 	}
 }

@@ -36,6 +36,7 @@ var varsLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.vars",
 	Doc:     "Reads variables by name.",
 	Options: []plugin.Arg{{Name: "default"}},
+	Relays:  true,
 	Run: eachTerm(func(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
 		v, err := scope.Variable(name)
 		if err == nil {
@@ -44,7 +45,7 @@ var varsLookup = &plugin.Lookup{
 		if _, undefined := errors.AsType[*value.UndefinedError](err); undefined && options.Dig("default") != nil {
 			v, err = options.Dig("default"), nil
 		}
-		return []value.Value{value.Inert(v)}, err
+		return []value.Value{v}, err
 	}),
 }
 

@@ -29,6 +29,8 @@ type Host struct {
 	Gate func(effect Effect, target string) error
 	// OnIdle and OnWait are behind Idle and Wait.
 	OnIdle, OnWait func() (resume func())
+	// OnWrite is told before each effect that can change a file. The runtime sets it.
+	OnWrite func()
 	// Scratch replaces the machine's folder for temporary files.
 	Scratch string
 	// NoWait makes every sleep and wait end at once.
@@ -70,10 +72,15 @@ func (w *Withheld) Error() string { return "this run may not " + string(w.Effect
 
 // Permit must be called before each effect, and its error returned.
 func (h *Host) Permit(effect Effect, target string) error {
-	if h.Gate == nil {
-		return nil
+	if h.Gate != nil {
+		if err := h.Gate(effect, target); err != nil {
+			return err
+		}
 	}
-	return h.Gate(effect, target)
+	if effect != UseNetwork && h.OnWrite != nil {
+		h.OnWrite()
+	}
+	return nil
 }
 
 // Cluster returns the run's cluster.

@@ -22,6 +22,10 @@ type Lookup struct {
 	// Rights is as for a Module. With it, the lookup is taken to return objects
 	// of the kind that the options api_version and kind give.
 	Rights func(Plan)
+	// Relays promises that any string in the values found is the author's: a part of
+	// the terms, of a variable or of the project. Otherwise it is text from outside,
+	// and is searched for secrets.
+	Relays bool
 	// Run returns the values found. The terms are templated already, and the
 	// options bound as a module's arguments are. The runtime handles wantlist
 	// and errors, and marks the values unsafe.

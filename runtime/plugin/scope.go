@@ -46,14 +46,14 @@ type Scope interface {
 	FindFile(subfolder, name string) (string, error)
 	// ReadFile reads a file, and decrypts it if it is a vault.
 	ReadFile(path string) ([]byte, error)
-	// LoadVars reads a YAML or JSON file of variables. They are the author's,
-	// unless NoteWrite was told otherwise.
+	// LoadVars reads a YAML or JSON file of variables. Like RenderFile, it leaves
+	// as data all that is not known to be the author's.
 	LoadVars(path string) (*value.Map, error)
-	// NoteWrite says that the file at an absolute path now holds content, so that
-	// text which is not the author's is not evaluated when the file is loaded.
-	// Attribute gives what was read from a file the taint that was noted for it.
+	// NoteWrite says that the file at an absolute path now holds content, so that the
+	// author's text in it is still evaluated when the file is loaded.
+	// Attribute gives the text that was read from a file its taint and its origin.
 	NoteWrite(path string, content value.Value)
-	Attribute(path string, read value.Value) value.Value
+	Attribute(path, text string) value.Value
 }
 
 // RenderOptions adjust Scope.RenderFile. The zero value renders to text with

@@ -108,7 +108,10 @@ func assemble(settings *playbook.Settings, options Options) *Project {
 }
 
 // Close ends the programs that the project's plugins keep running, such as Python workers.
-func (p *Project) Close() { p.leave() }
+func (p *Project) Close() {
+	p.leave()
+	p.loader.Authors().Close()
+}
 
 // extraVars combines the arguments of -e. A later one wins.
 func (p *Project) extraVars(arguments []string) (*value.Map, error) {

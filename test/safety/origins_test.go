@@ -81,6 +81,7 @@ func TestTextIsMaskedByWhereItCameFrom(t *testing.T) {
 		`(('{a: shop, b: ' ~ db.password ~ '}') | from_yaml).values() | join('+')`: "shop+#",
 		`[app, 'managed', db.type]`:                                       "['my-shop', 'managed', '#']",
 		`lookup('template', 't.j2')`:                                      "managed my-shop #",
+		`lookup('file', 'note')`:                                          "a managed shop",
 		`query('items', ['shop', db.password[:5]]) | join('+')`:           "shop+#",
 		`lookup('pipe', 'echo my-shop uses shop and ' ~ db.password[3:])`: "my-shop uses # and #",
 	} {

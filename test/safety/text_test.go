@@ -46,6 +46,8 @@ const (
 	fromResource = "text from a resource|marked as unsafe"
 	notIncluded  = "cannot be included"
 	readBack     = "\n- include_vars: made.yml"
+	first        = `- copy: {dest: first.yml, content: "got: '{{ word }}'"}`
+	byProgram    = `- {shell: 'printf %s "$TEXT" > made.yml', environment: {TEXT: "got: '{{ word }}'"}}`
 	renderBack   = "\n- set_fact: {got: \"{{ lookup('template', 'made.yml') }}\"}"
 )
 
@@ -102,6 +104,27 @@ var routes = []route{
 		name: "Jinja's include", tasks: "- copy: {dest: made.yml, content: '{{ word }}'}\n- debug: {msg: \"{{ lookup('template', 't.j2') }}\"}",
 		files: files{"t.j2": "{% include 'made.yml' %}"}, failure: notIncluded,
 	},
+	{name: "fetch", tasks: first + "\n- fetch: {src: first.yml, dest: made.yml, flat: true}" + readBack},
+	{name: "a hard link", tasks: first + "\n- file: {src: '{{ playbook_dir }}/first.yml', dest: made.yml, state: hard}" + readBack},
+	{name: "a backup", tasks: first + "\n- {copy: {dest: first.yml, content: x, backup: true}, register: r}\n- include_vars: '{{ r.backup_file }}'"},
+	{name: "a program's file", tasks: byProgram + readBack},
+	{name: "a program's template", tasks: byProgram + renderBack},
+	{name: "a program's edit of a shipped file", tasks: byProgram + readBack, files: files{"made.yml": "got: shipped"}},
+	{name: "a program's file with an old time", tasks: byProgram + "\n- command: touch -t 200001010000 made.yml" + readBack},
+	{name: "a program's file with a future time", tasks: byProgram + "\n- command: touch -t 203701010000 made.yml" + readBack},
+	{name: "a program's file, edited", tasks: byProgram + "\n- lineinfile: {path: made.yml, line: 'more: 1'}" + readBack},
+	{name: "a program's file, copied", tasks: byProgram + "\n- copy: {src: made.yml, dest: again.yml}\n- include_vars: again.yml"},
+	{name: "a pipe's file", tasks: `- debug: {msg: "{{ lookup('pipe', 'echo ' ~ word | quote ~ ' > made.yml') }}"}` + renderBack},
+	{name: "an archive", tasks: byProgram + "\n- shell: tar cf a.tar made.yml && rm made.yml\n- unarchive: {src: a.tar, dest: .}" + readBack},
+	{name: "a program's tasks", tasks: "- shell: \"echo '- debug:' > made.yml\"\n- include_tasks: made.yml", failure: notIncluded},
+	{
+		name: "a role's written defaults", tasks: byProgram + "\n- command: mv made.yml roles/r/defaults/main.yml\n- include_role: {name: r}",
+		files: files{"roles/r/tasks/main.yml": "- set_fact: {got: '{{ got }}'}", "roles/r/defaults/main.yml": ""},
+	},
+	{
+		name: "a role's written tasks", tasks: "- copy: {dest: roles/r/tasks/main.yml, content: '- debug: msg={{ injected }}'}\n- include_role: {name: r}",
+		files: files{"roles/r/tasks/main.yml": ""}, failure: notIncluded,
+	},
 	{name: "written tasks", tasks: "- copy: {dest: made.yml, content: '- debug: msg={{ injected }}'}\n- include_tasks: made.yml", failure: notIncluded},
 }
 
@@ -116,6 +139,29 @@ var authorsRoutes = []route{
 	{name: "an edited template", tasks: "- replace: {path: made.yml, regexp: X, replace: '{{ plain }}'}" + renderBack, files: files{"made.yml": "X-{{ 1 + 1 }}"}, want: "n-2"},
 	{name: "written tasks with a name", tasks: "- copy: {dest: made.yml, content: '- set_fact: got={{ plain }}-2'}\n- include_tasks: made.yml", want: "n-2"},
 	{name: "a file that is the author's again", tasks: "- copy: {dest: made.yml, content: '{{ word }}'}\n- copy: {src: t.j2, dest: made.yml}" + renderBack, files: files{"t.j2": "n-{{ 1 + 1 }}"}, want: "n-2"},
+	{name: "a program's copy of a template", tasks: "- command: cp t.j2 made.yml" + renderBack, files: files{"t.j2": "n-{{ 1 + 1 }}"}, want: "n-2"},
+	{
+		name: "a template in a temporary folder", files: files{"templates/t.j2": "n-{% include 'part.j2' %}", "templates/part.j2": "{{ 1 + 1 }}"}, want: "n-2",
+		tasks: `
+- {tempfile: {state: directory}, register: to}
+- copy: {src: templates/, dest: '{{ to.path }}/a'}
+- command: cp -r {{ to.path }}/a {{ to.path }}/b
+- set_fact: {got: "{{ lookup('template', to.path ~ '/b/t.j2') }}"}
+- file: {path: '{{ to.path }}', state: absent}`,
+	},
+	{
+		name: "a template with a new mode and link", files: files{"made.yml": "n-{{ 1 + 1 }}"}, want: "n-2",
+		tasks: "- shell: chmod 644 made.yml && ln made.yml other.yml" + renderBack,
+	},
+	{
+		name: "written variables, moved", files: files{"t.j2": "got: '{{ word }}-{% raw %}{{ 1 + 1 }}{% endraw %}'"}, want: code + "-2",
+		tasks: "- template: {src: t.j2, dest: first.yml}\n- command: mv first.yml made.yml" + readBack,
+	},
+	{
+		name: "tasks added to an empty file", want: "n-2",
+		tasks: "- file: {path: made.yml, state: touch}\n- lineinfile: {path: made.yml, line: '- set_fact: got=n-2'}\n- include_tasks: made.yml",
+	},
+	{name: "allow_unsafe", tasks: `- set_fact: {got: "{{ lookup('file', 'f', allow_unsafe=true) }}"}`, files: files{"f": "n-{{ 1 + 1 }}"}, want: "n-2"},
 	{
 		name: "facts named by the spec", want: "3 local False",
 		tasks: `

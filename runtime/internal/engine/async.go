@@ -74,8 +74,10 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 	v.jobs[j.id] = j
 	module := v.module
 	call.Scope = v.here.scopeWith(ctx, sideHost(v.Host), v.here.snapshot())
+	v.writing.join()
 	go func() {
 		defer close(j.done)
+		defer v.writing.leave()
 		defer v.registry.EndTask(call.Host())
 		defer cancel()
 		if j.data, j.err = callModule(ctx, module, call); j.err != nil && ctx.Err() != nil {

@@ -42,8 +42,11 @@ func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
 		loader:   loader,
 		settings: settings,
 		registry: registry,
-		templar:  templar.New(registry, templar.Options{Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText}),
-		config:   settings.Named(),
+		templar: templar.New(registry, templar.Options{
+			Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText,
+			Authors: loader.Authors(), IsVault: loader.IsRevealed,
+		}),
+		config: settings.Named(),
 	}
 }
 
@@ -144,6 +147,7 @@ type run struct {
 	doubts map[string]doubt
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
 	secretsKnown int
+	writing      writing
 	// passes counts the tasks so far, with their loop passes and retries.
 	passes int
 	// tally counts the run's part of memory, and included what the includes under way hold of that.
@@ -162,6 +166,8 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 	r := &run{Engine: e, Options: o, ctx: limit.Alone(ctx)}
 	r.memory = limit.ShareOf(r.ctx)
 	r.tally = r.memory.Tally()
+	r.writing.authors = e.loader.Authors()
+	o.Host.OnWrite = r.writing.begin
 	return r
 }
 
@@ -169,6 +175,7 @@ func (r *run) finish() *Outcome {
 	r.registry.EndTask(r.Host) // for templates outside any task
 	r.learnSecrets()
 	r.tally.Keep(0)
+	r.writing.leave()
 	outcome := r.outcome
 	outcome.Background = r.detachJobs()
 	if r.endCleanup != nil {

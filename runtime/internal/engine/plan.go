@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -133,7 +132,7 @@ func (p *playRun) load(s *step, args *value.Map) ([]*step, string, error) {
 		}
 	}
 	path, err := p.loader.FindTasks(value.Str(args.Dig("file")), search)
-	if err = cmp.Or(err, p.templar.Vouch(path)); err != nil {
+	if err != nil {
 		return nil, "", err
 	}
 	tasks, err := p.loader.Tasks(path)

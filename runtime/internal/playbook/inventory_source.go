@@ -27,9 +27,11 @@ func (b *inventoryBuilder) readSource(source string) error {
 		return nil // as in Ansible, where images name a default that is not there; MissingInventory tells of it
 	case info.IsDir():
 		b.dirs = append(b.dirs, path)
+		b.authors.Admit(path)
 		return b.readFolder(path)
 	}
 	b.dirs = append(b.dirs, filepath.Dir(path))
+	b.authors.Admit(path, filepath.Join(filepath.Dir(path), "group_vars"), filepath.Join(filepath.Dir(path), "host_vars"))
 	return b.readFile(path)
 }
 
@@ -64,6 +66,9 @@ func (b *inventoryBuilder) readFolder(dir string) error {
 
 func (b *inventoryBuilder) readFile(path string) error {
 	data, _, err := b.read(b.trail, path)
+	if err == nil && value.IsTemplate(string(data)) {
+		err = b.contentOf(b.trail, path, data).Vouch(path)
+	}
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,13 @@ func (l *Loader) Revealed() []string {
 	return l.keyring.revealed
 }
 
+// IsRevealed reports whether text is among Revealed.
+func (l *Loader) IsRevealed(text string) bool {
+	l.keyring.mu.RLock()
+	defer l.keyring.mu.RUnlock()
+	return l.keyring.known[text]
+}
+
 func (k *keyring) decrypt(text string) ([]byte, error) {
 	passwords, err := k.passwords()
 	if err != nil {

@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/authorship"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 	"github.com/playbook-operator/playbook-operator/runtime/vault"
@@ -23,6 +25,7 @@ type Loader struct {
 	settings *Settings
 	keyring  *keyring
 	folders  folderList
+	authors  *authorship.Files
 
 	playbooks   cache[string, *Playbook]
 	taskFiles   cache[string, []*Task]
@@ -34,18 +37,35 @@ type Loader struct {
 
 // NewLoader returns a loader. settings must not change afterwards.
 func NewLoader(settings *Settings) *Loader {
-	return &Loader{settings: settings, keyring: newKeyring(settings), folders: folderList{folders: []string{settings.Dir}}}
+	authors := authorship.New(settings.Dir)
+	for _, path := range slices.Concat(settings.RolesPath, settings.CollectionsPath) {
+		authors.Admit(settings.Abs(path))
+	}
+	return &Loader{settings: settings, keyring: newKeyring(settings), folders: folderList{folders: []string{settings.Dir}}, authors: authors}
 }
+
+// Authors tells whose text each file holds.
+func (l *Loader) Authors() *authorship.Files { return l.authors }
 
 // Settings returns the loader's settings.
 func (l *Loader) Settings() *Settings { return l.settings }
 
-// Playbook reads a playbook. A relative path starts at the project's folder.
+// Playbook reads a playbook that the command line or a watch names, which makes it
+// the author's. A relative path starts at the project's folder.
 func (l *Loader) Playbook(path string) (*Playbook, error) {
 	path = l.settings.Abs(path)
+	l.authors.Admit(filepath.Dir(path))
+	return l.playbook(path)
+}
+
+func (l *Loader) playbook(path string) (*Playbook, error) {
 	return l.playbooks.get(path, func(t *trail) (*Playbook, error) {
 		l.folders.add(filepath.Dir(path))
-		document, source, err := l.parseFile(t, path)
+		text, _, err := l.read(t, path)
+		if err != nil {
+			return nil, err
+		}
+		document, source, err := l.parseYAML(path, string(text))
 		if err != nil {
 			return nil, err
 		}
@@ -97,11 +117,21 @@ func (l *Loader) readVars(t *trail, path string) (*value.Map, error) {
 		return nil, err
 	}
 	vars, err := l.parseVars(path, string(text))
-	if encrypted && err == nil {
-		l.keyring.remember(vars)
-		vars = value.Freeze(value.MarkOrigin(vars, value.Secret).(*value.Map))
+	if err != nil {
+		return nil, err
 	}
-	return vars, err
+	if encrypted {
+		l.keyring.remember(vars)
+		vars = value.MarkOrigin(vars, value.Secret).(*value.Map)
+	}
+	return l.contentOf(t, path, text).Attribute(vars).(*value.Map), nil
+}
+
+// contentOf tells whose text is. A task can make a file the author's without changing it, so only then is it cached.
+func (l *Loader) contentOf(t *trail, path string, text []byte) authorship.Content {
+	content := l.authors.Of(path, string(text))
+	t.unsettled = t.unsettled || !content.IsAuthors()
+	return content
 }
 
 // Document reads a YAML file anew, with the positions that Vars does not keep.
@@ -126,6 +156,7 @@ func (l *Loader) ExtraVars(argument string) (*value.Map, error) {
 	const origin = "--extra-vars"
 	switch {
 	case strings.HasPrefix(argument, "@"):
+		l.authors.Admit(l.settings.Abs(argument[1:]))
 		return l.Vars(argument[1:])
 	case strings.HasPrefix(argument, "{"), strings.HasPrefix(argument, "["):
 		return l.parseVars(origin, argument)
@@ -175,8 +206,12 @@ func (l *Loader) read(t *trail, path string) (text []byte, encrypted bool, err e
 	return text, encrypted, nil
 }
 
+// parseFile reads YAML that is code as a whole, and so must be the author's.
 func (l *Loader) parseFile(t *trail, path string) (value.Value, *Source, error) {
 	text, _, err := l.read(t, path)
+	if err == nil {
+		err = l.contentOf(t, path, text).Vouch(path)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -42,6 +42,7 @@ func (l *Loader) Role(name string, search RoleSearch, entry EntryFiles) (*Role, 
 		}
 		t.stat(dir)
 		l.folders.add(dir)
+		l.authors.Admit(dir)
 		return role, (&roleReader{l, t, role}).read()
 	})
 }

@@ -82,7 +82,22 @@ func (l *Loader) ImportedPlaybook(name, dir string) (*Playbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.Playbook(path)
+	l.admitIfAbove(name, path)
+	text, err := l.File(path)
+	if err == nil {
+		err = l.authors.Of(path, string(text)).Vouch(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.playbook(path)
+}
+
+// admitIfAbove takes what name reaches by going up for a part of the project. path is where it was found, or "".
+func (l *Loader) admitIfAbove(name, path string) {
+	if path != "" && strings.Contains(name, "../") {
+		l.authors.AdmitNearby(path)
+	}
 }
 
 // A TaskSearch says from where a file of tasks is named.
@@ -100,7 +115,9 @@ func (l *Loader) FindTasks(name string, search TaskSearch) (string, error) {
 	for i, dir := range paths {
 		paths[i] = l.settings.resolve(dir, name)
 	}
-	return firstOf("'"+name+"'", isFile, paths...)
+	path, err := firstOf("'"+name+"'", isFile, paths...)
+	l.admitIfAbove(name, path)
+	return path, err
 }
 
 func (search TaskSearch) dirs() []string {
@@ -133,6 +150,7 @@ func (l *Loader) FindFile(dirs []string, subfolder, name string) (string, error)
 		for _, place := range places {
 			path := l.settings.resolve(place, name)
 			if name != "" && exists(path) {
+				l.admitIfAbove(name, path)
 				return path, nil
 			}
 			tried = append(tried, path)

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/authorship"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -39,6 +40,10 @@ type Options struct {
 	Extensions []string
 	// ManagedText is ansible_managed. Empty means Ansible's default.
 	ManagedText string
+	// Authors tells whose text a file holds. Without it, all is the author's.
+	Authors *authorship.Files
+	// IsVault, if set, reports whether text is what a vault was found to hold.
+	IsVault func(text string) bool
 }
 
 // An Engine holds a project's parsed templates. It is safe for concurrent use.
@@ -48,7 +53,6 @@ type Engine struct {
 	syntax   jinja.Syntax
 	strings  cache[stringKey, *compiled]
 	files    cache[fileKey, *cachedFile]
-	written  writtenFiles
 }
 
 // New returns an Engine whose templates use the plugins in registry.

@@ -40,8 +40,9 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 	inner := s.withVars(vars)
 	inner.file, inner.native = path, s.engine.options.Native && options.Native
 
-	result, c := s.Attribute(path, file.text), file.compiled
-	source, holes := jinja.CutHoles(result)
+	text, c := s.sourceOf(path, file.text), file.compiled
+	source, holes := jinja.CutHoles(text)
+	result := text
 	if holes != nil {
 		c = compile(source, jinja.Options{File: path, Syntax: syntax, Holes: true, Library: library{s.engine.registry}})
 	}
@@ -49,6 +50,7 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 		if result, err = inner.render(c, holes, options.ConvertData); err != nil {
 			return nil, err
 		}
+		result = value.MarkOrigin(result, originOfSource(text))
 	}
 	s.host.Secrets.AddFrom(result) // a module parses it, or writes it to a file
 	if options.ConvertData && inner.native == s.engine.options.Native {
@@ -65,10 +67,10 @@ func (r *render) Load(name string) (*jinja.Template, error) {
 			path := filepath.Join(folder, name)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 				file, err := r.scope.loadFile(fileKey{path: path, syntax: *r.syntax, included: true}, info)
-				if err = cmp.Or(err, r.scope.engine.Vouch(path)); err != nil {
+				if err != nil {
 					return nil, err
 				}
-				return file.template, file.err
+				return file.template, cmp.Or(r.scope.engine.options.Authors.Of(path, file.text).Vouch(path), file.err)
 			}
 		}
 	}

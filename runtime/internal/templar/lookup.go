@@ -19,15 +19,15 @@ func (s *Scope) Lookup(name string, terms []value.Value, options *value.Map) ([]
 	if err != nil {
 		return nil, err
 	}
-	found, err := run(terms)
-	if err != nil {
-		return nil, err
-	}
-	return s.unsafeList(found).Items(), nil
+	found, err := run(terms, false)
+	return found.Items(), err
 }
 
+// A lookupRun returns what a lookup finds, which is unsafe unless that is allowed.
+type lookupRun func(terms []value.Value, allowUnsafe bool) (*value.List, error)
+
 // prepareLookup finds a lookup and checks its options.
-func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []value.Value) ([]value.Value, error), err error) {
+func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err error) {
 	lookup, err := s.Registry().Lookups.Find(name, s.collections...)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 	if err != nil {
 		return nil, lookupError(name, err)
 	}
-	return func(terms []value.Value) ([]value.Value, error) {
+	return func(terms []value.Value, allowUnsafe bool) (*value.List, error) {
 		if len(lookup.Effects) > 0 { // what it runs or asks may echo them
 			s.host.Secrets.AddFrom(value.NewList(terms...), options)
 		}
@@ -50,7 +50,18 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run func(terms []v
 		if err != nil {
 			return nil, s.quoting(lookupError(name, err), nil, terms, options)
 		}
-		return found, nil
+		var list value.Value = value.NewList(found...)
+		switch {
+		case allowUnsafe && lookup.Relays:
+			list = value.Derive(list, value.NewList(terms...), options)
+		case allowUnsafe:
+			list = value.MarkOrigin(value.Derive(list, value.NewList(terms...), options), value.Outside)
+		case lookup.Relays:
+			list = value.Inert(list)
+		default:
+			list = value.MarkUnsafe(list)
+		}
+		return value.Freeze(s.host.Secrets.Mark(list).(*value.List)), nil
 	}, nil
 }
 
@@ -59,10 +70,6 @@ func lookupError(name string, err error) error {
 		return err
 	}
 	return fmt.Errorf("lookup '%s': %w", name, err)
-}
-
-func (s *Scope) unsafeList(items []value.Value) *value.List {
-	return value.Freeze(s.host.Secrets.Mark(value.MarkUnsafe(value.NewList(items...))).(*value.List))
 }
 
 func (r *render) query(positional []value.Value, keywords *value.Map) (value.Value, error) {
@@ -90,23 +97,22 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 			return nil, err
 		}
 	}
-	found, err := run(terms)
+	found, err := run(terms, keywords.Bool("allow_unsafe"))
 	switch forgiven := s.forgives(err, keywords.String("errors")); {
 	case forgiven && !keywords.Bool("wantlist"):
 		return nil, nil
 	case err != nil && !forgiven:
 		return nil, err
-	case len(found) == 0:
+	case found.Len() == 0:
 		return value.NewList(), nil
 	case keywords.Bool("allow_unsafe"): // which, in Ansible, also leaves the list as it is
-		list := value.MarkOrigin(value.Derive(value.NewList(found...), value.NewList(terms...), options), value.Outside)
-		return s.host.Secrets.Mark(list), nil
+		return found, nil
 	}
 	r.unsafe = true
 	if keywords.Bool("wantlist") {
-		return s.unsafeList(found), nil
+		return found, nil
 	}
-	return collapse(s.unsafeList(found))
+	return collapse(found)
 }
 
 // firstUndefined explains a rejected option by its being undefined, if one is.

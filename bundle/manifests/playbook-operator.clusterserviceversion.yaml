@@ -641,7 +641,7 @@ spec:
                 seccompProfile:
                   type: RuntimeDefault
               serviceAccountName: playbook-operator-controller-manager
-              terminationGracePeriodSeconds: 40
+              terminationGracePeriodSeconds: 65
               volumes:
               - emptyDir: {}
                 name: tmp

@@ -9,35 +9,64 @@ import (
 	"github.com/playbook-operator/playbook-operator/cmd/playbook-operator/internal/scaffold"
 )
 
-const afterCreateAPI = "make install run, then kubectl apply -k config/samples"
-
 func newCreateCommand() *cobra.Command {
-	var api scaffold.API
-	createAPI := &cobra.Command{
-		Use:   "api",
-		Short: "Add a kind: its CRD, sample, RBAC, watch, and a playbook or role",
-		Long: `Add a kind to the project in this folder: its CRD, sample, RBAC, watch, and a playbook or
-role that works as it is. No file is overwritten, and those that grow keep their comments.`,
-		Example: "  playbook-operator create api --group sample --version v1 --kind Myapiname --generate-playbook",
-		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			changes, err := scaffold.CreateAPI(".", api)
-			return reportScaffold(command, changes, err, afterCreateAPI)
-		},
-	}
-	addAPIFlags(createAPI, &api)
-	cobra.CheckErr(createAPI.MarkFlagRequired("version"))
-	cobra.CheckErr(createAPI.MarkFlagRequired("kind"))
-
+	createAPI := newCreateAPICommand()
 	create := &cobra.Command{
 		Use:     "create",
-		Short:   "Add a kind to the operator in this folder",
+		Short:   "Add a kind, a version or a webhook to the operator in this folder",
 		Example: createAPI.Example,
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	create.AddCommand(createAPI)
+	create.AddCommand(createAPI, newCreateWebhookCommand())
 	return create
+}
+
+func newCreateAPICommand() *cobra.Command {
+	var api scaffold.API
+	command := &cobra.Command{
+		Use:   "api",
+		Short: "Add a kind: its CRD, sample, RBAC, watch, and a playbook or role",
+		Long: `Add a kind to the project in this folder: its CRD, sample, RBAC, watch, and a playbook or
+role that works as it is. A kind that the project has gets another version and its sample.
+No file is overwritten, and those that grow keep their comments.`,
+		Example: "  playbook-operator create api --group sample --version v1 --kind Myapiname --generate-playbook",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			result, err := scaffold.CreateAPI(".", api)
+			return reportScaffold(command, result, err)
+		},
+	}
+	addAPIFlags(command, &api)
+	cobra.CheckErr(command.MarkFlagRequired("version"))
+	cobra.CheckErr(command.MarkFlagRequired("kind"))
+	return command
+}
+
+func newCreateWebhookCommand() *cobra.Command {
+	var webhook scaffold.Webhook
+	command := &cobra.Command{
+		Use:   "webhook",
+		Short: "Add playbooks that default, validate or convert a kind, and their manifests",
+		Long: `Add playbooks that default, validate or convert a kind, name them in its watch, and write the
+manifests that make the API server call them. With none of the three flags, it adds
+defaulting and validation. No file is overwritten, and those that grow keep their comments.`,
+		Example: "  playbook-operator create webhook --group sample --version v1 --kind Myapiname --programmatic-validation",
+		Args:    cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			result, err := scaffold.CreateWebhook(".", webhook)
+			return reportScaffold(command, result, err)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&webhook.Group, "group", "", "the API group, without the project's domain")
+	flags.StringVar(&webhook.Version, "version", "", "one of the kind's versions; admission always sees the watched one")
+	flags.StringVar(&webhook.Kind, "kind", "", "a kind that the project watches")
+	flags.BoolVar(&webhook.Defaulting, "defaulting", false, "write a playbook that amends a resource before it is stored")
+	flags.BoolVar(&webhook.Validation, "programmatic-validation", false, "write a playbook that can refuse a resource")
+	flags.BoolVar(&webhook.Conversion, "conversion", false, "write a playbook that converts between the kind's versions")
+	cobra.CheckErr(command.MarkFlagRequired("kind"))
+	return command
 }
 
 func addAPIFlags(command *cobra.Command, api *scaffold.API) {
@@ -51,10 +80,10 @@ func addAPIFlags(command *cobra.Command, api *scaffold.API) {
 	flags.BoolVar(&api.Role, "generate-role", false, "write roles/KIND")
 }
 
-func reportScaffold(command *cobra.Command, changes []scaffold.Change, err error, next string) error {
-	printChanges(command.OutOrStdout(), changes)
+func reportScaffold(command *cobra.Command, result scaffold.Result, err error) error {
+	printChanges(command.OutOrStdout(), result.Changes)
 	if err == nil {
-		_, err = fmt.Fprintln(command.OutOrStdout(), "\nNext:", next)
+		_, err = fmt.Fprintln(command.OutOrStdout(), "\nNext:", result.Next)
 	}
 	return err
 }

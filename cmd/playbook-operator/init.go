@@ -20,12 +20,11 @@ watches.yaml and config/. Files that are there already are kept as they are.`,
   playbook-operator init --domain example.com --group cache --version v1 --kind Memcached --generate-role`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			next := "playbook-operator create api --group GROUP --version v1 --kind KIND"
 			if api != (scaffold.API{}) {
-				options.API, next = &api, afterCreateAPI
+				options.API = &api
 			}
-			changes, err := scaffold.Init(".", options)
-			return reportScaffold(command, changes, err, next)
+			result, err := scaffold.Init(".", options)
+			return reportScaffold(command, result, err)
 		},
 	}
 	flags := command.Flags()

@@ -90,7 +90,7 @@ func Build(dir string, options Options) (*Bundle, error) {
 		return nil, err
 	}
 	slices.Sort(b.warnings)
-	return &Bundle{Name: config.csv.Name, Files: files, Warnings: slices.Compact(b.warnings), dir: dir, scaffolded: scaffolded}, nil
+	return &Bundle{Name: config.csv.Name, Files: files, Warnings: slices.Compact(b.warnings), dir: dir, scaffolded: scaffolded.Changes}, nil
 }
 
 func (b *builder) completeOptions() (err error) {

@@ -41,6 +41,8 @@ type config struct {
 	deployments []*appsv1.Deployment
 	samples     []*unstructured.Unstructured
 	scorecard   *unstructured.Unstructured
+	// webhooks are admission's configurations, and certManager the objects of that group.
+	webhooks, certManager []*unstructured.Unstructured
 	// manifests each become a file. The CRDs are among them.
 	manifests []*unstructured.Unstructured
 }
@@ -100,12 +102,17 @@ func (b *builder) place(c *config, object *unstructured.Unstructured) (err error
 		c.manifests = append(c.manifests, object)
 	case kind == "Namespace": // whoever installs the operator chooses it
 	case kind == "ValidatingWebhookConfiguration" || kind == "MutatingWebhookConfiguration":
-		b.warn("%s %s is left out: OLM makes webhooks from spec.webhookdefinitions, so describe it in %s",
-			kind, object.GetName(), scaffold.BasePath(b.Package))
+		c.webhooks = append(c.webhooks, object)
+	case object.GroupVersionKind().Group == certManagerGroup:
+		c.certManager = append(c.certManager, object)
 	default:
-		b.warn("%s %s is left out: OLM does not install that kind from a bundle", kind, object.GetName())
+		b.leaveOut(object)
 	}
 	return err
+}
+
+func (b *builder) leaveOut(object *unstructured.Unstructured) {
+	b.warn("%s %s is left out: OLM does not install that kind from a bundle", object.GetKind(), object.GetName())
 }
 
 func (b *builder) readBase() (*v1alpha1.ClusterServiceVersion, error) {

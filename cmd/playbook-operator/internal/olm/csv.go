@@ -38,7 +38,8 @@ func (b *builder) completeCSV(c *config) error {
 		}
 	}
 	b.describeCRDs(c)
-	err := errors.Join(b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c))
+	// The webhooks go first, because they take a volume from the Deployments.
+	err := errors.Join(b.addWebhooks(c), b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c))
 	addResources(csv)
 	return err
 }

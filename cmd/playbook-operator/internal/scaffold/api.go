@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/flosch/pongo2/v6"
-	"gopkg.in/yaml.v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -24,10 +23,11 @@ type API struct {
 }
 
 // CreateAPI adds a kind to the project in dir: its CRD, sample, RBAC and watch.
-func CreateAPI(dir string, api API) ([]Change, error) {
+// To a kind that the project has, it adds a version.
+func CreateAPI(dir string, api API) (Result, error) {
 	project, err := ReadProject(dir)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	p := newPlan(dir)
 	p.createAPI(project, api)
@@ -36,21 +36,26 @@ func CreateAPI(dir string, api API) ([]Change, error) {
 
 func (p *plan) createAPI(project Project, api API) {
 	singular := strings.ToLower(api.Kind)
-	group := api.Group + "." + project.Domain
-	if api.Group == "" || project.Domain == "" {
-		group = api.Group + project.Domain
+	group := project.group(api.Group)
+	existing := p.findCRD(group, api.Kind)
+	if existing != nil {
+		api.Plural = cmp.Or(api.Plural, existing.Spec.Names.Plural)
 	}
 	api.Plural = cmp.Or(api.Plural, pluralOf(singular))
 	if err := api.validate(group); err != nil {
 		p.fail(err)
 		return
 	}
-	crd := fmt.Sprintf("bases/%s_%s.yaml", group, api.Plural)
-	if p.exists("config/crd/" + crd) {
-		p.fail(fmt.Errorf("config/crd/%s exists already: to add a version or change the kind, edit that file", crd))
+	if existing != nil {
+		p.addVersion(project, api, existing)
 		return
 	}
-	if p.watches(group, api.Kind) {
+	crd := fmt.Sprintf("bases/%s_%s.yaml", group, api.Plural)
+	if p.exists("config/crd/" + crd) {
+		p.fail(fmt.Errorf("config/crd/%s exists already, and does not define %s: correct that file, or choose another --plural", crd, api.Kind))
+		return
+	}
+	if p.findWatch(group, api.Kind) != nil {
 		p.fail(fmt.Errorf("watches.yaml has %s in %s already: choose another kind or group", api.Kind, group))
 		return
 	}
@@ -64,11 +69,12 @@ func (p *plan) createAPI(project Project, api API) {
 		p.changes = append(p.changes, Change{Kept, role})
 	}
 	data := pongo2.Context{"project": project, "api": api, "group": group, "singular": singular}
-	// The starter tasks are the same in a role and in a playbook.
-	tasks := strings.TrimSuffix(string(p.render("api/tasks.yml", data)), "\n")
-	data["tasks"], data["play_tasks"] = tasks, strings.TrimSuffix(indent(tasks+"\n", 4), "\n")
+	// The starter tasks and their module_defaults are the same in a role and in a playbook.
+	for name, depth := range map[string]int{"tasks": 4, "defaults": 2} {
+		data[name] = strings.TrimSuffix(indent(string(p.render("api/"+name+".yml", data)), depth), "\n")
+	}
 
-	sample := fmt.Sprintf("%s_%s_%s.yaml", cmp.Or(api.Group, group), api.Version, singular)
+	sample := api.sampleName(group, api.Version)
 	p.create("config/crd/"+crd, "api/crd.yaml", data)
 	p.create("config/samples/"+sample, "api/sample.yaml", data)
 	if api.Playbook {
@@ -85,6 +91,7 @@ func (p *plan) createAPI(project Project, api API) {
 	}
 	p.extend("watches.yaml", "", p.render("api/watch.yaml", data))
 	p.extend("PROJECT", "resources", p.render("api/project.yaml", data))
+	p.next = "make install run, then kubectl apply -k config/samples"
 }
 
 func (api API) validate(group string) error {
@@ -101,18 +108,8 @@ func (api API) validate(group string) error {
 	return nil
 }
 
-// watches reports whether watches.yaml has the kind. What is wrong with that
-// file is reported when it is extended.
-func (p *plan) watches(group, kind string) bool {
-	content, _ := p.read("watches.yaml")
-	var watches []struct{ Group, Kind string }
-	_ = yaml.Unmarshal(content, &watches)
-	for _, watch := range watches {
-		if watch.Group == group && watch.Kind == kind {
-			return true
-		}
-	}
-	return false
+func (api API) sampleName(group, version string) string {
+	return fmt.Sprintf("%s_%s_%s.yaml", cmp.Or(api.Group, group), version, strings.ToLower(api.Kind))
 }
 
 // pluralOf follows the regular rules of English; --plural is for the rest.

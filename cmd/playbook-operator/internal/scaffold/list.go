@@ -12,6 +12,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
+var errLayout = errors.New("cannot add to a list that is written this way: put each item on a line of its own, after a dash")
+
 // A list is a YAML sequence, located in its file.
 type list struct {
 	// key is nil for a list that is the whole file, or whose key is missing.
@@ -22,22 +24,16 @@ type list struct {
 	end int
 }
 
-// appendItem adds item, a YAML value, to the list under a top-level key, or to
-// the list that is the whole file when key is empty. It edits the text, so that
-// comments, indentation and line endings stay as the author had them. An item
-// that is there already is not added again.
+// appendItem adds item, a YAML value, to the list under key, such as rules or
+// spec.versions, or to the list that is the whole file when key is empty. It
+// edits the text, so that comments, indentation and line endings stay as the
+// author had them. An item that is there already is not added again.
 func appendItem(source []byte, key string, item []byte) (result []byte, changed bool, err error) {
 	var added any
 	if err := yaml.Unmarshal(item, &added); err != nil {
 		return nil, false, err
 	}
-	text, bom := strings.CutPrefix(string(source), "\ufeff")
-	crlf := strings.Contains(text, "\r\n")
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-
+	text, restore := normalize(source)
 	found, items, err := findList(text, key)
 	if err != nil {
 		return nil, false, err
@@ -47,16 +43,71 @@ func appendItem(source []byte, key string, item []byte) (result []byte, changed 
 	}
 	text = found.insert(slices.Collect(strings.Lines(text)), key, strings.TrimSpace(string(item)))
 	if _, after, err := findList(text, key); err != nil || !reflect.DeepEqual(after, append(items, added)) {
-		return nil, false, errors.New("cannot add to a list that is written this way: put each item on a line of its own, after a dash")
+		return nil, false, errLayout
 	}
+	return restore(text), true, nil
+}
 
-	if crlf {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+// addEntry adds "key: value" to one mapping of the list that is the whole file,
+// and keeps the rest of the text as appendItem does.
+func addEntry(source []byte, index int, key, value string) ([]byte, error) {
+	text, restore := normalize(source)
+	found, want, err := findList(text, "")
+	if err != nil {
+		return nil, err
 	}
-	if bom {
-		text = "\ufeff" + text
+	var added any
+	mapping, isMapping := want[index].(map[string]any)
+	if !isMapping || yaml.Unmarshal([]byte(value), &added) != nil {
+		return nil, errLayout
 	}
-	return []byte(text), true, nil
+	mapping[key] = added
+
+	lines, item := slices.Collect(strings.Lines(text)), found.node.Content[index]
+	if item.Style == yaml.FlowStyle {
+		line := []rune(lines[item.Line-1])
+		lines[item.Line-1] = string(line[:item.Column-1]) + strings.Replace(string(line[item.Column-1:]), "{", "{"+key+": "+value+", ", 1)
+	} else if len(item.Content) > 0 {
+		if index+1 < len(found.node.Content) {
+			found.end = dashLine(lines, found.node.Content[index+1])
+		}
+		end := beforeComments(lines, found.lastLine(lines), found.node.Column-1)
+		lines = slices.Insert(lines, end, indent(key+": "+value+"\n", item.Content[0].Column-1))
+	}
+	text = strings.Join(lines, "")
+	if _, after, err := findList(text, ""); err != nil || !reflect.DeepEqual(after, want) {
+		return nil, errLayout
+	}
+	return restore(text), nil
+}
+
+// dashLine returns the 1-based line of an item's dash, which may be above the item.
+func dashLine(lines []string, item *yaml.Node) int {
+	line := item.Line
+	for line > 1 && !strings.HasPrefix(strings.TrimSpace(lines[line-1]), "-") {
+		line--
+	}
+	return line
+}
+
+// normalize returns a file's text with no byte order mark and a newline after
+// each line, and a function that gives an edit of it the file's own form.
+func normalize(source []byte) (text string, restore func(string) []byte) {
+	text, bom := strings.CutPrefix(string(source), "\ufeff")
+	crlf := strings.Contains(text, "\r\n")
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text, func(edited string) []byte {
+		if crlf {
+			edited = strings.ReplaceAll(edited, "\n", "\r\n")
+		}
+		if bom {
+			edited = "\ufeff" + edited
+		}
+		return []byte(edited)
+	}
 }
 
 // findList returns the first list under key in any document, and its items.
@@ -89,13 +140,17 @@ func findList(text, key string) (found list, items []any, err error) {
 	return found, items, nil
 }
 
-func listUnder(mapping *yaml.Node, key string) list {
-	for i := 0; i < len(mapping.Content); i += 2 {
+func listUnder(mapping *yaml.Node, path string) list {
+	key, rest, nested := strings.Cut(path, ".")
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value != key {
 			continue
 		}
 		found := list{key: mapping.Content[i], node: mapping.Content[i+1]}
-		if i+2 < len(mapping.Content) {
+		if nested {
+			found = listUnder(found.node, rest)
+		}
+		if found.end == 0 && i+2 < len(mapping.Content) {
 			found.end = mapping.Content[i+2].Line
 		}
 		return found
@@ -103,12 +158,17 @@ func listUnder(mapping *yaml.Node, key string) list {
 	return list{}
 }
 
+// lastLine returns the 1-based line before whatever follows the list.
+func (l list) lastLine(lines []string) int {
+	if l.end > 0 {
+		return l.end - 1
+	}
+	return len(lines)
+}
+
 // insert returns the file's text with item at the end of the list.
 func (l list) insert(lines []string, key, item string) string {
-	end := len(lines)
-	if l.end > 0 {
-		end = l.end - 1
-	}
+	end := l.lastLine(lines)
 	isSequence := l.node != nil && l.node.Kind == yaml.SequenceNode
 	depth := 0
 	switch {

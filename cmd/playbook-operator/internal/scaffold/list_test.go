@@ -20,6 +20,8 @@ func TestAppendItem(t *testing.T) {
 		{"there already", "resources", "a", "resources: ['a']", "resources: ['a']"},
 		{"CRLF and BOM", "resources", "b", "\ufeffresources:\r\n- a\r\n", "\ufeffresources:\r\n- a\r\n- b\r\n"},
 		{"one of many documents", "rules", "b", "kind: A\n---\nrules:\n- a\n---\nrules:\n- c\n", "kind: A\n---\nrules:\n- a\n- b\n---\nrules:\n- c\n"},
+		{"nested", "spec.versions", "b", "spec:\n  versions:\n  - a\n  # why\n  scope: S\n", "spec:\n  versions:\n  - a\n  - b\n  # why\n  scope: S\n"},
+		{"nested and last", "spec.versions", "b", "spec:\n  versions:\n    - a\nstatus: {}\n", "spec:\n  versions:\n    - a\n    - b\nstatus: {}\n"},
 		{"an empty file", "", "a: 1\nb: 2\n", "", "- a: 1\n  b: 2\n"},
 		{"only comments", "", "a: 1", "---\n# hello\n# +kubebuilder:scaffold:watch\n", "---\n# hello\n- a: 1\n# +kubebuilder:scaffold:watch\n"},
 		{"an empty list", "", "a: 1", "# hello\n[]\n", "# hello\n\n- a: 1\n"},
@@ -50,6 +52,24 @@ func TestAppendItemRefuses(t *testing.T) {
 	} {
 		if _, _, err := appendItem([]byte(source), "resources", []byte("b")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want one with %q", source, err, want)
+		}
+	}
+}
+
+func TestAddEntry(t *testing.T) {
+	for source, want := range map[string]string{
+		"- a: 1 # one\n\n# two\n- a: 2\n":     "- a: 1 # one\n  k: {v: 1}\n\n# two\n- a: 2\n",
+		"-\n   a: 1\n-\n   a: 2\n":            "-\n   a: 1\n   k: {v: 1}\n-\n   a: 2\n",
+		"- a: |\n    # text\n# marker":        "- a: |\n    # text\n  k: {v: 1}\n# marker\n",
+		"- &base\n  a: 1\n":                   "- &base\n  a: 1\n  k: {v: 1}\n",
+		"\ufeff- a:\r\n  - b\r\n":             "\ufeff- a:\r\n  - b\r\n  k: {v: 1}\r\n",
+		"[{a: 1}, {a: 2}] # both on a line\n": "[{k: {v: 1}, a: 1}, {a: 2}] # both on a line\n",
+		// The second item would get the entry too.
+		"- &base\n  a: 1\n- <<: *base\n": "",
+	} {
+		got, err := addEntry([]byte(source), 0, "k", "{v: 1}")
+		if string(got) != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %q, %v; want %q", source, got, err, want)
 		}
 	}
 }

@@ -30,6 +30,14 @@ type Project struct {
 	Domain string `yaml:"domain"`
 }
 
+// group returns the full name of an API group.
+func (p Project) group(short string) string {
+	if short == "" || p.Domain == "" {
+		return short + p.Domain
+	}
+	return short + "." + p.Domain
+}
+
 // ReadProject reads the PROJECT file in dir.
 func ReadProject(dir string) (Project, error) {
 	var project Project
@@ -56,33 +64,34 @@ type InitOptions struct {
 }
 
 // Init starts a project in dir.
-func Init(dir string, options InitOptions) ([]Change, error) {
+func Init(dir string, options InitOptions) (Result, error) {
 	for _, plugin := range options.Plugins {
 		name, _, _ := strings.Cut(plugin, "/")
 		if name != "ansible" && name != "ansible.sdk.operatorframework.io" {
-			return nil, fmt.Errorf("plugin %q is not supported: use --plugins=ansible, or leave it out", plugin)
+			return Result{}, fmt.Errorf("plugin %q is not supported: use --plugins=ansible, or leave it out", plugin)
 		}
 	}
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	project := options.Project
 	project.Name = cmp.Or(project.Name, nameFromFolder(filepath.Base(absolute)))
 	if len(validation.IsDNS1035Label(project.Name)) > 0 || len(project.Name) > maxNameLength {
-		return nil, fmt.Errorf("project name %q must be up to %d lower-case letters, digits and dashes, from a letter to a letter or digit: choose one with --project-name",
+		return Result{}, fmt.Errorf("project name %q must be up to %d lower-case letters, digits and dashes, from a letter to a letter or digit: choose one with --project-name",
 			project.Name, maxNameLength)
 	}
 	if len(validation.IsDNS1123Subdomain(project.Domain)) > 0 {
-		return nil, fmt.Errorf("domain %q must be a lower-case DNS name, such as example.com", project.Domain)
+		return Result{}, fmt.Errorf("domain %q must be a lower-case DNS name, such as example.com", project.Domain)
 	}
 
 	p := newPlan(dir)
 	if p.exists("PROJECT") {
-		return nil, errors.New("this folder has a PROJECT file already: add to it with `playbook-operator create api`")
+		return Result{}, errors.New("this folder has a PROJECT file already: add to it with `playbook-operator create api`")
 	}
 	p.createTree("", "init", pongo2.Context{"project": project})
 	p.createManifests(project.Name)
+	p.next = "playbook-operator create api --group GROUP --version v1 --kind KIND"
 	if options.API != nil {
 		p.createAPI(project, *options.API)
 	}
@@ -101,7 +110,7 @@ func nameFromFolder(folder string) string {
 
 // CompleteManifests adds to config/manifests what a bundle of the named package
 // needs and does not find there. operator-sdk asks questions at this point.
-func CompleteManifests(dir, name string) ([]Change, error) {
+func CompleteManifests(dir, name string) (Result, error) {
 	p := newPlan(dir)
 	p.createManifests(name)
 	return p.apply()

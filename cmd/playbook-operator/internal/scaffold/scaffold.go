@@ -38,12 +38,20 @@ type Change struct {
 	Path string
 }
 
+// A Result tells what a command did.
+type Result struct {
+	Changes []Change
+	// Next says what the author should do now.
+	Next string
+}
+
 // A plan holds changes that have not been written yet. After its first error
 // it does nothing more, and apply returns that error.
 type plan struct {
 	dir      string
 	changes  []Change
 	contents map[string][]byte
+	next     string
 	err      error
 }
 
@@ -77,11 +85,15 @@ func (p *plan) fail(err error) {
 
 // create plans a file from a template, unless the file exists.
 func (p *plan) create(path, template string, data pongo2.Context) {
+	p.createWith(path, p.render(template, data))
+}
+
+func (p *plan) createWith(path string, content []byte) {
 	if p.exists(path) {
 		p.changes = append(p.changes, Change{Kept, path})
 		return
 	}
-	p.set(Created, path, p.render(template, data))
+	p.set(Created, path, content)
 }
 
 // createTree plans every file of a folder of templates, under prefix.
@@ -138,9 +150,9 @@ func (p *plan) render(name string, data pongo2.Context) []byte {
 }
 
 // apply writes the plan.
-func (p *plan) apply() ([]Change, error) {
+func (p *plan) apply() (Result, error) {
 	if p.err != nil {
-		return nil, p.err
+		return Result{}, p.err
 	}
 	for i, change := range p.changes {
 		if change.Action == Kept {
@@ -148,11 +160,11 @@ func (p *plan) apply() ([]Change, error) {
 		}
 		path := filepath.Join(p.dir, change.Path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return p.changes[:i], err
+			return Result{Changes: p.changes[:i]}, err
 		}
 		if err := os.WriteFile(path, p.contents[change.Path], 0o644); err != nil {
-			return p.changes[:i], err
+			return Result{Changes: p.changes[:i]}, err
 		}
 	}
-	return p.changes, nil
+	return Result{Changes: p.changes, Next: p.next}, nil
 }

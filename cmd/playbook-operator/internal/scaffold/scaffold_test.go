@@ -73,14 +73,14 @@ func TestTheAuthorsFilesAreKept(t *testing.T) {
 		write(t, dir, path, "mine\n")
 	}
 	write(t, dir, "watches.yaml", "# Mine.\n")
-	changes, err := scaffold.Init(dir, scaffold.InitOptions{Project: project, API: &memcached})
+	result, err := scaffold.Init(dir, scaffold.InitOptions{Project: project, API: &memcached})
 	if err != nil {
 		t.Fatal(err)
 	}
 	files := snapshot(t, dir)
 	for _, path := range own {
-		if files[path] != "mine\n" || !slices.Contains(changes, scaffold.Change{Action: scaffold.Kept, Path: path}) {
-			t.Errorf("%s holds %q; want it kept, and reported in %v", path, files[path], changes)
+		if files[path] != "mine\n" || !slices.Contains(result.Changes, scaffold.Change{Action: scaffold.Kept, Path: path}) {
+			t.Errorf("%s holds %q; want it kept, and reported in %v", path, files[path], result.Changes)
 		}
 	}
 	if got := files["watches.yaml"]; !strings.HasPrefix(got, "# Mine.\n- group: cache.example.com\n") {
@@ -143,6 +143,12 @@ func TestARefusalChangesNothing(t *testing.T) {
 			return err
 		}
 	}
+	createWebhook := func(webhook scaffold.Webhook) func(string) error {
+		return func(dir string) error {
+			_, err := scaffold.CreateWebhook(dir, webhook)
+			return err
+		}
+	}
 	initIn := func(folder string, options scaffold.InitOptions) func(string) error {
 		return func(dir string) error {
 			_, err := scaffold.Init(filepath.Join(dir, folder), options)
@@ -159,8 +165,14 @@ func TestARefusalChangesNothing(t *testing.T) {
 		`version "1.0"`:              createAPI("cache", "1.0", "Redis", ""),
 		`group "../x.example.com"`:   createAPI("../x", "v1", "Redis", ""),
 		`plural "a/b"`:               createAPI("cache", "v1", "Redis", "a/b"),
-		"to add a version":           createAPI("cache", "v2", "Memcached", ""),
-		"watches.yaml has Memcached": createAPI("cache", "v1", "Memcached", "caches"),
+		"has version v1 already":     createAPI("cache", "v1", "Memcached", ""),
+		"whose plural is memcacheds": createAPI("cache", "v2", "Memcached", "caches"),
+		"does not define Redis":      createAPI("cache", "v1", "Redis", "memcacheds"),
+		"watches.yaml has Foreign":   createAPI("cache", "v1", "Foreign", ""),
+		"has no Redis in cache":      createWebhook(scaffold.Webhook{Group: "cache", Kind: "Redis"}),
+		"no CRD of Foreign":          createWebhook(scaffold.Webhook{Group: "cache", Kind: "Foreign"}),
+		"has no version v9":          createWebhook(scaffold.Webhook{Group: "cache", Version: "v9", Kind: "Memcached"}),
+		"default/kustomization.yaml": createWebhook(scaffold.Webhook{Group: "cache", Kind: "Memcached"}),
 		"playbook-operator init":     func(dir string) error { return createAPI("cache", "v1", "Redis", "")(filepath.Join(dir, "roles")) },
 		"role.yaml: yaml: line":      createAPI("cache", "v1", "Redis", ""),
 	}
@@ -169,6 +181,8 @@ func TestARefusalChangesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	write(t, dir, "config/rbac/role.yaml", "kind: ClusterRole\nrules: [\n")
+	write(t, dir, "config/default/kustomization.yaml", "resources: [\n")
+	write(t, dir, "watches.yaml", snapshot(t, dir)["watches.yaml"]+"- {group: cache.example.com, version: v1, kind: Foreign}\n")
 	before := snapshot(t, dir)
 	for want, attempt := range tests {
 		if err := attempt(dir); err == nil || !strings.Contains(err.Error(), want) {

@@ -19,6 +19,7 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message', priority: 1}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
       schema:
         openAPIV3Schema:
@@ -39,13 +40,18 @@ spec:
                   type: string
             status:
               type: object
+              # This keeps what the playbook sets, and the operator's own playbook-operator/... fields.
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 phase:
-                  description: Running, Ready or Failed.
+                  description: Updating, Ready or Failed.
                   type: string
+                observedGeneration:
+                  description: The generation that this status describes.
+                  type: integer
+                  format: int64
                 conditions:
-                  description: How the last run of the playbook went.
+                  description: How the last run of the playbook went, and whether what it made is ready.
                   type: array
                   items:
                     type: object

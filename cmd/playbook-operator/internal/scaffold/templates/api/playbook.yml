@@ -10,6 +10,7 @@
 {% else %}  vars:
     # Defaults: the spec wins over them.
     message: Hello
+{{ defaults|safe }}
   tasks:
-{{ play_tasks|safe }}
+{{ tasks|safe }}
 {% endif %}

@@ -1,2 +1,5 @@
 ---
+- name: Reconcile one {{ api.Kind }}
+{{ defaults|safe }}
+  block:
 {{ tasks|safe }}

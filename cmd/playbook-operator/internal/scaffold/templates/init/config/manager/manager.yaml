@@ -24,7 +24,8 @@ spec:
         control-plane: controller-manager
     spec:
       serviceAccountName: controller-manager
-      terminationGracePeriodSeconds: 40
+      # Runs get 30 seconds to finish, and then their `always` sections get 30 more.
+      terminationGracePeriodSeconds: 65
       # No runAsUser: OpenShift chooses one, and the image works with any.
       securityContext:
         runAsNonRoot: true

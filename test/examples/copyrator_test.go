@@ -206,6 +206,7 @@ func TestCopyratorCopiesALargeObjectWidely(t *testing.T) {
 	for i := range 100 {
 		c.addNamespace(fmt.Sprint(i))
 	}
+	c.whileDown(func() { c.Env = []string{"GOMEMLIMIT=204MiB"} }) // as in the shipped Pod
 	large := strings.Repeat("x", 480_000)
 	c.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: large, labels: " + shared + "}, data: {text: " + large + "}}")
 	c.addCopyrator("configmap")

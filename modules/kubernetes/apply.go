@@ -138,6 +138,10 @@ func mergeItems(applied, live, wanted *value.List, keys *keyTree) *value.List {
 		}
 		return merged
 	}
+	// kubernetes.core folds repeats on its second apply. Unfolding them would restart Pods for nothing.
+	if !keys.ports && keys.folded(liveItems).Len() == liveItems.Len() {
+		appliedItems, wantedItems = keys.folded(appliedItems), keys.folded(wantedItems)
+	}
 	for key := range wantedItems.All() {
 		old, current, want := mapUnder(appliedItems, key), mapUnder(liveItems, key), mapUnder(wantedItems, key)
 		if old != nil && current != nil {

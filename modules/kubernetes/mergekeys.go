@@ -61,14 +61,14 @@ func (k *keyTree) field(name value.Value) *keyTree {
 	return k.fields[value.Str(name)]
 }
 
-// index returns a list's items by their keys; of two with one key, the later
-// wins, as it does in a container's env. It returns nil when the list is not
-// matched by key, or an item has none.
+// index returns a list's items by their keys. Items that repeat a key, as a
+// container's ports and env may, are told apart by their order. It returns nil
+// when the list is not matched by key, or an item has none.
 func (k *keyTree) index(list *value.List) *value.Map {
 	if k == nil || k.key == "" {
 		return nil
 	}
-	items := value.NewMap(list.Len())
+	items, repeats := value.NewMap(list.Len()), map[string]int{}
 	for _, item := range list.Items() {
 		fields, _ := item.(*value.Map)
 		key := fields.Dig(k.key)
@@ -76,21 +76,26 @@ func (k *keyTree) index(list *value.List) *value.Map {
 			return nil
 		}
 		if k.ports {
-			key = portKey(key, fields, items)
+			key = value.Str(key) + "/" + cmp.Or(fields.String("protocol"), "TCP")
+		}
+		if mapUnder(items, key) != nil {
+			text := value.Str(key)
+			repeats[text]++
+			key = fmt.Sprint(text, "\x00", repeats[text])
 		}
 		items.Set(key, item)
 	}
 	return items
 }
 
-// portKey tells a port from the earlier ones by its number and protocol. A
-// container may repeat even those, so repeats are counted.
-func portKey(number value.Value, port, earlier *value.Map) string {
-	for repeat := 0; ; repeat++ {
-		if key := fmt.Sprint(value.Repr(number), "/", cmp.Or(port.String("protocol"), "TCP"), "/", repeat); !earlier.Has(key) {
-			return key
-		}
+// folded returns indexed items with the last of each name in the place of the
+// first, which is what a repeated variable or volume means.
+func (k *keyTree) folded(items *value.Map) *value.Map {
+	folded := value.NewMap(items.Len())
+	for key, item := range items.All() {
+		folded.Set(mapUnder(items, key).Dig(k.key), item)
 	}
+	return folded
 }
 
 // isEdited reports whether a live port, which nothing wants under its key, is a

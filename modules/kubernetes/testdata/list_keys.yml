@@ -71,6 +71,22 @@
           - workloads.results | map(attribute='changed') | list == [true, false, true] * 2
           - workloads.results | map(attribute='result.spec.template') | unique | length == 1
 
+    - name: Apply a repeated variable twice
+      k8s:
+        apply: true
+        definition:
+          apiVersion: apps/v1
+          kind: Deployment
+          metadata: {name: env}
+          spec:
+            selector: {matchLabels: {app: env}}
+            template:
+              metadata: {labels: {app: env}}
+              spec: {containers: [{name: app, image: app, env: [{name: A, value: a}, {name: B, value: $(A)}, {name: A, value: b}]}]}
+      loop: [1, 2]
+      register: repeated
+    - assert: {that: "repeated.results[1].result.metadata.generation == 1"}
+
     - name: Patch one of two constraints
       k8s:
         api_version: apps/v1

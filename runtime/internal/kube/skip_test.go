@@ -25,7 +25,7 @@ type rawOutcome struct{ version, refusal string }
 func (w *world) sendRaw(ref plugin.Ref, how plugin.PatchType, body value.Value, manager string) rawOutcome {
 	api, err := wire.New(w.plane.Config)
 	w.ok(err)
-	request := wire.Request{Method: http.MethodPatch, ContentType: string(how), Query: url.Values{"fieldManager": {manager}}, Impatient: true}
+	request := wire.Request{Method: http.MethodPatch, ContentType: string(how), Query: url.Values{"fieldManager": {manager}}}
 	if how == patch.Replace {
 		request.Method = http.MethodPut
 	}

@@ -8,7 +8,6 @@ package discovery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func (d *Directory) Resolve(ctx context.Context, apiVersion, name string) (*plug
 			d.resolved[asked] = kind
 			d.mu.Unlock()
 		}
-		if !awaited || !errors.Is(err, plugin.ErrUnknownKind) {
+		if err == nil || !awaited {
 			return kind, err
 		}
 		if err := wire.Pause(ctx, 50*time.Millisecond); err != nil {

@@ -93,21 +93,17 @@ func hasDirective(patch *value.Map) bool {
 // pairedList returns nil for a list that is better left out: the server reorders
 // items that share a merge key even when nothing else changes, and Pods restart.
 func (f field) pairedList(patch *value.List, live []value.Value) *value.List {
-	if f.mergeKey == "" || len(live) == 0 {
+	item := f.shape.items()
+	if f.mergeKey == "" || item == nil || len(live) == 0 || !f.isMergeable(patch.Items()) {
 		return patch
 	}
-	p := pairing{field: f, item: f.shape.items()}
-	if !p.read(patch.Items(), live) {
+	if item.keys == nil {
+		return f.pairedWithin(patch, live)
+	}
+	merged, serverAgrees := f.mergeByRealKeys(patch.Items(), live)
+	if serverAgrees {
 		return patch
 	}
-	if p.item.keys == nil {
-		return p.withinItems(patch)
-	}
-	p.pair()
-	if p.serverAgrees() {
-		return patch
-	}
-	merged := value.NewList(p.merged()...)
 	if f.shape.storesAs(merged, value.NewList(live...)) {
 		return nil
 	}
@@ -115,129 +111,144 @@ func (f field) pairedList(patch *value.List, live []value.Value) *value.List {
 	return merged
 }
 
-// A pairing matches the items of one list in a patch with those in the live object.
-type pairing struct {
-	field
-	item        *shape
-	patch, live []*value.Map
-	// partners has, for each item of patch, the live one that it changes, or nil.
-	partners []*value.Map
-}
-
-// read is false for a list that the server replaces whole, or refuses.
-func (p *pairing) read(patch, live []value.Value) bool {
-	for _, item := range patch {
+// isMergeable is false for a list that the server replaces whole, or refuses.
+func (f field) isMergeable(patch []value.Value) bool {
+	return !slices.ContainsFunc(patch, func(item value.Value) bool {
 		fields, _ := item.(*value.Map)
-		if fields.Dig(p.mergeKey) == nil || fields.Has("$patch") && !isDeletion(fields) {
-			return false
-		}
-		p.patch = append(p.patch, fields)
-	}
-	for _, item := range live {
-		fields, _ := item.(*value.Map)
-		p.live = append(p.live, fields)
-	}
-	return p.item != nil
+		return f.keyOf(item) == nil || fields.Has("$patch") && !isDeletion(fields)
+	})
 }
 
 func isDeletion(item *value.Map) bool { return item.String("$patch") == "delete" }
 
-// withinItems goes down into items, such as containers, that the merge key does identify.
-func (p *pairing) withinItems(patch *value.List) *value.List {
-	items, same := make([]value.Value, len(p.patch)), true
-	for i, item := range p.patch {
-		var live *value.Map
-		if at := slices.IndexFunc(p.live, func(other *value.Map) bool { return p.shareMergeKey(item, other) }); at >= 0 {
-			live = p.live[at]
+// pairedWithin goes down into items, such as containers, that the merge key does identify.
+func (f field) pairedWithin(patch *value.List, live []value.Value) *value.List {
+	groups, result := f.group(nil, live), patch
+	for i, item := range patch.Items() {
+		want, _ := item.(*value.Map)
+		g := groups[f.keyText(item)]
+		if g == nil {
+			continue
 		}
-		paired := p.item.paired(item, live)
-		items[i], same = paired, same && paired == item
-	}
-	if same {
-		return patch
-	}
-	return value.NewList(items...)
-}
-
-func (p *pairing) shareMergeKey(a, b *value.Map) bool {
-	return sameScalar(a.Dig(p.mergeKey), b.Dig(p.mergeKey))
-}
-
-// sharing counts the items that have item's merge key.
-func (p *pairing) sharing(items []*value.Map, item *value.Map) (count int) {
-	for _, other := range items {
-		if p.shareMergeKey(item, other) {
-			count++
+		if paired := f.shape.items().paired(want, g.live[0]); paired != want {
+			items := slices.Clone(result.Items())
+			items[i] = paired
+			result = value.NewList(items...)
 		}
 	}
-	return count
+	return result
 }
 
-// pair tries the surest signs of being one item first.
-func (p *pairing) pair() {
-	spellsKey := func(want, live *value.Map) bool {
-		return !slices.ContainsFunc(p.item.keys, func(key string) bool { return !sameScalar(want.Dig(key), live.Dig(key)) })
+// mergeByRealKeys returns the live items as the patch leaves them, and then the
+// new ones. serverAgrees says that the merge key alone leads to the same pairs.
+func (f field) mergeByRealKeys(patch, live []value.Value) (merged *value.List, serverAgrees bool) {
+	groups := f.group(patch, live)
+	merged, serverAgrees = value.NewList(), true
+	for _, g := range groups {
+		g.pair(f.shape.items())
+		serverAgrees = serverAgrees && g.isPlain()
 	}
-	impliesKey := func(want, live *value.Map) bool {
-		return !slices.ContainsFunc(p.item.keys, func(key string) bool { return !p.item.field(key).storesAs(want.Dig(key), live, key) })
+	for _, item := range live {
+		old, _ := item.(*value.Map)
+		if change := groups[f.keyText(item)].changes[old]; !isDeletion(change) {
+			merged.Append(withoutNulls(value.Merge(old, change, true)))
+		}
 	}
+	for _, item := range patch {
+		if g := groups[f.keyText(item)]; len(g.added) > 0 && item == value.Value(g.added[0]) {
+			merged.Append(withoutNulls(item))
+			g.added = g.added[1:]
+		}
+	}
+	return merged, serverAgrees
+}
+
+// A group is the items, of a patch and of the live list, that have one merge key.
+type group struct {
+	patch, live []*value.Map
+	// changes has the patch's item for each live one that has any. added are the others, in order.
+	changes map[*value.Map]*value.Map
+	added   []*value.Map
+}
+
+func (f field) keyText(item value.Value) string { return value.Str(f.keyOf(item)) }
+
+func (f field) group(patch, live []value.Value) map[string]*group {
+	groups := map[string]*group{}
+	groupOf := func(item value.Value) (*group, *value.Map) {
+		key := f.keyText(item)
+		if groups[key] == nil {
+			groups[key] = &group{}
+		}
+		fields, _ := item.(*value.Map)
+		return groups[key], fields
+	}
+	for _, item := range patch {
+		g, fields := groupOf(item)
+		g.patch = append(g.patch, fields)
+	}
+	for _, item := range live {
+		g, fields := groupOf(item)
+		g.live = append(g.live, fields)
+	}
+	return groups
+}
+
+// isPlain reports whether pairing by the merge key alone does the same.
+func (g *group) isPlain() bool {
+	if len(g.patch) > 1 || len(g.live) > 1 {
+		return false
+	}
+	return len(g.patch) == 0 || len(g.changes) == len(g.live)
+}
+
+// pair finds the live item that each of the patch's means, by the surest signs first.
+func (g *group) pair(item *shape) {
+	inEveryKey := func(agree func(want, live *value.Map, key string) bool) func(want, live *value.Map) bool {
+		return func(want, live *value.Map) bool {
+			return !slices.ContainsFunc(item.keys, func(key string) bool { return !agree(want, live, key) })
+		}
+	}
+	spellsKey := inEveryKey(func(want, live *value.Map, key string) bool { return sameScalar(want.Dig(key), live.Dig(key)) })
+	impliesKey := inEveryKey(func(want, live *value.Map, key string) bool {
+		return item.field(key).storesAs(want.Dig(key), live, key)
+	})
+	fitsKey := inEveryKey(func(want, live *value.Map, key string) bool {
+		return want.Dig(key) == nil || sameScalar(want.Dig(key), live.Dig(key))
+	})
 	sameName := func(want, live *value.Map) bool {
-		return want.Bool("name") && sameScalar(want.Dig("name"), live.Dig("name"))
+		return want.Bool("name") && want.String("name") == live.String("name")
 	}
 	both := func(want, live *value.Map) bool { return spellsKey(want, live) && sameName(want, live) }
 	// With one item on each side, the patch edits the rest of its key, as it does in Kubernetes.
 	alone := func(want, live *value.Map) bool {
 		namedApart := want.Bool("name") && live.Bool("name")
-		return !namedApart && p.sharing(p.patch, want) == 1 && p.sharing(p.live, want) == 1
+		return !namedApart && len(g.patch)+len(g.live) == 2
 	}
-	p.partners = make([]*value.Map, len(p.patch))
+
+	g.changes = map[*value.Map]*value.Map{}
+	open := slices.Clone(g.live)
+	for _, want := range g.patch {
+		if !isDeletion(want) {
+			g.added = append(g.added, want)
+			continue
+		}
+		// A deletion takes every item that has as much of the key as it gives.
+		open = slices.DeleteFunc(open, func(live *value.Map) bool {
+			if fitsKey(want, live) {
+				g.changes[live] = want
+			}
+			return g.changes[live] != nil
+		})
+	}
 	for _, matches := range []func(want, live *value.Map) bool{both, spellsKey, sameName, impliesKey, alone} {
-		for i, want := range p.patch {
-			for _, live := range p.live {
-				open := p.partners[i] == nil && !isDeletion(want)
-				if open && p.shareMergeKey(want, live) && !slices.Contains(p.partners, live) && matches(want, live) {
-					p.partners[i] = live
-				}
+		g.added = slices.DeleteFunc(g.added, func(want *value.Map) bool {
+			i := slices.IndexFunc(open, func(live *value.Map) bool { return matches(want, live) })
+			if i >= 0 {
+				g.changes[open[i]] = want
+				open = slices.Delete(open, i, i+1)
 			}
-		}
+			return i >= 0
+		})
 	}
-}
-
-// deletes reports whether want is a deletion that names live, in all the keys that it gives.
-func (p *pairing) deletes(want, live *value.Map) bool {
-	return isDeletion(want) && !slices.ContainsFunc(p.item.keys, func(key string) bool {
-		return want.Dig(key) != nil && !sameScalar(want.Dig(key), live.Dig(key))
-	})
-}
-
-// serverAgrees reports whether the merge key alone leads to the same pairs.
-func (p *pairing) serverAgrees() bool {
-	for i, want := range p.patch {
-		if p.sharing(p.patch, want) > 1 {
-			return false
-		}
-		for _, live := range p.live {
-			if meant := live == p.partners[i] || p.deletes(want, live); meant != p.shareMergeKey(want, live) {
-				return false
-			}
-		}
-	}
-	return !slices.ContainsFunc(p.live, func(live *value.Map) bool { return p.sharing(p.live, live) > 1 })
-}
-
-// merged returns the live items as the patch leaves them, and then the new ones.
-func (p *pairing) merged() (items []value.Value) {
-	for _, live := range p.live {
-		if i := slices.Index(p.partners, live); i >= 0 {
-			items = append(items, withoutNulls(value.Merge(live, p.patch[i], true)))
-		} else if !slices.ContainsFunc(p.patch, func(want *value.Map) bool { return p.deletes(want, live) }) {
-			items = append(items, live)
-		}
-	}
-	for i, want := range p.patch {
-		if p.partners[i] == nil && !isDeletion(want) {
-			items = append(items, withoutNulls(want))
-		}
-	}
-	return items
 }

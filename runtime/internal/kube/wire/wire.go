@@ -99,8 +99,6 @@ type Request struct {
 	// Unrepeatable says that doing it twice differs from doing it once, so it is
 	// sent again only when the server has certainly not acted.
 	Unrepeatable bool
-	// Impatient gives up at the first failure.
-	Impatient bool
 	// Read, unless it is nil, takes each attempt's answer as it arrives, and the
 	// Reply has no Body. It must pass on the errors of body.
 	Read func(body io.Reader) error
@@ -148,7 +146,7 @@ func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 		} else {
 			pause = min(pause, longestPause)
 		}
-		if !transient || request.Impatient || mayHaveActed && request.Unrepeatable || attempt >= attempts {
+		if !transient || mayHaveActed && request.Unrepeatable || attempt >= attempts {
 			return reply, err
 		}
 		reply.Repeated = reply.Repeated || mayHaveActed

@@ -39,7 +39,7 @@ func (t *task) definitions(ctx context.Context) ([]*value.Map, error) {
 			definitions = append(definitions, document)
 			continue
 		}
-		items, err := appendDocuments(nil, document.Dig("items"))
+		items, err := appendDocuments(t.Host(), nil, document.Dig("items"))
 		if err != nil {
 			return nil, kubeapi.Failed("load resource definition", err, nil)
 		}
@@ -55,7 +55,7 @@ func (t *task) definitions(ctx context.Context) ([]*value.Map, error) {
 func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
 	switch {
 	case t.Args.Bool("resource_definition"):
-		return appendDocuments(nil, t.Args.Dig("resource_definition"))
+		return appendDocuments(t.Host(), nil, t.Args.Dig("resource_definition"))
 	case t.Args.Bool("src"):
 		return readDocuments(ctx, t.Scope, t.Args.String("src"))
 	case t.Args.Bool("template"):
@@ -69,7 +69,7 @@ func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
 }
 
 // appendDocuments adds the objects in a dict, in YAML text, or in a list of those.
-func appendDocuments(documents []*value.Map, source value.Value) ([]*value.Map, error) {
+func appendDocuments(host *plugin.Host, documents []*value.Map, source value.Value) ([]*value.Map, error) {
 	items := []value.Value{source}
 	if list, ok := source.(*value.List); ok {
 		items = list.Items()
@@ -80,6 +80,9 @@ func appendDocuments(documents []*value.Map, source value.Value) ([]*value.Map, 
 			var err error
 			if parsed, err = value.ParseYAMLAll(text); err != nil {
 				return nil, err
+			}
+			if host.Gate != nil { // only a preview prints the objects, and so needs their origins
+				parsed = value.Trace(parseDocuments, value.NewList(parsed...), item).(*value.List).Items()
 			}
 		}
 		for _, document := range parsed {
@@ -100,6 +103,11 @@ func appendDocuments(documents []*value.Map, source value.Value) ([]*value.Map, 
 		}
 	}
 	return documents, nil
+}
+
+func parseDocuments(text value.Value) (value.Value, error) {
+	documents, err := value.ParseYAMLAll(value.Str(text))
+	return value.NewList(documents...), err
 }
 
 func fillFromArgs(definition, args *value.Map) *value.Map {
@@ -126,7 +134,7 @@ func readDocuments(ctx context.Context, scope plugin.Scope, src string) ([]*valu
 	if err != nil {
 		return nil, err
 	}
-	documents, err := appendDocuments(nil, string(data))
+	documents, err := appendDocuments(scope.Host(), nil, value.Unsafe(string(data)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", src, err)
 	}

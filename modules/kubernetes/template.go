@@ -48,7 +48,7 @@ func renderTemplates(scope plugin.Scope, argument value.Value) ([]*value.Map, er
 			return nil, err
 		}
 		start := len(documents)
-		if documents, err = appendDocuments(documents, rendered); err != nil {
+		if documents, err = appendDocuments(scope.Host(), documents, rendered); err != nil {
 			return nil, fmt.Errorf("what %s rendered: %w", name, err)
 		}
 		text, _ := value.AsString(rendered)

@@ -13,6 +13,20 @@ const masked = "********"
 // in base64 by itself or with other text, a line at a time, and under layers of quoting.
 func (s *Secrets) Mask(text string) string { return value.Str(s.Hide(value.Unsafe(text))) }
 
+// MaskUnusual is Mask for text that was not made from a secret, though a value in it may
+// have been written to one. What could be an ordinary word or number is left alone.
+func (s *Secrets) MaskUnusual(text string) string {
+	locked := s.lock()
+	origins := make([]value.Origin, len(text))
+	for _, hit := range locked.known.find(text, layersOfQuoting) {
+		if reachOf(text[hit.start:hit.end]) == anywhere {
+			origins[hit.start] = value.Outside // which hides the whole of a hit
+		}
+	}
+	locked.mu.Unlock()
+	return value.Str(s.Hide(value.WithOrigins(text, origins)))
+}
+
 // Hide returns v as it may be shown, with asterisks for what its origins say is secret.
 func (s *Secrets) Hide(v value.Value) value.Value {
 	s = s.lock()
@@ -93,7 +107,7 @@ func (s *Secrets) MarkResource(vars *value.Map) *value.Map {
 func isNameKey(key string) bool { return key == "name" || key == "namespace" }
 
 // Quoting returns a message that has lost its origins, as an error's has, as text
-// from outside. Where it quotes Public text from sources, it is Public again.
+// from outside. Where it quotes an object's name, or Public text from sources, it is Public again.
 func (s *Secrets) Quoting(message string, sources ...value.Value) value.Value {
 	const shortest, longestMessage = 3, 64 << 10 // each source is looked for in the whole message
 	text := value.Unsafe(message)
@@ -117,6 +131,11 @@ func (s *Secrets) Quoting(message string, sources ...value.Value) value.Value {
 			}
 		}
 	})
+	for _, hit := range s.known.find(message, 0) {
+		if word := wordAround(message, hit.start, hit.end); s.isName(word) && !slices.Contains(public, word) {
+			public = append(public, word)
+		}
+	}
 	for _, piece := range slices.DeleteFunc(public, func(piece string) bool { return secret[piece] }) {
 		for at := 0; ; at += len(piece) {
 			i := strings.Index(message[at:], piece)
@@ -138,7 +157,9 @@ func (s *Secrets) markFound(leaf value.Value, values *index, searched value.Orig
 	}
 	var origins []value.Origin
 	for _, hit := range values.find(text, layersOfQuoting) {
-		if word := wordAround(text, hit.start, hit.end); len(word) > hit.end-hit.start && s.isName(word) {
+		// A plain word that is both a name and a secret may be either.
+		word := wordAround(text, hit.start, hit.end)
+		if ambiguous := len(word) == hit.end-hit.start && !strings.Contains(word, "-"); s.isName(word) && !ambiguous {
 			continue
 		}
 		if origins == nil {

@@ -21,6 +21,8 @@ type index struct {
 	lengths map[string][]int
 	// begins has a bit for the first two bytes of each spelling, to pass over most places quickly.
 	begins [64]uint64
+	// work counts the spellings that have been indexed or tried, which must not grow faster than the text.
+	work int
 }
 
 // A reach says where a spelling counts. One that could be an ordinary word or number
@@ -97,9 +99,33 @@ func (x *index) addSpellings(secret string) {
 			addPart(strings.TrimSpace(line))
 		}
 	}
+	// A program may cut a password. Its parts overlap, so that together they cover what is left.
+	const longestPassword, mostSpellings = 100, 50000
+	if len(trimmed) <= longestPassword && len(x.spellings) < mostSpellings && looksRandom(trimmed) {
+		for at := 0; at+shortestUnusual <= len(trimmed); at++ {
+			addPart(trimmed[at : at+shortestUnusual])
+		}
+	}
+}
+
+// looksRandom tells a generated password from a name, an address or a sentence: it is
+// one word, which changes between small letters, capitals and digits again and again.
+func looksRandom(secret string) bool {
+	classes := []func(rune) bool{unicode.IsLower, unicode.IsUpper, unicode.IsDigit}
+	changes, before := 0, -1
+	for _, r := range secret {
+		now := slices.IndexFunc(classes, func(is func(rune) bool) bool { return is(r) })
+		if now != before && min(now, before) >= 0 {
+			changes++
+		}
+		before = now
+	}
+	isOneWord := !strings.ContainsFunc(secret, unicode.IsSpace) && !strings.Contains(secret, "://")
+	return isOneWord && 4*changes >= len(secret)
 }
 
 func (x *index) addSpelling(spelling string, r reach) {
+	x.work++
 	x.spellings[hashOf(spelling)] = r
 	prefix := spelling[:min(len(spelling), prefixLength)]
 	if !slices.Contains(x.lengths[prefix], len(spelling)) {
@@ -162,6 +188,7 @@ func (x *index) findPlain(text string) (hits []hit) {
 				if at+length > len(text) {
 					continue
 				}
+				x.work++
 				r, known := x.spellings[hashOf(text[at:at+length])]
 				if known && (r == anywhere || len(wordAround(text, at, at+length)) == length) {
 					hits = append(hits, hit{at, at + length})

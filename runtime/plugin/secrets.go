@@ -61,7 +61,7 @@ func (s *Secrets) AddObject(secret *value.Map) {
 	}
 }
 
-// AddName tells of an object's name, which is not searched for a shorter secret.
+// AddName tells of an object's name, which is no secret even if a Secret holds it, or a part of it.
 func (s *Secrets) AddName(name string) {
 	s = s.lock()
 	defer s.mu.Unlock()

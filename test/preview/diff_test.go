@@ -175,3 +175,21 @@ func TestDiffFailsAboveOne(t *testing.T) {
 	s.Kubeconfig = operatortest.Kubeconfig(t, "http://"+operatortest.FreeAddress(t))
 	command(t, s, app("{}"), "diff", "-").expect(t, 2, "cannot reach the Kubernetes API server")
 }
+
+func TestDiffMasksByOrigin(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	appProject(s, "", `
+- {k8s_info: {kind: Secret, name: login, namespace: $NAMESPACE}, register: found}
+- k8s:
+    definition: |
+      apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: settings, namespace: $NAMESPACE}
+      data:
+        app: {{ ansible_operator_meta.name }}
+        type: managed
+        hint: {{ (found.resources[0].data.password | b64decode)[:6] }}
+`)
+	s.Create("{apiVersion: v1, kind: Secret, metadata: {name: login}, stringData: {database: shop, type: managed, password: opensesame}}")
+	diff(t, s, app("{}")).expect(t, 1, "+  app: shop", "+  type: managed", "+  hint: '********'", "!opense")
+}

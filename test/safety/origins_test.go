@@ -105,6 +105,7 @@ func TestOriginsOutlastTasks(t *testing.T) {
 		{"- assert: {that: db.type != 'managed', fail_msg: '{{ app }} is managed'}", ": my-shop is managed"},
 		{"- playbook_operator.core.fail_permanently: {msg: '{{ app }} is not managed: {{ db.password[4:] }}'}", ": my-shop is not managed: ********"},
 		{"- command: echo {{ db.password[2:8] }} db-{{ db.database }}", `"stdout": "******** ********"`},
+		{"- shell: echo {{ db.password }} | cut -c3-12", `"stdout": "********"`},
 		{"- command: echo {{ db.short }}", `"stdout": "********"`},
 		{"- {command: 'echo x {{ db.password }}', register: r}\n- debug: {msg: '{{ r.stdout[:6] | lower }}'}", `"msg": "x ********"`},
 		{"- copy: {dest: f, content: 'key {{ db.password[:9] }}'}\n- debug: {msg: \"{{ lookup('file', 'f')[:7] }}\"}", `"msg": "key ********"`},

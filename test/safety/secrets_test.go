@@ -154,6 +154,8 @@ func TestASecretsOrdinaryWordsStayInMessages(t *testing.T) {
 - {k8s_info: {kind: Secret, name: shop, namespace: $NAMESPACE}, register: found}
 - set_fact: {password: "{{ found.resources[0].data.password | b64decode }}", database: "{{ found.resources[0].data.database | b64decode }}"}
 - k8s_status: {status: {database: "{{ database }}", note: "shop has {{ password[:10] }}", last: {error: "{{ password }}"}}}
+- k8s: {definition: "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shop, namespace: $NAMESPACE}", wait: true, wait_timeout: 1, wait_condition: {type: Never}}
+  ignore_errors: true
 - name: Check that {{ ansible_operator_meta.name }} is managed
   fail: {msg: "{{ ansible_operator_meta.name }} is not managed by {{ found.resources[0].metadata.name }}: {{ password[:10] }}"}
 `)
@@ -168,6 +170,9 @@ func TestASecretsOrdinaryWordsStayInMessages(t *testing.T) {
 	}
 	if status := app.Map("status"); status.String("database") != "shop" || status.String("note") != "shop has ********" {
 		t.Errorf("the status is %s", value.Repr(status))
+	}
+	if !strings.Contains(operator.Output(), `\"ConfigMap\" \"shop\": Timed out`) {
+		t.Error("the log does not name the object that was waited for")
 	}
 	operator.Await("Run failed", "error", want, "task", "Check that my-shop is managed")
 	expectHidden(t, "the resource", value.Repr(app))

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
@@ -26,6 +27,14 @@ func (s *Session) mask(kind *plugin.Kind, body value.Value) {
 		for _, item := range body.Items() {
 			s.options.Secrets.AddObject(patch.Written(item))
 		}
+	}
+}
+
+// noteName tells the run of the name that an object was to get. One that cannot be a
+// name never becomes public, and may be a password that is out of place.
+func (s *Session) noteName(name string) {
+	if s.options.Secrets != nil && len(validation.IsDNS1123Subdomain(name)) == 0 {
+		s.options.Secrets.AddName(name)
 	}
 }
 

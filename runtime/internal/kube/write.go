@@ -72,6 +72,7 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 		}
 	}
 	if err != nil {
+		s.noteName(ref.Name)
 		return nil, refusal.Write{Sent: object}.Reword(err)
 	}
 	if !options.DryRun {

@@ -32,6 +32,7 @@ func (c *cluster) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 // KindOf lets a cluster in memory learn a kind, and its scope, from the first object of it.
 func (c *cluster) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, error) {
 	c.preview.Server.Expect(object)
+	c.preview.noteOrigins(object)
 	return c.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
 }
 

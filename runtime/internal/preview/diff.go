@@ -57,7 +57,7 @@ func (p *Preview) masked(change standin.Change) (before, after *value.Map) {
 		case patch.IsSecret(change.Ref.Kind) && (path[0] == "data" || path[0] == "stringData" || strings.HasSuffix(where, "/last-applied-configuration")):
 			return "***"
 		}
-		return p.mask(text)
+		return p.maskField(text)
 	}
 	side := func(own, other *value.Map, name string) *value.Map {
 		if own == nil {

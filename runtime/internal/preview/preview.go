@@ -25,6 +25,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Options configure a Preview.
@@ -58,6 +59,8 @@ type Preview struct {
 	mu sync.Mutex
 	// secrets has those of each run.
 	secrets []*plugin.Secrets
+	// origins has the most secret origin with which each text stood in a definition.
+	origins map[string]value.Origin
 	// task is the one in progress, or zero.
 	task     engine.Event
 	noted    map[string]bool
@@ -152,17 +155,6 @@ func (p *Preview) answer(ctx context.Context, request wire.Request) (wire.Reply,
 		p.record(&plugin.Kind{Group: route.Group(), Plural: route.Resource}, route.Subresource, route.Verb)
 	}
 	return p.Server.Answer(ctx, request)
-}
-
-// mask hides the secrets of all runs.
-func (p *Preview) mask(text string) string {
-	p.mu.Lock()
-	all := p.secrets
-	p.mu.Unlock()
-	for _, secrets := range all {
-		text = secrets.Mask(text)
-	}
-	return text
 }
 
 // note tells the author, once, of a way in which the preview differs from a real run.

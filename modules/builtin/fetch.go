@@ -23,10 +23,10 @@ var slurpModule = &plugin.Module{
 	Run:       slurp,
 }
 
-func slurp(_ context.Context, call *plugin.Call) (*value.Map, error) {
+func slurp(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	src := call.Args.String("src")
 	path := files.Abs(call, src)
-	switch text, err := files.At(path).Read(); {
+	switch text, err := files.At(path).Load(ctx); {
 	case err == nil:
 		return value.MapOf("content", base64.StdEncoding.EncodeToString([]byte(text)), "source", src, "encoding", "base64"), nil
 	case errors.Is(err, fs.ErrNotExist), src == "":

@@ -48,7 +48,7 @@ func openText(call *plugin.Call) (*textFile, *value.Map, error) {
 	if files.IsDir(f.path) {
 		return nil, value.MapOf("rc", 256), failf("Path %s is a directory !", f.name)
 	}
-	text, err := files.At(f.path).Read()
+	text, err := files.At(f.path).Load(call.Context())
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil, nil
 	}

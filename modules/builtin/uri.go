@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"mime"
 	"net/http"
@@ -142,7 +141,7 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	kind := mediaType[strings.LastIndexAny(mediaType, "/+")+1:]
 	if isJSON := kind == "json" || kind == "javascript"; isJSON || args.Bool("return_content") {
-		raw, err := io.ReadAll(files.Bounded(response.Body, limit.RenderedBytes))
+		raw, err := limit.ReadAll(ctx, response.Body, limit.RenderedBytes)
 		if err != nil {
 			return fmt.Errorf("reading the response: %w", err)
 		}
@@ -155,6 +154,10 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 			result.Set("content", strings.ToValidUTF8(text, "?"))
 		}
 		if isJSON {
+			const parsedSize = 8
+			if err := limit.ShareOf(ctx).Reserve(ctx, parsedSize*len(text)); err != nil {
+				return err
+			}
 			if parsed, err := value.ParseJSON(text); err == nil {
 				result.Set("json", parsed)
 			}

@@ -71,6 +71,12 @@ func (r *reader) fitsTable(rows float64, width int) bool {
 	return r.err == nil
 }
 
+// reserveTable waits for the memory of a table that fits, and may be far larger than its input.
+func reserveTable(scope plugin.Scope, rows float64, width int) error {
+	const rowSize = 64
+	return limit.ShareOf(scope.Context()).Reserve(scope.Context(), int(rows)*(rowSize+width*valueSize))
+}
+
 func (r *reader) zip(columns [][]value.Value, length int, filler value.Value) *value.List {
 	rows := value.NewList()
 	if !r.fitsTable(float64(length), len(columns)) {
@@ -88,7 +94,7 @@ func (r *reader) zip(columns [][]value.Value, length int, filler value.Value) *v
 	return rows
 }
 
-func product(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+func product(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
 	columns, given := r.columns(input, args, "repeat")
 	repeat, count := r.integerOr(given, "repeat", 1), 1.0
@@ -101,6 +107,9 @@ func product(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Va
 	count = math.Pow(count, float64(repeat))
 	if !r.fitsTable(float64(repeat), len(columns)) || !r.fitsTable(count, repeat*len(columns)) {
 		return nil, r.err
+	}
+	if err := reserveTable(scope, count, repeat*len(columns)); err != nil {
+		return nil, err
 	}
 	columns = slices.Repeat(columns, repeat)
 	rows := make([]value.Value, int(count))
@@ -116,13 +125,16 @@ func product(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Va
 
 // choices lists the ways to pick r items, in every order or in one.
 func choices(ordered bool) filterFunc {
-	return func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	return func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 		var r reader
 		c := chooser{items: r.items(input), ordered: ordered, rows: value.NewList()}
 		if c.size = r.integerOr(args.Values[0], "r", len(c.items)); c.size < 0 {
 			r.check(errors.New("r must not be negative"))
 		}
 		if r.err == nil && c.size <= len(c.items) && r.fitsTable(c.count(), c.size) {
+			if err := reserveTable(scope, c.count(), c.size); err != nil {
+				return nil, err
+			}
 			c.extend(nil)
 		}
 		return c.rows, r.err

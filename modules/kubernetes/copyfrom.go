@@ -80,9 +80,9 @@ const findScript = `list() {
 list "$1"`
 
 func (c *container) listFiles(ctx context.Context, folder string) ([]string, error) {
-	listing := &output{}
+	listing := &output{ctx: ctx}
 	if err := c.mustRun(ctx, nil, listing, "find", folder, "-type", "f"); err != nil {
-		listing = &output{}
+		listing = &output{ctx: ctx}
 		if scriptErr := c.mustRun(ctx, nil, listing, "/bin/sh", "-c", findScript, "sh", folder); scriptErr != nil {
 			return nil, errors.Join(err, scriptErr)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -171,5 +170,5 @@ func download(ctx context.Context, host *plugin.Host, url string) ([]byte, error
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: HTTP Error %s", request.URL.Redacted(), response.Status)
 	}
-	return io.ReadAll(files.Bounded(files.Bounded(response.Body, limit.HTTPBody), limit.RenderedBytes))
+	return limit.ReadAll(ctx, files.Bounded(response.Body, limit.HTTPBody), limit.RenderedBytes)
 }

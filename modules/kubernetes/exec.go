@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,7 +48,7 @@ func (t *task) exec(ctx context.Context) (*value.Map, error) {
 			c.name = first(mapsAt(pod, "spec", "containers")).String("name")
 		}
 	}
-	stdout := &output{}
+	stdout := &output{ctx: ctx}
 	code, stderr, err := c.run(ctx, nil, stdout, command...)
 	if err != nil {
 		return nil, err
@@ -83,7 +84,7 @@ func (t *task) container(ctx context.Context) (*container, error) {
 func (c *container) run(ctx context.Context, stdin io.Reader, stdout io.Writer, command ...string) (code int, stderr string, err error) {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	complaints := &output{}
+	complaints := &output{ctx: ctx}
 	code, err = c.cluster.Exec(ctx, c.pod, plugin.Exec{
 		Container: c.name,
 		Command:   command,
@@ -116,10 +117,14 @@ func (a abandoning) Write(p []byte) (int, error) {
 }
 
 // output collects a command's text, up to limit.ProgramOutput.
-type output struct{ buffer bytes.Buffer }
+type output struct {
+	ctx    context.Context
+	buffer bytes.Buffer
+}
 
 func (o *output) Write(p []byte) (int, error) {
-	if err := limit.ProgramOutput.Check(o.buffer.Len() + len(p)); err != nil {
+	const copies = 3
+	if err := cmp.Or(limit.ProgramOutput.Check(o.buffer.Len()+len(p)), limit.ShareOf(o.ctx).Take(o.ctx, copies*len(p))); err != nil {
 		return 0, err
 	}
 	return o.buffer.Write(p)

@@ -50,6 +50,12 @@ func eachTerm(find func(scope plugin.Scope, term string, options *value.Map) ([]
 	}
 }
 
+// reserve waits for the memory of a table that may be far larger than its terms.
+func reserve(scope plugin.Scope, rows, width int) error {
+	const rowSize, itemSize = 64, 32
+	return limit.ShareOf(scope.Context()).Reserve(scope.Context(), rows*(rowSize+width*itemSize))
+}
+
 // splitLines is Python's bytes.splitlines.
 func splitLines(text string) []value.Value {
 	var lines []value.Value

@@ -23,6 +23,22 @@ func overTerms(name, doc string, arrange func(terms []value.Value) ([]value.Valu
 	}
 }
 
+// overCombinations is overTerms for a lookup that has a row for each combination of the terms' members.
+func overCombinations(name, doc string, combine func(terms []value.Value) ([]value.Value, error)) *plugin.Lookup {
+	lookup := overTerms(name, doc, combine)
+	lookup.Run = func(scope plugin.Scope, terms []value.Value, _ *value.Map) ([]value.Value, error) {
+		rows := 1
+		for _, term := range terms {
+			rows = min(rows*len(members(term)), limit.SequenceLength.Max())
+		}
+		if err := reserve(scope, rows, len(terms)); err != nil {
+			return nil, err
+		}
+		return combine(terms)
+	}
+	return lookup
+}
+
 var (
 	listLookup = overTerms("ansible.builtin.list", "Returns its terms.",
 		func(terms []value.Value) ([]value.Value, error) { return terms, nil })
@@ -32,8 +48,8 @@ var (
 		func(terms []value.Value) ([]value.Value, error) { return flattenDeeply(terms), nil })
 	indexedItemsLookup = overTerms("ansible.builtin.indexed_items", "Pairs each item with its index.", indexedItems)
 	dictLookup         = overTerms("ansible.builtin.dict", "Returns the key and value of each entry of mappings.", dictEntries)
-	nestedLookup       = overTerms("ansible.builtin.nested", "Returns every combination of the items of lists, flattened.", nested)
-	cartesianLookup    = overTerms("community.general.cartesian", "Returns every combination of the items of lists.", product)
+	nestedLookup       = overCombinations("ansible.builtin.nested", "Returns every combination of the items of lists, flattened.", nested)
+	cartesianLookup    = overCombinations("community.general.cartesian", "Returns every combination of the items of lists.", product)
 	togetherLookup     = overTerms("ansible.builtin.together", "Zips lists, filling the shorter ones with None.", together)
 	subelementsLookup  = overTerms("ansible.builtin.subelements", "Pairs each mapping of a list with each item of a list inside it.", subelements)
 )

@@ -77,6 +77,9 @@ func sequence(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	if err := limit.SequenceLength.Check(steps + 1); err != nil {
 		return nil, err
 	}
+	if err := reserve(scope, steps, 1); err != nil {
+		return nil, err
+	}
 	items, size := make([]value.Value, steps+1), 0
 	for i := range items {
 		if items[i], err = value.Percent(options.String("format"), start+i*stride); err != nil {

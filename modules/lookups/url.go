@@ -1,9 +1,6 @@
 package lookups
 
 import (
-	"io"
-
-	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/web"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -28,7 +25,7 @@ func readURL(scope plugin.Scope, address string, options *value.Map) ([]value.Va
 		return nil, err
 	}
 	defer response.Close()
-	body, err := io.ReadAll(files.Bounded(response.Body, limit.RenderedBytes))
+	body, err := limit.ReadAll(scope.Context(), response.Body, limit.RenderedBytes)
 	if options.Bool("split_lines") {
 		return splitLines(string(body)), err
 	}

@@ -67,24 +67,26 @@ func Cache(data []byte) bool {
 	return true
 }
 
-// heapInUse includes garbage that has not been collected.
-func heapInUse() int {
-	sample := [1]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample[:])
-	return int(sample[0].Value.Uint64())
+// heap returns the heap in use, garbage included, and what the last collection found alive.
+func heap() (inUse, live int64) {
+	samples := [...]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(samples[:])
+	return int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64())
 }
 
 // liveHeap collects the garbage, and returns what is left.
 func liveHeap() int {
 	runtime.GC()
-	sample := [1]metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample[:])
-	return int(sample[0].Value.Uint64())
+	_, live := heap()
+	return int(live)
 }
 
-// heapIsFull reports that the heap has nearly reached Go's limit. It collects
-// the garbage first, which Go puts off when runs allocate faster than it can.
-func heapIsFull() bool {
-	brim := budget.total / 8 * 7
-	return int64(heapInUse()) > brim && int64(liveHeap()) > brim
+// collectFor collects the garbage if that many more bytes would bring the heap
+// near Go's limit, which Go lets it pass when runs make garbage faster than it can
+// collect. It reports whether the live heap has nearly reached that limit.
+func collectFor(bytes int) (full bool) {
+	sixteenth := budget.total / 16
+	inUse, live := heap()
+	worthwhile := inUse+int64(bytes) > 11*sixteenth && inUse-live > sixteenth
+	return worthwhile && int64(liveHeap()) > 14*sixteenth
 }

@@ -23,6 +23,8 @@ type pool struct {
 	large, small  int
 	queue         []*claim
 	recheck       *time.Timer
+	// crowded says that a run has been preempted since the queue was last short.
+	crowded bool
 }
 
 // A claim is a run's standing in its pool, whose lock guards it. It lasts when the run starts again.
@@ -30,6 +32,8 @@ type claim struct {
 	held int
 	// granted repeats held, for reading without the lock.
 	granted atomic.Int64
+	// inModule is set without the lock.
+	inModule atomic.Bool
 	// cancel ends the run. It is nil for one that cannot start again.
 	cancel context.CancelCauseFunc
 	// queued says that held is part of the pool's large, not of its small.
@@ -38,8 +42,8 @@ type claim struct {
 	// ready is closed when it is granted.
 	wanted int
 	ready  chan struct{}
-	// preempted says that the run is ending, and restarting that it then waits to start again.
-	preempted, restarting bool
+	// preempted says that the run is ending, to start again.
+	preempted bool
 	// floor is what a run that has started again holds until its end.
 	floor   int
 	grownAt time.Time
@@ -56,8 +60,17 @@ func (c *claim) preempt(bytes int) {
 	c.cancel(ErrPreempted)
 }
 
-// growthLease is how long after a grant a run is expected to ask for more.
-const growthLease = 500 * time.Millisecond
+// These say for how long after a grant a run is expected to ask for more: while
+// it is in a module, which may wait for hours, and while it computes.
+const growthLease, computingLease = 500 * time.Millisecond, 30 * time.Second
+
+func (c *claim) mayGrow() bool {
+	lease := computingLease
+	if c.inModule.Load() {
+		lease = growthLease
+	}
+	return c.wanted == 0 && time.Since(c.grownAt) < lease
+}
 
 func (p *pool) resize(size, reserve int) {
 	p.mu.Lock()
@@ -168,7 +181,7 @@ func (p *pool) begin(c *claim, cancel context.CancelCauseFunc) {
 func (p *pool) leave(c *claim, restarting bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	c.wanted, c.preempted, c.restarting = 0, false, restarting
+	c.wanted, c.preempted, p.crowded = 0, false, p.crowded || restarting
 	p.book(c, 0, restarting)
 	p.schedule()
 }
@@ -194,8 +207,8 @@ func (p *pool) leaving() (bytes int) {
 func (p *pool) schedule() {
 	var (
 		elders int // what the runs ahead hold
-		// growing says that a run ahead is at work. Half the pool is left for it,
-		// which spares most preemptions; one that only sits and waits needs no more.
+		// growing says that a run ahead is at work. Half the pool is left for it, or
+		// all once that has proved too little. One that only sits and waits needs no more.
 		growing bool
 		// barred says that a run ahead lacks only what younger ones hold. They get
 		// no more, or it could starve. Behind older ones, it lets them pass.
@@ -212,7 +225,7 @@ func (p *pool) schedule() {
 		case c.wanted == 0:
 		case p.isSmall(c, c.wanted):
 			small = append(small, c)
-		case barred, growing && c.restarting:
+		case barred, growing && p.crowded:
 		case shortage <= 0:
 			p.grant(c, true)
 		case elders+c.wanted <= room:
@@ -222,13 +235,14 @@ func (p *pool) schedule() {
 		}
 		elders += c.held
 		waiting = waiting || c.wanted > 0
-		growing = growing || c.wanted == 0 && time.Since(c.grownAt) < growthLease
+		growing = growing || c.mayGrow()
 	}
 	for _, c := range small { // only now, since they leave the queue
 		if c.wanted > 0 && p.isSmall(c, c.wanted) {
 			p.grant(c, false)
 		}
 	}
+	p.crowded = p.crowded && len(p.queue) > 1
 	if waiting && p.recheck == nil {
 		p.recheck = time.AfterFunc(growthLease/2, p.scheduleAgain)
 	}
@@ -243,7 +257,7 @@ func (p *pool) scheduleAgain() {
 
 func (p *pool) grant(c *claim, queued bool) {
 	p.book(c, c.wanted, queued)
-	c.wanted, c.restarting, c.grownAt = 0, false, time.Now()
+	c.wanted, c.grownAt = 0, time.Now()
 	close(c.ready)
 }
 

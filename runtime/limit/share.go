@@ -19,8 +19,8 @@ type Share struct {
 	pool  *pool
 	claim *claim
 	idle  func() (resume func())
-	// ended is closed when the run has ended. A job that outlives it waits for nothing.
-	ended <-chan struct{}
+	// life ends with the run.
+	life context.Context
 	// used is what the run's values take, and pinned what it holds beside them.
 	// made counts garbage too.
 	used, pinned, made atomic.Int64
@@ -35,7 +35,7 @@ const (
 	// what it may never use, and all the workers together can afford this much.
 	leastGuess = 512 << 10
 	// lookEvery is how much a run makes between two looks at the real heap.
-	lookEvery = 4 << 20
+	lookEvery = 512 << 10
 )
 
 // ErrPreempted is the cause that ends the context of a run which must make room
@@ -61,7 +61,7 @@ func (p *pool) run(ctx context.Context, idle func() (resume func()), run func(co
 			return
 		}
 		p.leave(c, true)
-		waiter := &Share{pool: p, claim: c, idle: idle}
+		waiter := &Share{pool: p, claim: c, idle: idle, life: ctx}
 		if ready := p.request(c, 0, c.floor); ready != nil && !waiter.await(ctx, ready, nil) {
 			return
 		}
@@ -71,7 +71,7 @@ func (p *pool) run(ctx context.Context, idle func() (resume func()), run func(co
 // attempt calls run, and reports whether it was preempted.
 func (s *Share) attempt(ctx context.Context, run func(context.Context)) bool {
 	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, shareKey{}, s))
-	s.ended = ctx.Done()
+	s.life = ctx
 	s.pool.begin(s.claim, cancel)
 	defer func() {
 		cancel(nil)
@@ -88,7 +88,7 @@ func Alone(ctx context.Context) context.Context {
 	if ShareOf(ctx) != nil {
 		return ctx
 	}
-	return context.WithValue(ctx, shareKey{}, &Share{pool: &pool{reserve: math.MaxInt}, claim: &claim{}})
+	return context.WithValue(ctx, shareKey{}, &Share{pool: &pool{reserve: math.MaxInt}, claim: &claim{}, life: context.WithoutCancel(ctx)})
 }
 
 // ShareOf returns the Share of ctx's run, or nil.
@@ -103,13 +103,13 @@ func (s *Share) covers(bytes int) bool {
 	return bytes <= allowance || bytes <= int(s.claim.granted.Load())
 }
 
-func (s *Share) hasEnded() bool {
-	select {
-	case <-s.ended:
-		return true
-	default:
-		return false
+// afterEnd answers a request from work that outlasts its run, such as a job or an
+// always section. That waits for nothing, but a run that is making room may only tidy up.
+func (s *Share) afterEnd(ctx context.Context, bytes int) error {
+	if errors.Is(context.Cause(s.life), ErrPreempted) && !s.covers(bytes-leastGuess) {
+		return ErrPreempted
 	}
+	return context.Cause(ctx)
 }
 
 // Reserve waits until there is room for work that may take that many bytes. The
@@ -119,7 +119,11 @@ func (s *Share) Reserve(ctx context.Context, bytes int) error {
 	if s == nil || bytes < leastGuess {
 		return nil
 	}
-	return s.grow(ctx, s.inUse()+bytes, true)
+	err := s.grow(ctx, s.inUse()+bytes, true)
+	if err == nil {
+		collectFor(bytes)
+	}
+	return err
 }
 
 // HasRoom reports whether Take would return without waiting.
@@ -154,7 +158,7 @@ func (s *Share) count(ctx context.Context, bytes, unmade int) error {
 	}
 	s.used.Add(int64(unmade))
 	made := s.made.Add(int64(bytes))
-	if crossed := made/lookEvery != (made-int64(bytes))/lookEvery; crossed && heapIsFull() {
+	if crossed := made/lookEvery != (made-int64(bytes))/lookEvery; crossed && collectFor(unmade) {
 		return s.makeWay(int(made))
 	}
 	return nil
@@ -172,6 +176,14 @@ func (s *Share) Drop(bytes int) {
 func (s *Share) Pin(bytes int) {
 	if s != nil {
 		s.pinned.Add(int64(bytes))
+	}
+}
+
+// InModule says that the run has entered or left a module. Less room is kept
+// free for a run that may be sitting in a wait.
+func (s *Share) InModule(inside bool) {
+	if s != nil {
+		s.claim.inModule.Store(inside)
 	}
 }
 
@@ -198,8 +210,11 @@ func (s *Share) grow(ctx context.Context, bytes int, wait bool) error {
 	}
 	s.growing.Lock()
 	defer s.growing.Unlock()
-	if s.covers(bytes) || s.hasEnded() {
-		return context.Cause(ctx)
+	if s.life.Err() != nil {
+		return s.afterEnd(ctx, bytes)
+	}
+	if s.covers(bytes) {
+		return nil
 	}
 	holding := s.inUse()
 	if holding <= allowance {
@@ -223,11 +238,10 @@ func (s *Share) grow(ctx context.Context, bytes int, wait bool) error {
 	if s.await(ctx, ready, patience) {
 		return nil
 	}
-	if ctx.Err() != nil || s.hasEnded() {
-		return context.Cause(ctx)
+	if ctx.Err() == nil && s.life.Err() == nil {
+		s.pool.yield(s.claim, bytes, false)
 	}
-	s.pool.yield(s.claim, bytes, false)
-	return ErrPreempted
+	return s.afterEnd(ctx, bytes)
 }
 
 // await reports whether a request was granted. If not, it is withdrawn.
@@ -239,7 +253,7 @@ func (s *Share) await(ctx context.Context, ready <-chan struct{}, patience <-cha
 	case <-ready:
 		return true
 	case <-patience:
-	case <-s.ended:
+	case <-s.life.Done():
 	case <-ctx.Done():
 	}
 	s.pool.withdraw(s.claim)
@@ -266,7 +280,7 @@ func (s *Share) makeWay(made int) error {
 	if made > RunMemory.max {
 		return &Error{Limit: RunMemory}
 	}
-	if !s.hasEnded() && s.pool.yield(s.claim, made, true) {
+	if s.life.Err() == nil && s.pool.yield(s.claim, made, true) {
 		return ErrPreempted
 	}
 	return nil

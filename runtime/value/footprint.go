@@ -24,6 +24,16 @@ const (
 	indexSize     = 40 // a key in a long map's index
 )
 
+// marksSize returns the size of the marks that t shares with no other text.
+func (t Text) marksSize() int {
+	const marksSize, partSize = 64, 16
+	switch t.marks {
+	case nil, unsafeOutside, unsafePublic, dataPublic:
+		return 0
+	}
+	return marksSize + partSize*(len(t.marks.authored)+len(t.marks.origins))
+}
+
 // worthSharing is the least size for which a part is looked for twice.
 const worthSharing = 2 << 10
 
@@ -57,6 +67,7 @@ func (f *footprint) add(v Value, depth int) {
 		f.addText(v)
 	case Text:
 		f.addText(v.s)
+		f.bytes += v.marksSize()
 	case Bytes:
 		f.addText(string(v))
 	case *List:

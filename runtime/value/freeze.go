@@ -117,7 +117,7 @@ func (s *surveyor) survey(v Value, depth int) (Traits, int) {
 		}
 		return HasAuthored, 0
 	case Text:
-		s.size += len(v.s)
+		s.size += len(v.s) + v.marksSize()
 		return v.traits(), 0
 	case nil, bool, int, float64:
 		return 0, 0

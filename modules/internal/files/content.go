@@ -63,13 +63,16 @@ func (c Content) CopyTo(ctx context.Context, w io.Writer) error {
 }
 
 // Read returns the whole content, which must fit in one value.
-func (c Content) Read() (string, error) {
+func (c Content) Read() (string, error) { return c.Load(context.Background()) }
+
+// Load is Read for content that the run of ctx goes on holding. It waits for the memory.
+func (c Content) Load(ctx context.Context) (string, error) {
 	r, err := c()
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = r.Close() }()
-	data, err := io.ReadAll(Bounded(r, limit.RenderedBytes))
+	data, err := limit.ReadAll(ctx, r, limit.RenderedBytes)
 	return string(data), err
 }
 

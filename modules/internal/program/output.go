@@ -62,14 +62,29 @@ func finish(outputs ...*output) {
 
 // A capture keeps one stream of output, and stops the program at the limit.
 type capture struct {
+	ctx  context.Context
 	kept bytes.Buffer
 	stop context.CancelCauseFunc
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	if err := limit.ProgramOutput.Check(c.kept.Len() + len(p)); err != nil {
+	if err := c.makeRoom(len(p)); err != nil {
 		c.stop(err)
 		return 0, err
 	}
 	return c.kept.Write(p)
+}
+
+// makeRoom counts long output in the run's share of memory. Short output is counted
+// only with the task's result, so that an ordinary program is never held up or stopped.
+func (c *capture) makeRoom(bytes int) error {
+	const short, copies = 256 << 10, 3
+	if err := limit.ProgramOutput.Check(c.kept.Len() + bytes); err != nil || c.kept.Len()+bytes <= short {
+		return err
+	}
+	// The runs that hold the memory may be waiting for this program's place. With
+	// a deadline, this run gives way to them before long.
+	ctx, cancel := context.WithTimeout(c.ctx, 5*time.Minute)
+	defer cancel()
+	return limit.ShareOf(ctx).Take(ctx, copies*bytes)
 }

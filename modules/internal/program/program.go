@@ -83,7 +83,7 @@ func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &capture{stop: stop}, &capture{stop: stop}
+	stdout, stderr := &capture{ctx: ctx, stop: stop}, &capture{ctx: ctx, stop: stop}
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Args, cmd.Dir, cmd.Env = command.Argv, command.Dir, env
 	cmd.Stdin = command.Stdin

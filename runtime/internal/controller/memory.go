@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -12,18 +13,38 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
-// followContainerMemory makes the garbage collector work harder before the
-// container's limit is reached. A limit that is set already, as by GOMEMLIMIT,
-// stays. It returns the limit that it set, or 0.
+// followContainerMemory fits Go's memory limit, and with it the budget of the
+// runs, to the container's. A limit that is set already, as by GOMEMLIMIT, stays,
+// unless ulimit -d leaves no room for it. It returns the limit that it set, or 0.
 func followContainerMemory(root fs.FS) int64 {
-	container := containerMemory(root)
-	if container == 0 || os.Getenv("GOMEMLIMIT") != "" || debug.SetMemoryLimit(-1) != math.MaxInt64 {
+	// The rest is for the binary, for threads, and for programs that tasks start.
+	share := func(bytes int64) int64 { return bytes / 10 * 8 }
+	given := debug.SetMemoryLimit(-1)
+	memory := given
+	if container := containerMemory(root); container > 0 && given == math.MaxInt64 && os.Getenv("GOMEMLIMIT") == "" {
+		memory = share(container)
+	}
+	if room := roomForData(root); room > 0 {
+		memory = min(memory, share(room))
+	}
+	if memory == given {
 		return 0
 	}
-	share := container / 10 * 8 // the rest is for the binary, and for programs that tasks start
-	debug.SetMemoryLimit(share)
+	debug.SetMemoryLimit(memory)
 	limit.FitMemory()
-	return share
+	return memory
+}
+
+// roomForData returns how much more memory ulimit -d lets the process map, or 0
+// if there is no such limit.
+func roomForData(root fs.FS) int64 {
+	number := func(file, label string) (n int64) {
+		text, _ := fs.ReadFile(root, file) // only Linux has them
+		_, rest, _ := strings.Cut(string(text), label)
+		_, _ = fmt.Sscan(rest, &n) // "unlimited" leaves 0
+		return n
+	}
+	return max(number("proc/self/limits", "Max data size")-number("proc/self/status", "VmData:")<<10, 0)
 }
 
 // containerMemory returns the lowest memory limit of this process's control

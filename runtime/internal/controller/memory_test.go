@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"testing"
 	"testing/fstest"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 func TestContainerMemory(t *testing.T) {
@@ -46,6 +48,23 @@ func TestGoMemoryLimitFollowsTheContainerUnlessSet(t *testing.T) {
 		followContainerMemory(root)
 		if got := debug.SetMemoryLimit(-1); got != test.want {
 			t.Errorf("with GOMEMLIMIT=%s: got %d, want %d", test.variable, got, test.want)
+		}
+	}
+}
+
+func TestGoMemoryLimitYieldsToUlimit(t *testing.T) {
+	defer limit.FitMemory()
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(900_000_000))
+	for _, test := range []struct {
+		ulimit string
+		want   int64
+	}{{"unlimited", 900_000_000}, {"9001024000", 900_000_000}, {"501024000", 400_000_000}} {
+		followContainerMemory(fstest.MapFS{
+			"proc/self/limits": {Data: []byte("Max data size             " + test.ulimit + "            unlimited            bytes\n")},
+			"proc/self/status": {Data: []byte("VmData:\t    1000 kB\n")},
+		})
+		if got := debug.SetMemoryLimit(-1); got != test.want {
+			t.Errorf("with the data size %s: got %d, want %d", test.ulimit, got, test.want)
 		}
 	}
 }

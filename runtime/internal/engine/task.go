@@ -202,6 +202,7 @@ func (v *invocation) attempt() *result {
 	var data *value.Map
 	var err error
 	tally := v.memory.Tally()
+	v.memory.InModule(true)
 	switch call.Args, err = v.module.Bind(v.args, v.Host); {
 	case err != nil:
 		err = &bindError{err}
@@ -214,6 +215,7 @@ func (v *invocation) attempt() *result {
 	default:
 		data, err = callModule(ctx, v.module, &call)
 	}
+	v.memory.InModule(false)
 	if err != nil && ctx.Err() != nil {
 		return failure(context.Cause(ctx))
 	}

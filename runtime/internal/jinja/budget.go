@@ -89,6 +89,9 @@ func (b *Budget) Made(v value.Value) error {
 		return cmp.Or(limit.RenderedBytes.Check(len(text)), b.take(len(text)))
 	}
 	bytes, err := value.Weigh(v)
+	if _, isRange := v.(*integerRange); isRange { // its numbers are not made yet
+		return b.spend(bytes / bytesPerStep)
+	}
 	return cmp.Or(err, b.take(bytes))
 }
 

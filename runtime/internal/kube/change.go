@@ -78,8 +78,10 @@ func (c Change) Revised() bool {
 
 // isComparable reports whether the object is known whole, before and after.
 func (c Change) isComparable() bool {
-	return c.Type == Modified && c.before.JSON != nil && !cache.IsOutline(c.before.JSON)
+	return c.Type == Modified && isWhole(c.before.JSON)
 }
+
+func isWhole(held []byte) bool { return held != nil && !cache.IsOutline(held) }
 
 // Drift describes the change.
 func (c Change) Drift() Drift {

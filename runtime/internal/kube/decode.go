@@ -95,9 +95,9 @@ func parseChanges(ctx context.Context, a abridgement, earlier decoded) (*value.M
 		})
 		a.cost = rawjson.Measure(a.text).Bytes
 	}
-	// The room for two more is for the parser, and then for the copies that its reader makes.
+	// The rest of the room is for the parser, and then for the copies that its reader makes.
 	share := limit.ShareOf(ctx)
-	if err := share.Reserve(ctx, 3*a.cost); err != nil {
+	if err := share.Reserve(ctx, 4*a.cost+len(a.text)); err != nil {
 		return nil, err
 	}
 	if err := share.Take(ctx, a.cost); err != nil {

@@ -86,7 +86,7 @@ func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) En
 		next.Child = r.owner.Owns(ownersOf(state)) || before != nil && r.owner.Owns(ownersOf(cache.Inspect(before)))
 		next.Watched = r.client.isWatched(ref)
 	}
-	if action == Updated && before != nil {
+	if action == Updated && isWhole(before) {
 		next.Fields = compare(before, after).fields()
 	}
 	if r.task != nil {

@@ -58,7 +58,7 @@ func (r *render) Join(out *jinja.Output) (value.Value, error) {
 	text, err := out.Text()
 	s := value.Str(text)
 	if strings.HasPrefix(s, "{") || strings.HasPrefix(s, "[") || s == "True" || s == "False" {
-		if err := r.scope.budget.ExpectPieces(s, 2*jinja.PieceSize); err != nil {
+		if err := r.scope.budget.ExpectPieces(s, jinja.PieceSize); err != nil {
 			return nil, err
 		}
 		if v, ok := jinja.ParseLiteral(s, jsonConstants); ok {

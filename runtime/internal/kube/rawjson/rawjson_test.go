@@ -73,3 +73,14 @@ func TestTruncatedStreamIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestMeasureAndReplaceAtIgnoreBracketsInStrings(t *testing.T) {
+	const text = `{"a": ["[[\"[", {"b": [1, {}]}], "c": {"d": "}"}}`
+	if got := rawjson.Measure([]byte(text)).Depth; got != 5 {
+		t.Errorf("got the depth %d, want 5", got)
+	}
+	got := rawjson.ReplaceAt([]byte(text), 2, func([]byte) []byte { return []byte("0") })
+	if want := `{"a": ["[[\"[", 0], "c": {"d": "}"}}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

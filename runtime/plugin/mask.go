@@ -48,6 +48,8 @@ func (s *Secrets) hide(leaf value.Value) value.Value {
 	text := leaf
 	switch leaf.(type) {
 	case string, value.Text:
+	case value.Mapping: // printing it would evaluate variables, which may need s
+		return leaf
 	case value.Bytes, value.Holder:
 		text = value.Printed(leaf)
 	default:

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -105,20 +106,30 @@ func (s *Secrets) AddNumbers(result, input value.Value) {
 	if !ok || value.OriginOf(text) != value.Secret || !canWalk(result) {
 		return
 	}
+	words := sync.OnceValue(func() map[string]bool { return secretWords(text) })
 	eachLeaf(result, "", func(leaf value.Value, _ string) {
-		const fewestDigits = 3 // smaller ones are in every message
-		digits, ok := spellNumber(leaf)
-		if !ok || len(digits) < fewestDigits {
-			return
-		}
-		for piece, origin := range text.Origins() {
-			if origin == value.Secret && strings.Contains(piece, digits) {
-				s := s.lock()
-				s.numbers.add(digits)
-				s.mu.Unlock()
-			}
+		const fewestDigits = 3 // smaller numbers are in every message
+		if digits, _ := spellNumber(leaf); len(digits) >= fewestDigits && words()[digits] {
+			s := s.lock()
+			defer s.mu.Unlock()
+			s.numbers.add(digits)
 		}
 	})
+}
+
+// secretWords returns the words in the secret parts of text, spelled as they would be as numbers.
+func secretWords(text value.Text) map[string]bool {
+	words := map[string]bool{}
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' }
+	for piece, origin := range text.Origins() {
+		if origin != value.Secret {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(piece, isBreak) {
+			words[strings.TrimLeft(word, "0")] = true
+		}
+	}
+	return words
 }
 
 func spellNumber(v value.Value) (digits string, isNumber bool) {

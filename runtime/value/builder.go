@@ -85,6 +85,13 @@ func (b *TextBuilder) Write(v Value) {
 // writeRange adds the bytes of t from start to end.
 func (b *TextBuilder) writeRange(t Text, start, end int) {
 	b.unsafe = b.unsafe || t.IsUnsafe()
+	if marks := t.read(); marks.authored == nil && marks.origins == nil {
+		if part := t.s[start:end]; part != "" {
+			b.noteOrigin(b.buf.Len(), part, marks.traits.origin())
+			b.addData(part)
+		}
+		return
+	}
 	// within returns the part of piece, which lies at the offset at, that is in the range.
 	within := func(piece string, at int) string {
 		return piece[min(max(start-at, 0), len(piece)):min(max(end-at, 0), len(piece))]

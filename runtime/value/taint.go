@@ -97,7 +97,14 @@ func Derive(result Value, inputs ...Value) Value {
 	case nil, bool, int, float64:
 		return result
 	}
-	traits := traitsOfAll(inputs)
+	return derive(result, inputs, traitsOfAll(inputs))
+}
+
+// derive is Derive for inputs whose traits are known.
+func derive(result Value, inputs []Value, traits Traits) Value {
+	if _, isText := AsString(result); !isText && traits&(HasUnsafe|originTraits) == HasUnsafe|hasOutside {
+		return MarkUnsafe(result) // in one pass, since most results of modules come this way
+	}
 	return deriveOrigin(deriveTaint(result, inputs, traits), inputs, traits)
 }
 

@@ -21,14 +21,15 @@ func Trace(compute func(input Value) (Value, error), result, input Value, others
 		return result
 	}
 	own, theirs := allTraits(input), traitsOfAll(others)
-	inputs := append([]Value{input}, others...)
-	tainted := deriveTaint(result, inputs, own|theirs)
-	if own&(hasSecret|TooDeep) == hasSecret && theirs&hasSecret == 0 && !isWhollySecret(input) {
+	inputs := append(append(make([]Value, 0, 4), input), others...)
+	partlySecret := own&(hasSecret|TooDeep) == hasSecret && !isWhollySecret(input)
+	if partlySecret && theirs&hasSecret == 0 {
 		if again, err := compute(withPlaceholders(input)); err == nil {
-			return align(MarkOrigin(tainted, ((own|theirs)&^hasSecret).origin()), again)
+			rest := ((own | theirs) &^ hasSecret).origin()
+			return align(MarkOrigin(deriveTaint(result, inputs, own|theirs), rest), again)
 		}
 	}
-	return deriveOrigin(tainted, inputs, own|theirs)
+	return derive(result, inputs, own|theirs)
 }
 
 // Printed is Str with v's taint and origins.

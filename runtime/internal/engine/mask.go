@@ -82,7 +82,9 @@ func (t *taskRun) traceOrigins(here *place, res *result, args *value.Map) {
 			res.data.Set("msg", t.quoting(msg.String(), res.err, sources...))
 		}
 	}
-	if t.task.Register != "" || res.failed() || res.facts() != nil {
+	// What set_fact is given has been marked, and may be a list that grows with each pass.
+	bringsFacts := res.facts() != nil && res.module.Facts != plugin.SetFacts
+	if t.task.Register != "" || res.failed() || bringsFacts {
 		t.learnSecrets()
 		for key, v := range res.data.All() {
 			res.data.Set(key, t.Host.Secrets.Mark(v))

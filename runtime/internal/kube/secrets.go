@@ -65,6 +65,9 @@ func (s *Session) withOrigins(kind *plugin.Kind, object *value.Map) *value.Map {
 
 // rewordUpdate keeps the values of live, which may be nil, out of the refusal of write.
 func rewordUpdate(err error, write patch.Write, live *value.Map) error {
+	if plugin.StatusCode(err) == http.StatusConflict { // which is common, and quotes nothing
+		return err
+	}
 	refused := refusal.Write{Sent: write.Body, Live: live}
 	if live != nil && write.IsOnObject() {
 		refused.Wanted, _ = write.Result(live) // without it, no changed field is named

@@ -13,7 +13,7 @@ import (
 
 // A rewording holds what is known of one Write.
 type rewording struct {
-	// sent has each key and value of the request, as text.
+	// sent has each key and value of the request, as text, and the object's name.
 	sent map[string]bool
 	// changed lists the paths of the fields that the write sets anew, and
 	// former the text that it overwrites or removes.
@@ -24,6 +24,7 @@ func newRewording(w Write) *rewording {
 	// The server says the names of types where it could have quoted a value.
 	r := &rewording{sent: map[string]bool{"": true, "string": true, "integer": true, "number": true, "boolean": true, "object": true, "array": true, "null": true}}
 	eachScalar(w.Sent, true, func(text string) { r.sent[text] = true })
+	r.sent[w.Live.String("metadata", "name")], r.sent[w.Live.String("metadata", "namespace")] = true, true
 	if w.Live != nil && w.Wanted != nil {
 		r.compare("", w.Live, w.Wanted)
 	}

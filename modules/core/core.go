@@ -21,6 +21,8 @@ func Register(registry *plugin.Registry) {
 			return nil, &plugin.Permanent{Err: errors.New(call.Args.String("msg"))}
 		},
 	})
+	registry.Modules.Add(amendModule)
+	registry.Modules.Add(warnModule)
 	registry.Tests.Add(&plugin.Test{
 		Name:      "playbook_operator.core.touching",
 		Doc:       "Tells whether ansible_operator_event, its diff or one entry of it changes the field at a path.",

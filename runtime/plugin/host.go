@@ -22,6 +22,8 @@ type Host struct {
 	Connect func(ctx context.Context) (Cluster, error)
 	// Resource is the resource being reconciled, or nil outside an operator.
 	Resource *Ref
+	// Admission is the API server's request that the run answers, or nil outside a webhook.
+	Admission Admission
 	// ProgramEnv returns NAME=value settings for programs that tasks start, such
 	// as a KUBECONFIG through which ownership is applied.
 	ProgramEnv func() ([]string, error)
@@ -47,6 +49,14 @@ type Host struct {
 	Secrets Secrets
 	// Memory is what plugins remember during this run, under keys of their own types.
 	Memory sync.Map
+}
+
+// An Admission is a request to validate, mutate or convert an object. The runtime implements it.
+type Admission interface {
+	// Amend applies a JSON merge patch to the object, and reports whether that changes it.
+	Amend(patch *value.Map) (changed bool, err error)
+	// Warn adds a warning to the answer. It masks the message.
+	Warn(message value.Value)
 }
 
 // An Effect is something that a plugin does outside the process and the cluster.

@@ -47,7 +47,10 @@ type RunOptions struct {
 	// MetricsSecure serves metrics over HTTPS, and MetricsRequireRBAC only to
 	// clients that the cluster allows to get /metrics.
 	MetricsSecure, MetricsRequireRBAC bool
-	// EnableHTTP2 allows HTTP/2 on the metrics server.
+	// WebhookBindAddress is listened on only if a watch has validate, mutate or
+	// convert. WebhookCertDir holds tls.crt and tls.key, which may change at any time.
+	WebhookBindAddress, WebhookCertDir string
+	// EnableHTTP2 allows HTTP/2 on the metrics and webhook servers.
 	EnableHTTP2 bool
 	// ProxyPort is the loopback port through which programs that tasks start
 	// reach the cluster. Zero is any free one.
@@ -74,6 +77,8 @@ func DefaultRunOptions() RunOptions {
 		AnsibleLogEvents:        "tasks",
 		MetricsBindAddress:      ":8443",
 		HealthProbeBindAddress:  ":6789",
+		WebhookBindAddress:      ":9443",
+		WebhookCertDir:          "/tmp/k8s-webhook-server/serving-certs", // where OLM mounts them, whatever TMPDIR is
 		LeaseDuration:           15 * time.Second,
 		RenewDeadline:           10 * time.Second,
 	}
@@ -121,6 +126,7 @@ func (o RunOptions) forController() controller.Options {
 		Listeners: controller.Listeners{
 			Metrics: o.MetricsBindAddress, HealthProbe: o.HealthProbeBindAddress, Pprof: o.PprofBindAddress, ProxyPort: o.ProxyPort,
 			MetricsSecure: o.MetricsSecure, MetricsRequireRBAC: o.MetricsRequireRBAC, HTTP2: o.EnableHTTP2,
+			Webhook: o.WebhookBindAddress, WebhookCertDir: o.WebhookCertDir,
 		},
 	}
 	if o.LeaderElect {
@@ -162,6 +168,12 @@ func (p *Project) jobs(path string, common reconcile.Job) (jobs []reconcile.Job,
 		}
 		if err != nil {
 			return nil, nil, err
+		}
+		job.Answers = map[*watches.Target]*playbook.Playbook{}
+		for _, webhook := range watch.Webhooks() {
+			if job.Answers[webhook], err = load(*webhook); err != nil {
+				return nil, nil, err
+			}
 		}
 		jobs = append(jobs, job)
 	}

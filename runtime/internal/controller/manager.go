@@ -63,7 +63,7 @@ var errShutdown = errors.New("the operator is stopping")
 // Run runs the operator until ctx ends, and then lets runs finish for up to the
 // graceful shutdown timeout. It returns an error if it cannot start, or loses
 // its lease.
-func Run(ctx context.Context, options Options) error {
+func Run(ctx context.Context, options Options) (err error) {
 	if options.GracefulShutdownTimeout < 0 {
 		options.GracefulShutdownTimeout = forever // as controller-runtime takes it
 	}
@@ -75,6 +75,11 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	ctx, stopWebhooks, err := options.startWebhooks(ctx, config, &managing)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopWebhooks()) }()
 	writing := rest.CopyConfig(config)
 	if options.Election != nil {
 		lease, err := newLease(config, *options.Election)
@@ -124,7 +129,7 @@ func (o *operator) manage(ctx context.Context, config *rest.Config, options mana
 	if err != nil {
 		return explain(err)
 	}
-	err = errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("readyz", healthz.Ping))
+	err = addProbes(mgr, healthz.Ping)
 	for _, c := range controllers {
 		err = errors.Join(err, mgr.Add(c))
 	}
@@ -143,6 +148,10 @@ func (o *operator) manage(ctx context.Context, config *rest.Config, options mana
 		return nil
 	}
 	return explain(err)
+}
+
+func addProbes(mgr manager.Manager, ready healthz.Checker) error {
+	return errors.Join(mgr.AddHealthzCheck("healthz", healthz.Ping), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("readyz", ready))
 }
 
 // awaitAbandoned gives cancelled runs a moment to end the programs that they started.
@@ -164,7 +173,7 @@ func (o *operator) awaitAbandoned() {
 func explain(err error) error {
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
-		return fmt.Errorf("%w; choose another with --metrics-bind-address, --health-probe-bind-address or --pprof-bind-address, where 0 turns the listener off", err)
+		return fmt.Errorf("%w; choose another with --metrics-bind-address, --health-probe-bind-address, --webhook-bind-address or --pprof-bind-address, where 0 turns the listener off", err)
 	case err != nil && strings.Contains(err.Error(), leaseLost):
 		return errors.New("this replica could not renew its lease, and has stopped so that another can lead; if this recurs, check that it can reach the API server")
 	}

@@ -39,6 +39,8 @@ type Listeners struct {
 	Metrics, HealthProbe, Pprof              string
 	MetricsSecure, MetricsRequireRBAC, HTTP2 bool
 	ProxyPort                                int
+	// Webhook is used only if a watch has one. WebhookCertDir holds its tls.crt and tls.key.
+	Webhook, WebhookCertDir string
 }
 
 // ParseLogEvents reads the value of --ansible-log-events.

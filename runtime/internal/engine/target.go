@@ -110,7 +110,7 @@ func (t *taskRun) deferGathering(here *place) *result {
 func sideHost(host *plugin.Host) *plugin.Host {
 	side := &plugin.Host{
 		Connect: host.Connect, Resource: host.Resource, ProgramEnv: host.ProgramEnv, Gate: host.Gate, OnWrite: host.OnWrite, NoWait: host.NoWait, Scratch: host.Scratch,
-		Clock: host.Clock, Entropy: host.Entropy, Logger: host.Logger, Settings: host.Settings,
+		Clock: host.Clock, Entropy: host.Entropy, Logger: host.Logger, Settings: host.Settings, Admission: host.Admission,
 	}
 	side.Secrets.Share(&host.Secrets)
 	return side

@@ -70,6 +70,18 @@ func (s *Session) decode(ctx context.Context, ref plugin.Ref, text []byte) (snap
 	return found, nil
 }
 
+// Decode reads an object that has come another way than by the session's requests,
+// as Get would. Abridged tells whether it is whole.
+func (s *Session) Decode(ctx context.Context, ref plugin.Ref, text []byte) (*value.Map, error) {
+	found, err := s.decodeReply(ctx, ref, text)
+	return found.object, err
+}
+
+// Encode returns the JSON of an object, with all that Decode has omitted from it.
+func (s *Session) Encode(ref plugin.Ref, object *value.Map) ([]byte, error) {
+	return s.encode(ref, object)
+}
+
 // decodeReply is decode for JSON that only this run holds, and would hold while it waits.
 func (s *Session) decodeReply(ctx context.Context, ref plugin.Ref, text []byte) (snapshot, error) {
 	share := limit.ShareOf(ctx)

@@ -47,7 +47,7 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 	if err != nil {
 		return nil, err
 	}
-	return other.Session(SessionOptions{Secrets: s.options.Secrets, Idle: s.options.Idle, Wait: s.options.Wait}), nil
+	return other.Session(SessionOptions{Secrets: s.options.Secrets, Idle: s.options.Idle, Wait: s.options.Wait, ReadOnly: s.options.ReadOnly}), nil
 }
 
 // IsOwnCluster reports whether Dial would return this session. It sees through the

@@ -22,6 +22,9 @@ import (
 // Exec implements plugin.Cluster. It uses a WebSocket, or SPDY where the server
 // or the operator's rights do not allow one.
 func (s *Session) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
+	if s.options.ReadOnly {
+		return 0, readOnlyRefusal()
+	}
 	path, err := objectPath(pod, "exec")
 	if err != nil {
 		return 0, err

@@ -49,6 +49,9 @@ func (s *Session) isGranted(path string) bool {
 // forward gives a program's request the ownership, the masking and the effect
 // on the cache that a module's would have.
 func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	if s.options.ReadOnly && !onlyReads(request) {
+		return nil, readOnlyRefusal()
+	}
 	target, ok := proxy.TargetOf(request.URL.Path)
 	streams := request.Header.Get("Upgrade") != "" || request.URL.Query().Has("watch") || target.Subresource == "proxy"
 	if !ok || streams {

@@ -14,6 +14,9 @@ import (
 
 // send completes a writing request and makes it. The reply's body is compact.
 func (s *Session) send(ctx context.Context, ref plugin.Ref, request wire.Request, options plugin.WriteOptions) (reply wire.Reply, err error) {
+	if s.options.ReadOnly && !isReview(ref.Kind.Group) {
+		return reply, readOnlyRefusal()
+	}
 	if request.Method == http.MethodPost && options.Subresource == "" {
 		request.Path, err = wire.Path(plugin.Ref{Kind: ref.Kind, Namespace: ref.Namespace}, "")
 	} else {

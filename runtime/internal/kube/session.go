@@ -35,6 +35,8 @@ type SessionOptions struct {
 	Owner *Owner
 	// InjectOwner marks what the run creates as Owner's.
 	InjectOwner bool
+	// ReadOnly refuses all that could change a cluster, to programs and dialled clusters too.
+	ReadOnly bool
 	// OnObserve is called with each query that the playbook observes, before it is read.
 	OnObserve func(plugin.Query)
 	// OnStale hears when someone other than Owner changes what the run observed,

@@ -34,7 +34,9 @@ type Job struct {
 	*watches.Watch
 	// Main runs while the resource lives, and Cleanup, if any, as its finalizer.
 	Main, Cleanup *playbook.Playbook
-	Engine        *engine.Engine
+	// Answers has the playbook of each of the watch's Webhooks.
+	Answers map[*watches.Target]*playbook.Playbook
+	Engine  *engine.Engine
 	// Play holds what every run starts from: tags, extra vars and verbosity.
 	Play           engine.Options
 	InjectOwnerRef bool

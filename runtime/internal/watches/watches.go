@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -141,6 +142,11 @@ func Parse(name, text string, options Options) (*File, error) {
 
 // String names the watched kind, as "Kind (group/version)".
 func (w *Watch) String() string { return w.Kind + " (" + w.GroupVersion().String() + ")" }
+
+// Webhooks returns those of Convert, Mutate and Validate that the watch has.
+func (w *Watch) Webhooks() []*Target {
+	return slices.DeleteFunc([]*Target{w.Convert, w.Mutate, w.Validate}, func(target *Target) bool { return target == nil })
+}
 
 // Find returns the watch of a kind.
 func (f *File) Find(kind schema.GroupVersionKind) (*Watch, error) {

@@ -14,7 +14,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-const metaName, eventName = "ansible_operator_meta", "ansible_operator_event"
+const metaName, eventName, requestName = "ansible_operator_meta", "ansible_operator_event", "ansible_operator_request"
 
 // runnerFolder is where ansible-operator writes each run's inventory. There is
 // none here, but roles cut the resource's group, version and kind out of its path.
@@ -37,6 +37,9 @@ type Run struct {
 	Event *value.Map
 	// Finalizing adds the finalizer's vars.
 	Finalizing bool
+	// Webhook, unless it is nil, adds its vars, and Request as ansible_operator_request.
+	Webhook *watches.Target
+	Request value.Value
 	// Given are the command line's extra vars, which the resource's beat.
 	Given *value.Map
 }
@@ -76,6 +79,10 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	if run.Finalizing && watch.Finalizer != nil {
 		set.Extra.Update(watch.Finalizer.Vars)
 	}
+	if run.Webhook != nil {
+		set.Extra.Update(run.Webhook.Vars)
+		set.Extra.Set(requestName, run.Request)
+	}
 	value.Freeze(set.Extra)
 	inventory := path.Join(runnerFolder, watch.Group, watch.Version, watch.Kind,
 		object.String("metadata", "namespace"), object.String("metadata", "name"), "inventory")
@@ -86,7 +93,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 // refuses reports whether a field of object's spec may not become the variable name.
 func refuses(watch *watches.Watch, object *value.Map, name string, field value.Value) bool {
 	switch {
-	case name == metaName || name == eventName:
+	case name == metaName, name == eventName, name == requestName:
 		return true
 	case watch.Text == watches.TextIsEvaluated:
 		return false // whoever writes the spec may run code anyway

@@ -23,6 +23,7 @@ func Register(registry *plugin.Registry) {
 	})
 	registry.Modules.Add(amendModule)
 	registry.Modules.Add(warnModule)
+	registry.Modules.Add(notReady)
 	registry.Tests.Add(&plugin.Test{
 		Name:      "playbook_operator.core.touching",
 		Doc:       "Tells whether ansible_operator_event, its diff or one entry of it changes the field at a path.",

@@ -66,7 +66,7 @@ func (t *task) k8s(ctx context.Context) (*value.Map, error) {
 		return nil, err
 	}
 	results := make([]*value.Map, len(definitions))
-	changed := false
+	changed, incomplete := false, false
 	for i, definition := range definitions {
 		result, err := t.manage(ctx, definition)
 		if err != nil {
@@ -76,15 +76,19 @@ func (t *task) k8s(ctx context.Context) (*value.Map, error) {
 			if !t.Args.Bool("continue_on_error") || endsRun(ctx, err) {
 				return result, err
 			}
-			result = unchanged().With(result.With(err.Error(), "msg"), "error")
+			result, incomplete = unchanged().With(result.With(err.Error(), "msg"), "error"), true
 		}
 		results[i] = t.withWarnings(result)
 		changed = changed || result.Bool("changed")
 	}
+	result := value.MapOf("changed", changed, "result", value.MapOf("results", value.NewList(valuesOf(results)...)))
 	if len(results) == 1 {
-		return results[0], nil
+		result = results[0]
 	}
-	return value.MapOf("changed", changed, "result", value.MapOf("results", value.NewList(valuesOf(results)...))), nil
+	if incomplete {
+		result = result.With(true, "_ansible_incomplete")
+	}
+	return result, nil
 }
 
 // endsRun tells the errors that are not about one object.

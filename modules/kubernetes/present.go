@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -59,8 +60,18 @@ func (t *task) present(ctx context.Context, ref plugin.Ref, definition *value.Ma
 	if w.method != "create" {
 		t.reportChange(result, w.before, w.after)
 	}
-	result.Set("result", t.hide(orEmpty(w.after)))
+	result.Set("result", t.observingStatus(ctx, ref.Kind, t.hide(orEmpty(w.after))))
 	return result, failure
+}
+
+// observingStatus returns an object that counts as read once the playbook looks at its status.
+func (t *task) observingStatus(ctx context.Context, kind *plugin.Kind, object *value.Map) *value.Map {
+	query := plugin.Query{Ref: refOf(kind, object), Seen: object.String("metadata", "resourceVersion")}
+	if t.Host().Resource == nil || query.Seen == "" {
+		return object
+	}
+	cluster, ctx := t.cluster, context.WithoutCancel(ctx)
+	return object.Watching("status", sync.OnceFunc(func() { cluster.Observe(ctx, query) }))
 }
 
 // fieldValidation turns the validate argument into the API server's own check.

@@ -68,6 +68,9 @@ func setStatus(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	if host := call.Host(); host.OnStatus != nil && ref.Kind.Group == host.Resource.Kind.Group && ref.String() == host.Resource.String() {
+		host.OnStatus(wanted)
+	}
 	result, err := retryConflicts(ctx, call.Host(), func() (*value.Map, error) {
 		object, err := cluster.Get(ctx, ref)
 		if err != nil {

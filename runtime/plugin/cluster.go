@@ -100,6 +100,8 @@ type Query struct {
 	Ref
 	// Labels and Fields are selectors in Kubernetes' syntax.
 	Labels, Fields string
+	// Seen is for observing one object that the run has had earlier, at this resourceVersion.
+	Seen string
 }
 
 // PatchType is a patch's media type.

@@ -24,6 +24,9 @@ type Host struct {
 	Resource *Ref
 	// Admission is the API server's request that the run answers, or nil outside a webhook.
 	Admission Admission
+	// OnStatus, unless it is nil, is told what a task wants in the status of
+	// Resource, whether or not that takes a write.
+	OnStatus func(wanted *value.Map)
 	// ProgramEnv returns NAME=value settings for programs that tasks start, such
 	// as a KUBECONFIG through which ownership is applied.
 	ProgramEnv func() ([]string, error)

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -61,7 +62,8 @@ type Module struct {
 	// Run does the work. The result is what register sees; changed and failed
 	// default to false. With an error the task fails: its text becomes msg,
 	// beside whatever result is returned with it. The runtime may change the
-	// result map itself, though not the values in it.
+	// result map itself, though not the values in it. A module that went on past an
+	// error sets _ansible_incomplete in it, so that nothing is pruned after the run.
 	Run func(ctx context.Context, call *Call) (*value.Map, error)
 }
 
@@ -95,9 +97,14 @@ type Call struct {
 
 // Requeue is the error with which a module ends the run without failing it, and
 // asks for another one later. No rescue or always section runs.
-type Requeue struct{ After time.Duration }
+type Requeue struct {
+	After time.Duration
+	// Reason and Message say in the status what the run is waiting for. With them,
+	// the operator chooses when to come back. They must be masked.
+	Reason, Message string
+}
 
-func (r *Requeue) Error() string { return "run again after " + r.After.String() }
+func (r *Requeue) Error() string { return cmp.Or(r.Message, "run again after "+r.After.String()) }
 
 // Permanent wraps a failure that trying again cannot mend. If the run ends with
 // it, the resource is left alone until it changes.

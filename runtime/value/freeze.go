@@ -51,6 +51,8 @@ func (s *seal) mustBeOpen() {
 type head struct {
 	count, size, height int
 	traits              Traits
+	// watch is here because few maps have one, and their copies should keep it.
+	watch *keyWatch
 }
 
 const shortestHead = 32

@@ -202,6 +202,19 @@ func (m *Map) Without(path ...string) *Map {
 	return m.With(parent, path[:last]...)
 }
 
+type keyWatch struct {
+	key    string
+	notify func()
+}
+
+// Watching returns a frozen copy of m that calls notify whenever key is looked
+// up in it, even if it is missing. Going through all the entries does not count.
+func (m *Map) Watching(key string, notify func()) *Map {
+	watched := Freeze(m.Clone())
+	watched.head = &head{watch: &keyWatch{key, notify}}
+	return watched
+}
+
 func (m *Map) reindex() {
 	m.index = nil
 	if len(m.entries) <= longestScan {
@@ -239,6 +252,9 @@ func indexKey(key Value) string {
 func (m *Map) findText(name string) int {
 	if m == nil {
 		return -1
+	}
+	if m.head != nil && m.head.watch != nil && m.head.watch.key == name {
+		m.head.watch.notify()
 	}
 	if m.index != nil {
 		if i, ok := m.index[name]; ok {

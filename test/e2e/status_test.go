@@ -115,7 +115,7 @@ func TestReadyStatus(t *testing.T) {
 		expect(t, "the condition's generation", operatortest.Condition(shop, "Ready").Int("observedGeneration"), generation)
 	}
 	a.add("shop", "gate: gate")
-	expectReady("Running", "Ready=False/Running", 1)
+	expectReady("Updating", "Ready=False/Running", 1)
 	a.open("gate")
 	expectReady("Ready", "Ready=True/Successful", 1)
 	a.Patch("App/shop", "spec: {unused: 1}")

@@ -84,10 +84,18 @@ func (a *audit) flaws(shops []*value.Map) (flaws []string) {
 			}
 		}
 	}
+	notes := map[string][]string{}
+	for _, note := range a.List("ServiceAccount") {
+		notes[ownerOf(note)] = append(notes[ownerOf(note)], note.String("metadata", "name"))
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, shop := range shops {
 		name := shop.String("metadata", "name")
+		wanted := "note-" + uidOf(shop) + "-" + strings.ReplaceAll(shop.String("spec", "message"), " ", "-")
+		if found := notes[uidOf(shop)]; !slices.Equal(found, []string{wanted}) {
+			flaws = append(flaws, fmt.Sprintf("%s has the notes %v", name, found))
+		}
 		if flaw := flawOf(shop, func(kind string) *value.Map { return children[kind+"/"+name] }); flaw != "" {
 			flaws = append(flaws, name+": "+flaw)
 		} else if !slices.Contains(a.passwords[uidOf(shop)], passwordOf(children["Secret/"+name])) {

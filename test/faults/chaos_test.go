@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,6 +22,10 @@ var (
 	chaosResources = flag.Int("chaos.resources", 20, "how many resources the chaos run has")
 	chaosRounds    = flag.Int("chaos.rounds", 0, "how many more times the chaos run meets each fault")
 )
+
+// keepNote gives each message a child of its own, so every edit leaves one to prune.
+const keepNote = `
+- k8s: {kind: ServiceAccount, namespace: "{{ shop.namespace }}", name: "note-{{ lookup('vars', '_$NAMESPACE_example_com_shop').metadata.uid }}-{{ message | replace(' ', '-') }}"}`
 
 // A chaos is a mall whose users never rest.
 type chaos struct {
@@ -81,6 +86,8 @@ func TestChaos(t *testing.T) {
 	c := &chaos{mall: newLoneMall(t), random: rand.New(rand.NewPCG(*chaosSeed, 0)), profiles: newProfiles(t)}
 	t.Logf("seed %d, %d resources", *chaosSeed, *chaosResources)
 	c.StartControllers("namespace")
+	c.Write("watches.yaml", strings.Replace(watches, "role: shop", "role: shop, prune: true", 1))
+	c.Write("roles/shop/tasks/main.yml", keepNote+keepShop)
 	c.defineParts()
 	audit := c.startAudit()
 	c.start()

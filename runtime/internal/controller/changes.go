@@ -59,8 +59,10 @@ func (c *kindController) promoteMissedEdits(ctx context.Context) {
 }
 
 var (
-	errGone    = errors.New("the resource is gone")
-	errDeleted = errors.New("the resource is being deleted")
+	errGone      = errors.New("the resource is gone")
+	errDeleted   = errors.New("the resource is being deleted")
+	errSuspended = errors.New("the resource has been suspended")
+	errEdited    = errors.New("the resource has been edited")
 )
 
 func (c *kindController) resourceChanged(change kube.Change) {
@@ -104,34 +106,43 @@ func (c *kindController) resourceChanged(change kube.Change) {
 		known.schedule.Add(reconcile.Update)
 	default:
 		known.schedule.Edited()
-		if run != nil && after.Deleting {
-			run.interrupt(errDeleted, c.operator.GracefulShutdownTimeout)
+		if run != nil {
+			c.interrupt(run, change)
 		}
 	}
 	c.enqueue(name, known)
 }
 
-// childChanged triggers the owners that an object has, or has just lost. The one
+// interrupt ends a run that someone else's change to its resource has overtaken.
+func (c *kindController) interrupt(r *run, change kube.Change) {
+	switch {
+	case change.After().Deleting:
+		r.interrupt(errDeleted, c.operator.GracefulShutdownTimeout)
+	case reconcile.Suspends(change):
+		r.interrupt(errSuspended, forever)
+	case c.reconciler.InterruptWaits && change.EditsSpec():
+		r.interrupt(errEdited, forever)
+	}
+}
+
+// childChanged tells the owners that an object has, or has just lost. The one
 // that made the change has its echo instead.
 func (o *operator) childChanged(change kube.Change) {
 	if change.Type == kube.Added {
 		return
 	}
-	var drift *kube.Drift
 	for _, owner := range o.ownersAmong(change.Owners()) {
-		c := owner.controller
-		if owner.ID == change.Writer || !triggers.WatchesChild(c.reconciler.Watch, c.kind.Namespaced, change.Ref.Kind) {
-			continue
+		c, name := owner.controller, keyOf(owner.Namespace, owner.Name)
+		switch {
+		case owner.ID == change.Writer:
+		case triggers.WatchesChild(c.reconciler.Watch, c.kind.Namespaced, change.Ref.Kind) && !change.OnlyStatus():
+			drift := change.Drift()
+			c.schedule(name, func(s *triggers.Schedule) {
+				s.Changed(reconcile.Dependent, triggers.Change{Object: change.Ref, Writer: change.Writer, Drift: drift})
+			})
+		case c.reconciler.ReadyStatus:
+			c.schedule(name, func(s *triggers.Schedule) { s.Add(reconcile.ChildStatus) })
 		}
-		if drift == nil {
-			if change.OnlyStatus() {
-				return
-			}
-			drift = new(change.Drift())
-		}
-		c.schedule(keyOf(owner.Namespace, owner.Name), func(s *triggers.Schedule) {
-			s.Changed(reconcile.Dependent, triggers.Change{Object: change.Ref, Writer: change.Writer, Drift: *drift})
-		})
 	}
 }
 

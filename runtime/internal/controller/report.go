@@ -18,6 +18,7 @@ import (
 
 // report tells of a result everywhere but in the status, which the run has written.
 func (r *run) report(result *reconcile.Result, verdict triggers.Verdict) {
+	r.reportPruned(result)
 	switch {
 	case result.News && result.Outcome == reconcile.Failed:
 		r.createEvent(corev1.EventTypeWarning, "Failed", result.Message)
@@ -29,6 +30,16 @@ func (r *run) report(result *reconcile.Result, verdict triggers.Verdict) {
 		r.warnOf(loop)
 	}
 	r.log.End(result, cmp.Or(context.Cause(r.ctx), errGone), verdict.RetryIn)
+}
+
+func (r *run) reportPruned(result *reconcile.Result) {
+	for _, child := range result.Pruned {
+		r.log.Info("Child pruned", runlog.Public("object", child.String()))
+		r.createEvent(corev1.EventTypeNormal, "Pruned", "Deleted "+child.String()+", which the playbook no longer wants")
+	}
+	if result.NotPruned != "" {
+		r.log.Info("Nothing is pruned, because the run was not complete", runlog.Public("reason", result.NotPruned))
+	}
 }
 
 func (r *run) warnOf(loop triggers.Loop) {
@@ -63,7 +74,7 @@ func (r *run) createEvent(eventType, reason, message string) {
 	}, metav1.CreateOptions{})
 	lacksRight := apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 	if lacksRight && !c.eventsRefused.Swap(true) {
-		r.log.Info("Failures are not recorded as Events; to have them, grant create on events")
+		r.log.Info("Failures and pruning are not recorded as Events; to have them, grant create on events")
 	} else if err != nil {
 		r.log.Debug("An Event was not recorded", "error", err)
 	}

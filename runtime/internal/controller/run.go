@@ -60,7 +60,9 @@ func (r *run) do() (failed bool) {
 			if result.Record != nil {
 				result.Record.Queries.Close()
 			}
-			result = &reconcile.Result{Outcome: reconcile.Abandoned, Cause: result.Cause, State: r.request.State}
+			r.reportPruned(result)
+			result = &reconcile.Result{Outcome: reconcile.Abandoned, Cause: result.Cause, State: r.request.State.Keeping(result.State)}
+			r.request.State = result.State
 			r.log.End(result, cause, 0)
 		}
 	})
@@ -146,11 +148,13 @@ func (r *run) countWait(change int) {
 func (r *run) interrupt(why error, grace time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.finalizing || r.deadline != nil {
+	if r.finalizing {
 		return
 	}
-	r.interruption, r.deadline = why, time.AfterFunc(grace, func() { r.cancel(why) })
-	if r.waits > 0 {
+	if r.deadline == nil && grace != forever {
+		r.deadline = time.AfterFunc(grace, func() { r.cancel(why) })
+	}
+	if r.interruption = why; r.waits > 0 {
 		r.cancel(why)
 	}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,14 +90,22 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 
 // detachJobs lets the jobs outlive the run, and returns Outcome.Background.
 func (r *run) detachJobs() <-chan struct{} {
-	if len(r.jobs) == 0 {
-		return nil
-	}
 	var ends []chan struct{}
 	for _, j := range r.jobs {
 		j.detach()
-		ends = append(ends, j.done)
+		select {
+		case <-j.done:
+			if j.err != nil {
+				r.outcome.Partial = cmp.Or(r.outcome.Partial, "an async job failed")
+			}
+		default:
+			ends = append(ends, j.done)
+		}
 	}
+	if len(ends) == 0 {
+		return nil
+	}
+	r.outcome.Partial = cmp.Or(r.outcome.Partial, "an async job was still running")
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)

@@ -176,8 +176,11 @@ func (r *run) finish() *Outcome {
 	r.learnSecrets()
 	r.tally.Keep(0)
 	r.writing.leave()
+	r.outcome.Background = r.detachJobs()
 	outcome := r.outcome
-	outcome.Background = r.detachJobs()
+	if r.Check || len(r.Tags)+len(r.SkipTags) > 0 {
+		outcome.Partial = "the run was limited by tags or check mode"
+	}
 	if r.endCleanup != nil {
 		r.endCleanup()
 	}
@@ -221,6 +224,13 @@ func (r *run) emit(event Event) {
 	if r.Observer != nil {
 		event.Position = r.relative(event.Position)
 		r.Observer(r.masked(event))
+	}
+}
+
+// notePartial keeps the first reason why the run is not complete.
+func (t *taskRun) notePartial(what string) {
+	if t.outcome.Partial == "" {
+		t.outcome.Partial = t.relative(t.task.Position).String() + ": " + what
 	}
 }
 

@@ -90,6 +90,9 @@ func (p *playRun) runAlways(steps []*step) flow {
 	if p.cleanup == nil {
 		p.cleanup, p.endCleanup = outlast(ctx, p.CleanupTime)
 	}
+	if p.cleanup.Err() != nil && len(p.outcome.Failures) > 0 {
+		return cancelled // the time is up, and that has been said
+	}
 	p.ctx = p.cleanup
 	defer func() { p.ctx = ctx }()
 	return p.runSteps(steps)
@@ -146,8 +149,10 @@ func (t *taskRun) runMeta() flow {
 		if t.step.role == nil || t.step.handler {
 			return t.stop(t.task.Position, t.name(), errors.New("end_role must be among a role's tasks"))
 		}
+		t.notePartial("the role ended early")
 		return roleEnded
 	default: // with one host, end_host and end_batch are end_play
+		t.notePartial("the play ended early")
 		return playEnded
 	}
 	return proceed

@@ -42,6 +42,7 @@ func (t *taskRun) runIncludes(res *result) flow {
 			return t.stop(t.task.Position, t.name(), cmp.Or(err, t.runaway))
 		}
 		if err != nil {
+			t.notePartial("an include failed")
 			unloaded := failure(err)
 			unloaded.noLog = pass.noLog
 			t.traceOrigins(t.place(t.step), unloaded, pass.include.args)

@@ -20,6 +20,8 @@ type Outcome struct {
 	Failures []*Failure
 	// Requeue is set if a module ended the run to ask for another.
 	Requeue *plugin.Requeue
+	// Partial says why a run that did not fail may have left out work, or is "".
+	Partial string
 	// Background is closed when the async jobs that outlive the run have ended. It
 	// is nil if there are none.
 	Background <-chan struct{}

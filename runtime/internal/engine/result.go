@@ -28,6 +28,8 @@ type result struct {
 	cure string
 	// excused says that Options.Excuse let the task end.
 	excused bool
+	// incomplete says that the module went on past an error of its own.
+	incomplete bool
 	// items are the results of a loop's passes.
 	items []*result
 	label value.Value
@@ -56,7 +58,7 @@ func failure(err error) *result {
 
 // moduleResult completes what a module returned, as Ansible does.
 func moduleResult(module *plugin.Module, data *value.Map, err error) *result {
-	res := &result{module: module, err: err, cacheFacts: data.Bool("_ansible_facts_cacheable")}
+	res := &result{module: module, err: err, cacheFacts: data.Bool("_ansible_facts_cacheable"), incomplete: data.Bool("_ansible_incomplete")}
 	if res.withheld() != nil {
 		return failure(err)
 	}
@@ -129,6 +131,13 @@ func (r *result) status() Status {
 		return Changed
 	}
 	return OK
+}
+
+// fellShort reports a pass that did not do its work, whatever its keywords make of
+// that. A program's exit code is an answer, though, which failed_when may accept.
+func (r *result) fellShort() bool {
+	refused := r.err != nil && r.requeue() == nil && !r.data.Has("rc")
+	return refused || r.failed() || r.tolerated || r.excused || r.incomplete
 }
 
 // raised reports whether the task itself could not be evaluated. That ends its loop.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -44,6 +45,9 @@ func (t *taskRun) settle(res *result) flow {
 		}
 	}
 	t.noteUnknown(res)
+	if status == Failed || slices.ContainsFunc(res.passes(), (*result).fellShort) {
+		t.notePartial("a task failed, or was passed over")
+	}
 	switch {
 	case status == Failed:
 		return t.settleFailure(res)

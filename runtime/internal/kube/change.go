@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
@@ -75,6 +76,17 @@ func (c Change) Revised() bool {
 	generation := c.After().Generation
 	return generation != 0 && generation == c.Before().Generation && !bytes.Equal(rawjson.Dig(c.before.JSON, "spec"), rawjson.Dig(c.after.JSON, "spec"))
 }
+
+// EditsSpec reports whether the change reaches beyond the metadata and the status.
+func (c Change) EditsSpec() bool {
+	if !c.isComparable() {
+		return c.Type == Modified && c.Before().Generation != c.After().Generation
+	}
+	return slices.ContainsFunc(compare(c.before.JSON, c.after.JSON).paths, func(path []string) bool { return path[0] != "metadata" })
+}
+
+// Annotation returns one of the object's annotations after the change.
+func (c Change) Annotation(name string) string { return rawjson.String(c.after.Annotations, name) }
 
 // isComparable reports whether the object is known whole, before and after.
 func (c Change) isComparable() bool {

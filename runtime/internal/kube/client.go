@@ -173,9 +173,9 @@ func (c *Client) report(change Change) {
 	}
 }
 
-// isWatched reports whether a change to an object would be reported.
-func (c *Client) isWatched(ref plugin.Ref) bool {
-	return slices.ContainsFunc(c.storesOf(ref.Kind), func(store *cache.Store) bool { return store.Covers(cache.KeyOf(ref).Namespace) })
+// IsWatched reports whether a change to an object would be reported.
+func (c *Client) IsWatched(ref plugin.Ref) bool {
+	return slices.ContainsFunc(c.storesOf(ref.Kind), func(store *cache.Store) bool { return store.Covers(cache.KeyOf(ref).Namespace) && !store.Refused() })
 }
 
 // start needs mu.

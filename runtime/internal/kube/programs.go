@@ -121,27 +121,33 @@ func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource strin
 	parsed, _ := value.ParseUnsafeJSON(text)
 	s.mask(ref.Kind, parsed)
 	body, ok := parsed.(*value.Map)
-	if !ok || subresource != "" || !s.injects() {
+	if !ok || subresource != "" || !s.options.marksChildren() {
 		return body, nil
 	}
 	var amended value.Value
+	dryRun := request.URL.Query().Has("dryRun")
 	if mediaType != plugin.ApplyPatch {
 		mediaType = patch.Replace
 	}
 	switch {
 	case request.Method == http.MethodPost:
-		amended = s.markNew(ref, body)
+		ref.Name = body.String("metadata", "name")
+		amended, err = s.options.mark(request.Context(), ref, body, dryRun)
 	case request.Method == http.MethodPut, request.Method == http.MethodPatch && mediaType == plugin.ApplyPatch:
-		live, err := s.read(request.Context(), ref)
+		var live snapshot
+		live, err = s.read(request.Context(), ref)
 		if plugin.StatusCode(err) == http.StatusForbidden {
 			return body, nil
 		} else if err != nil && !plugin.IsNotFound(err) {
 			return nil, err
 		}
 		manager := cmp.Or(request.URL.Query().Get("fieldManager"), agentOf(request))
-		amended = s.withOwnership(ref, patch.Write{Type: mediaType, Body: body, Manager: manager}, live.object)
+		amended, err = s.options.cover(request.Context(), ref, patch.Write{Type: mediaType, Body: body, Manager: manager}, live.object, dryRun)
 	default:
 		return body, nil
+	}
+	if err != nil {
+		return nil, err
 	}
 	if text, err = s.encode(ref, amended); err == nil {
 		proxy.SetBody(request, string(mediaType), text)

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"strconv"
 	"sync"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
@@ -37,7 +38,16 @@ func (s *Session) Observe(ctx context.Context, query plugin.Query) {
 		return
 	}
 	followed := s.follow(ctx, query)
-	followed.update(func() { followed.observed = true })
+	followed.update(func() {
+		if seen, err := strconv.ParseUint(query.Seen, 10, 64); err == nil && !followed.isFixed() {
+			// The object may have changed between then and the subscription.
+			followed.asOf, followed.dated = max(seen, s.record.lastWrite(query.Ref)), true
+		}
+		followed.observed = true
+	})
+	if query.Seen != "" && followed != nil {
+		followed.notify(cache.Event{Object: cache.Inspect(s.client.lastKnown(query.Ref))})
+	}
 	if store := s.store(ctx, query.Ref); store == nil || store.Refused() {
 		if _, warned := s.client.warned.LoadOrStore(resourceOf(query.Kind), true); !warned {
 			s.client.log.Warn("watchReads cannot follow this kind; grant the operator list and watch on it", "kind", groupKindOf(query.Kind).String())

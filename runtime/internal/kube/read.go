@@ -29,9 +29,7 @@ func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 	followed.beginRead()
 	found, err := s.read(ctx, ref)
 	followed.endRead(cache.Inspect(found.json).Version)
-	if err == nil || plugin.IsNotFound(err) {
-		s.record.note(ref, Read, nil, found.json)
-	}
+	s.record.note(ref, Read, nil, found.json)
 	return found.object, err
 }
 
@@ -130,7 +128,22 @@ func (s *Session) List(ctx context.Context, query plugin.Query) ([]*value.Map, e
 	followed.beginRead()
 	objects, version, err := s.list(ctx, query, followed.subscription())
 	followed.endRead(version)
+	for _, object := range objects {
+		if query.Name != "" { // with a selector or across namespaces, it is still a read by name
+			s.record.note(plugin.Ref{Kind: query.Kind, Namespace: object.String("metadata", "namespace"), Name: query.Name}, Read, nil, nil)
+		}
+	}
 	return objects, err
+}
+
+// Names asks the server which objects match a query, and decodes none of them.
+func (s *Session) Names(ctx context.Context, query plugin.Query) (names []plugin.Ref, err error) {
+	found, _, err := s.fetchList(ctx, query)
+	for _, o := range found {
+		names = append(names, refTo(query.Kind, o.Key))
+		limit.ShareOf(ctx).Drop(len(o.JSON))
+	}
+	return names, err
 }
 
 func namesOne(query plugin.Query) bool {

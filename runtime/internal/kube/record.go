@@ -29,15 +29,21 @@ type Entry struct {
 	// Task is the last one that did Action.
 	Task string
 	// UID and Version are those of the last state that the run saw. They are zero
-	// for an object that was missing.
+	// for an object that it never found, or has deleted.
 	UID     string
 	Version uint64
 	// Fields are those that the run changed, outside the status.
 	Fields []string
-	// Child says that the object bears the ownership mark of the run's resource.
-	Child bool
+	// Child says that the object bears the ownership mark of the run's resource, and
+	// Signed that it bears its signature.
+	Child, Signed bool
+	// Gone says that the run's last write of the object deleted it.
+	Gone bool
 	// Watched says that the client reports changes to the object.
 	Watched bool
+
+	// written is the version that the run's last change gave the object.
+	written uint64
 }
 
 // An Action is what a run did to an object. Of several, the greatest stands for all.
@@ -51,7 +57,7 @@ const (
 	Unchanged
 	Created
 	Updated
-	// Deleted holds even if the run made the object again, which its UID then shows.
+	// Deleted holds even if the run made the object again.
 	Deleted
 )
 
@@ -81,10 +87,11 @@ func (r *recorder) note(ref plugin.Ref, action Action, before, after []byte) {
 
 func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) Entry {
 	state := cache.Inspect(after)
-	next := Entry{Ref: ref, Action: action, UID: state.UID(), Version: state.Version}
+	next := Entry{Ref: ref, Action: action, Gone: action == Deleted, UID: state.UID(), Version: state.Version}
 	if r.owner != nil {
 		next.Child = r.owner.Owns(ownersOf(state)) || before != nil && r.owner.Owns(ownersOf(cache.Inspect(before)))
-		next.Watched = r.client.isWatched(ref)
+		next.Watched = r.client.IsWatched(ref)
+		next.Signed = r.owner.SignedJSON(ref, state.Labels, state.Annotations)
 	}
 	if action == Updated && isWhole(before) {
 		next.Fields = compare(before, after).fields()
@@ -125,6 +132,9 @@ func (r *recorder) add(next Entry) {
 	if r.ended {
 		return
 	}
+	if next.Action >= Created {
+		next.written = next.Version
+	}
 	at, known := r.index[idOf(next.Ref)]
 	if !known {
 		if r.index == nil {
@@ -135,12 +145,28 @@ func (r *recorder) add(next Entry) {
 		return
 	}
 	earlier := r.record.Entries[at]
+	if next.Action == Read {
+		next.Gone = earlier.Gone
+	}
+	if next.Action == Read && next.UID == "" { // it may not have seen the object, and must not undo what is known
+		next.UID, next.Version, next.Signed = earlier.UID, earlier.Version, earlier.Signed
+	}
 	if next.Action < earlier.Action {
 		next.Action, next.Task = earlier.Action, earlier.Task
 	}
-	next.Child = next.Child || earlier.Child
+	next.Child, next.written = next.Child || earlier.Child, max(next.written, earlier.written)
 	next.Fields = slices.Compact(slices.Sorted(slices.Values(append(next.Fields, earlier.Fields...))))
 	r.record.Entries[at] = next
+}
+
+// lastWrite returns the version that the run last gave an object, or 0.
+func (r *recorder) lastWrite(ref plugin.Ref) uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if at, known := r.index[idOf(ref)]; known {
+		return r.record.Entries[at].written
+	}
+	return 0
 }
 
 func (r *recorder) noteMissing(name KindName) {

@@ -37,6 +37,9 @@ type SessionOptions struct {
 	InjectOwner bool
 	// ReadOnly refuses all that could change a cluster, to programs and dialled clusters too.
 	ReadOnly bool
+	// BeforeCreate is called before each child is created, and may forbid that. With
+	// it, children bear Owner's signature. The name is empty if the server is to choose it.
+	BeforeCreate func(ctx context.Context, child plugin.Ref) error
 	// OnObserve is called with each query that the playbook observes, before it is read.
 	OnObserve func(plugin.Query)
 	// OnStale hears when someone other than Owner changes what the run observed,

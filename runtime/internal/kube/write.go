@@ -34,16 +34,15 @@ func (s *Session) Create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	if s.options.Owner != nil || len(s.client.storesOf(ref.Kind)) > 0 {
 		s.store(ctx, ref) // a child is followed from its birth
 	}
-	object = s.markNew(ref, object)
 	ref.Name = object.String("metadata", "name")
 	prefix := object.String("metadata", "generateName")
 	if ref.Name != "" || prefix == "" || !discovery.Stored(ref.Kind) {
-		return s.create(ctx, ref, object, options)
+		return s.createChild(ctx, ref, object, options)
 	}
 	// The name is chosen here, so that a lost reply cannot lead to two objects.
 	for attempt := 1; ; attempt++ {
 		ref.Name = prefix[:min(len(prefix), longestNamePrefix)] + s.nameSuffix()
-		created, err := s.create(ctx, ref, object.With(ref.Name, "metadata", "name"), options)
+		created, err := s.createChild(ctx, ref, object.With(ref.Name, "metadata", "name"), options)
 		if plugin.StatusCode(err) != http.StatusConflict || attempt == nameAttempts {
 			return created, err
 		}
@@ -57,6 +56,14 @@ func (s *Session) nameSuffix() string {
 		suffix[i] = nameAlphabet[int(b)%len(nameAlphabet)]
 	}
 	return string(suffix)
+}
+
+func (s *Session) createChild(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
+	object, err := s.options.mark(ctx, ref, object, options.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	return s.create(ctx, ref, object, options)
 }
 
 func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
@@ -82,22 +89,6 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	return created.object, err
 }
 
-func (s *Session) injects() bool { return s.options.InjectOwner && s.options.Owner != nil }
-
-func (s *Session) markNew(ref plugin.Ref, object *value.Map) *value.Map {
-	if !s.injects() {
-		return object
-	}
-	return s.options.Owner.Mark(ref, object)
-}
-
-func (s *Session) withOwnership(ref plugin.Ref, write patch.Write, live *value.Map) value.Value {
-	if !s.injects() {
-		return write.Body
-	}
-	return s.options.Owner.Cover(ref, write, live)
-}
-
 // Replace implements plugin.Cluster.
 func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
 	return s.Patch(ctx, ref, patch.Replace, object, options)
@@ -107,10 +98,11 @@ func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map
 func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
 	s.mask(ref.Kind, body)
+	s.record.note(ref, Read, nil, nil) // it is wanted even if the write is a dry run, or fails
 	for attempt := 1; ; attempt++ {
 		write, live, err := s.prepare(ctx, ref, patch.Write{
 			Kind: ref.Kind, Type: kind, Body: body, Subresource: options.Subresource, Manager: options.FieldManager,
-		})
+		}, options.DryRun)
 		if err != nil {
 			return nil, err
 		}
@@ -133,7 +125,7 @@ func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchTy
 const pinnedAttempts = 8
 
 // prepare returns write with its ownership, and the state to judge it against.
-func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write) (patch.Write, snapshot, error) {
+func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write, dryRun bool) (patch.Write, snapshot, error) {
 	live, err := s.current(ctx, ref)
 	// Without the right to read, a write may still be allowed.
 	unreadable := plugin.StatusCode(err) == http.StatusForbidden || plugin.StatusCode(err) == http.StatusMethodNotAllowed
@@ -141,7 +133,9 @@ func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write
 		return write, live, err
 	}
 	if !unreadable {
-		write.Body = s.withOwnership(ref, write, live.object)
+		if write.Body, err = s.options.cover(ctx, ref, write, live.object, dryRun); err != nil {
+			return write, live, err
+		}
 	}
 	if refusal, ok := s.client.notStrategic.Load(resourceOf(ref.Kind)); ok && write.Type == plugin.StrategicMergePatch {
 		return write, live, refusal.(error)

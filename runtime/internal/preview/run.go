@@ -46,8 +46,15 @@ func (p *Preview) run(ctx context.Context, plan placement) (err error) {
 		Force:    true,
 	}, p.environment(ctx))
 	p.setTask(engine.Event{})
-	if result.Outcome == reconcile.Requeued {
+	switch {
+	case result.Outcome == reconcile.Requeued:
 		p.note("the run ended early, and asked for another in %s", result.After)
+	case result.Outcome == reconcile.Waiting:
+		p.note("the run ended early, as waiting: %s", result.Message)
+	case result.Outcome == reconcile.Skipped && result.Err == nil:
+		p.note("%s is suspended or being deleted, so it was not run", plan.Resource)
+	case result.NotPruned != "":
+		p.note("nothing was pruned, because the run was not complete: %s", result.NotPruned)
 	}
 	problems := []error{result.Err}
 	for _, failure := range result.Failures {
@@ -70,11 +77,12 @@ func (p *Preview) environment(ctx context.Context) reconcile.Environment {
 	}
 	p.keep(&host.Secrets)
 	return reconcile.Environment{
-		Client:   p.client,
-		Host:     host,
-		Cluster:  func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
-		Observer: func(event engine.Event) { p.observe(ctx, event) },
-		Excuse:   p.excuse,
+		Client:      p.client,
+		Host:        host,
+		Cluster:     func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
+		Observer:    func(event engine.Event) { p.observe(ctx, event) },
+		Excuse:      p.excuse,
+		AssumeReady: true,
 	}
 }
 

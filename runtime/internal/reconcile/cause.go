@@ -12,7 +12,10 @@ type Cause uint16
 
 // The causes.
 const (
-	Periodic Cause = 1 << iota
+	// ChildStatus is any change to a child, under readyStatus. By itself it only
+	// brings the status up to date, and no playbook runs.
+	ChildStatus Cause = 1 << iota
+	Periodic
 	// Echo is the last run's own change to a child. To users it is dependent.
 	Echo
 	Retry
@@ -28,7 +31,7 @@ const (
 	Delete
 )
 
-var causeNames = [...]string{"periodic", "dependent", "retry", "read", "dependent", "resume", "update", "create", "delete"}
+var causeNames = [...]string{"status", "periodic", "dependent", "retry", "read", "dependent", "resume", "update", "create", "delete"}
 
 // Sets of causes.
 const (
@@ -37,7 +40,7 @@ const (
 	// Repairs say that someone has changed what the resource depends on.
 	Repairs = Read | Dependent
 	// Routine causes give no reason to think that anyone has changed anything.
-	Routine = Periodic | Echo | Retry | Resume
+	Routine = ChildStatus | Periodic | Echo | Retry | Resume
 )
 
 // Strongest returns the one cause that names a set which is not empty.

@@ -35,6 +35,9 @@ func (r *Reconciler) fingerprint(object *value.Map) string {
 	default:
 		parts.Append(content)
 	}
+	if asked := annotation(object, runNowAnnotation); asked != "" {
+		parts.Append(asked)
+	}
 	return digest(value.Repr(parts))
 }
 

@@ -13,8 +13,8 @@ import (
 // needed corrects the run's cause by what the resource shows, and reports whether
 // the playbook is to run.
 func (r *run) needed(ctx context.Context, force bool) bool {
-	state, cause := &r.result.State, r.event.Cause
-	first := state.fingerprint == ""
+	state, cause := &r.result.State, r.event.Cause&^ChildStatus
+	first, asked := state.fingerprint == "", r.isAskedFor()
 	r.seen, r.tracked = r.fingerprint(r.object), r.compare(r.object, state)
 	switch {
 	case isDeleting(r.object) && state.fingerprint != r.seen:
@@ -25,6 +25,9 @@ func (r *run) needed(ctx context.Context, force bool) bool {
 		cause |= Update // the news of it may be yet to come
 	default:
 		cause &^= Update
+	}
+	if asked {
+		cause, force = cause|Update, true
 	}
 	if cause == 0 {
 		return false
@@ -63,7 +66,7 @@ func (r *run) recall(ctx context.Context, cause *Cause) {
 	if *cause == Resume {
 		state.generation = generationOf(r.object)
 	}
-	if state.permanentFor == r.seen && r.lacksAny(ctx, last.Children) {
+	if state.permanentFor == r.seen && r.lacksAny(ctx, last.ToRepair) {
 		*cause |= Dependent
 	}
 }
@@ -76,7 +79,7 @@ const mostChildrenNamed = 100
 func nameChildren(record *kube.Record) string {
 	var lines []string
 	for _, entry := range record.Entries {
-		if ref := entry.Ref; entry.Child && entry.UID != "" && len(lines) < mostChildrenNamed {
+		if ref := entry.Ref; entry.Child && !entry.Gone && len(lines) < mostChildrenNamed {
 			lines = append(lines, strings.Join([]string{ref.Kind.APIVersion(), ref.Kind.Kind, ref.Namespace, ref.Name}, " "))
 		}
 	}
@@ -85,15 +88,15 @@ func nameChildren(record *kube.Record) string {
 
 // lacksAny reads the children that nameChildren named, which starts their watches.
 func (r *run) lacksAny(ctx context.Context, children string) (lacks bool) {
-	session := r.resource.session
+	cluster := r.resource.cluster
 	for line := range strings.SplitSeq(children, "\n") {
 		parts := strings.SplitN(line, " ", 4)
 		if len(parts) != 4 {
 			continue
 		}
-		kind, err := session.Resolve(ctx, parts[0], parts[1])
+		kind, err := cluster.Resolve(ctx, parts[0], parts[1])
 		if err == nil {
-			_, err = session.Get(ctx, plugin.Ref{Kind: kind, Namespace: parts[2], Name: parts[3]})
+			_, err = cluster.Get(ctx, plugin.Ref{Kind: kind, Namespace: parts[2], Name: parts[3]})
 		}
 		lacks = lacks || err != nil // the run will say what is wrong
 	}
@@ -135,6 +138,5 @@ func (r *Reconciler) MayMatter(before, after kube.Meta) bool {
 	if after.Generation == 0 || after.Generation != before.Generation || after.Deleting != before.Deleting {
 		return true
 	}
-	relabelled, annotated := after.Labels != before.Labels, after.Annotations != before.Annotations
-	return r.TrackChanges && (relabelled || annotated) || r.WatchAnnotationsChanges && annotated
+	return after.Annotations != before.Annotations || r.TrackChanges && after.Labels != before.Labels
 }

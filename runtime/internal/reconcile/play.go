@@ -12,12 +12,11 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-const verbosityAnnotation = "ansible.sdk.operatorframework.io/verbosity"
 
 // HighestVerbosity is Ansible's.
 const HighestVerbosity = 7
@@ -55,11 +54,14 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 			<-outcome.Background
 		}()
 	}
-	r.result.Outcome, r.result.Recap = Succeeded, &outcome.Recap
-	if len(outcome.Failures) > 0 {
+	r.result.Outcome, r.result.Recap, r.partial = Succeeded, &outcome.Recap, outcome.Partial
+	switch requeue := outcome.Requeue; {
+	case len(outcome.Failures) > 0:
 		r.addFailures(r.blameTimeout(outcome.Failures)...)
-	} else if outcome.Requeue != nil {
-		r.result.Outcome, r.result.After = Requeued, outcome.Requeue.After
+	case requeue != nil && requeue.Reason != "":
+		r.result.Outcome, r.waitingFor, r.result.Message = Waiting, requeue.Reason, status.Message(requeue.Message)
+	case requeue != nil:
+		r.result.Outcome, r.result.After = Requeued, requeue.After
 	}
 }
 
@@ -77,6 +79,9 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 		InjectOwner: r.InjectOwnerRef,
 		Blacklist:   r.Blacklist,
 	}
+	if r.Prune && r.event.Cause != Delete {
+		options.BeforeCreate = r.beforeCreate()
+	}
 	if r.WatchReads {
 		options.OnStale = r.env.OnStale
 	}
@@ -88,11 +93,9 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 		}
 	}
 	session := r.env.Client.Session(options)
-	var cluster plugin.Cluster = session
-	if r.env.Cluster != nil {
-		cluster = r.env.Cluster(session)
-	}
+	cluster := r.env.clusterOf(session)
 	host.Resource, host.Connect = &r.resource.Ref, func(context.Context) (plugin.Cluster, error) { return cluster, nil }
+	host.OnStatus = r.claims.note
 	if host.ProgramEnv == nil {
 		host.ProgramEnv = session.ProgramEnv
 	}
@@ -135,7 +138,7 @@ func (r *run) blameTimeout(failures []*engine.Failure) []*engine.Failure {
 
 // verbosity returns the resource's own, or nil.
 func (r *run) verbosity() *int {
-	text := r.object.String("metadata", "annotations", verbosityAnnotation)
+	text := annotation(r.object, verbosityAnnotation)
 	if text == "" {
 		return nil
 	}

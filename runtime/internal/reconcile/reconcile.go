@@ -8,6 +8,10 @@
 //	run.go       the steps of a run
 //	need.go      whether a run is needed, and what its cause is
 //	play.go      the playbook's variables, cluster and timeout
+//	control.go   suspending a resource, and asking for a run
+//	prune.go     deleting the children that a run no longer wants
+//	made.go      knowing which children a resource has made
+//	ready.go     whether the children are ready
 //	report.go    the one writer of the status
 //	stored.go    what a resource remembers between operators
 //	resource.go  how the resource itself is read and written
@@ -47,8 +51,9 @@ type Job struct {
 type Reconciler struct {
 	Job
 	// Served is the watched kind as the cluster serves it.
-	Served *plugin.Kind
-	style  atomic.Pointer[status.Style]
+	Served     *plugin.Kind
+	style      atomic.Pointer[status.Style]
+	usualKinds usualKinds
 }
 
 // New returns a reconciler that knows no schema yet.
@@ -98,6 +103,8 @@ type Environment struct {
 	Observer engine.Observer
 	Brief    bool
 	Excuse   func() bool
+	// AssumeReady takes every child to be ready.
+	AssumeReady bool
 	// CleanupTime is how long always sections may go on after a cancellation or a timeout.
 	CleanupTime time.Duration
 
@@ -109,6 +116,13 @@ type Environment struct {
 	// OnStale hears, under watchReads, of changes to what the run read. It is
 	// called until the Queries of the Result's Record are closed.
 	OnStale func(kube.StaleRead)
+}
+
+func (e *Environment) clusterOf(session *kube.Session) plugin.Cluster {
+	if e.Cluster == nil {
+		return session
+	}
+	return e.Cluster(session)
 }
 
 // A Start describes a run that is about to play.
@@ -129,6 +143,8 @@ const (
 	Succeeded
 	// Requeued says that the playbook ended early, and asked for another run.
 	Requeued
+	// Waiting is Requeued with a Message of what for, and with no time to come back.
+	Waiting
 	Failed
 	// Abandoned says that the run's context ended first. Nothing has been reported.
 	Abandoned
@@ -150,6 +166,12 @@ type Result struct {
 	// is no task's has no position.
 	Failures []*engine.Failure
 	Message  string
+	// Pruned are the children that were deleted. NotPruned says why others that the
+	// run did not use were left, or is "".
+	Pruned    []plugin.Ref
+	NotPruned string
+	// Unwatched says that readiness depends on a child whose changes are not reported.
+	Unwatched bool
 	// News says that the run failed in a new way, or is the first to succeed after a failure.
 	News bool
 	// Err says that the resource could not be read, or its status not written,
@@ -179,4 +201,17 @@ type State struct {
 	permanentFor string
 	// lastHandled is the record of trackChanges.
 	lastHandled string
+	// verbosity is the annotation as the last run saw it.
+	verbosity string
+	suspended bool
+	// awaited is nil unless readiness follows the children, and made is nil without prune.
+	awaited *awaited
+	made    *made
+}
+
+// Keeping returns the state to go on from when a run that began with s does not
+// count. What it saw has not been handled, but what it made is there.
+func (s State) Keeping(abandoned State) State {
+	s.made, s.awaited = abandoned.made, nil
+	return s
 }

@@ -8,12 +8,16 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var phases = map[Outcome]status.Phase{Succeeded: status.Ready, Requeued: status.Running, Failed: status.Failed}
+var reported = map[Outcome]status.Outcome{Succeeded: status.Succeeded, Requeued: status.Running, Waiting: status.Waiting, Failed: status.Failed}
 
 // report writes how the run ended.
 func (r *run) report(ctx context.Context) error {
 	result, state := &r.result, &r.result.State
-	report := status.Report{Phase: phases[result.Outcome], Message: result.Message}
+	report := status.Report{Outcome: reported[result.Outcome], Reason: r.waitingFor, Message: result.Message, Claims: r.claims.get()}
+	if r.ReadyStatus && result.Outcome == Succeeded && r.event.Cause != Delete && !r.env.AssumeReady {
+		state.awaited = awaitedIn(result.Record, report.Claims)
+		report.Children = r.judgeChildren(ctx, state.awaited)
+	}
 	if recap := result.Recap; recap != nil {
 		report.Counts = &status.Counts{OK: recap.OK, Changed: recap.Changed, Skipped: recap.Skipped, Failures: recap.Failed}
 		// Tasks such as command always claim a change, so a routine run must show one.
@@ -22,13 +26,13 @@ func (r *run) report(ctx context.Context) error {
 	if result.Permanent() {
 		report.PermanentFor = r.seen
 		if result.Record != nil {
-			report.Children = nameChildren(result.Record)
+			report.ToRepair = nameChildren(result.Record)
 		}
 	}
 	if r.hasStatusSubresource() && !r.IsBuiltIn() {
 		report.Stored = state.stored()
 	}
-	if result.Outcome != Requeued {
+	if result.Outcome == Succeeded || result.Outcome == Failed {
 		failure := ""
 		if result.Outcome == Failed {
 			failure = digest(result.Message)
@@ -56,7 +60,7 @@ func (r *run) report(ctx context.Context) error {
 func (r *run) reportProgress(ctx context.Context) {
 	r.resource.writing.Lock()
 	defer r.resource.writing.Unlock()
-	if err := unlessGone(r.writeStatus(ctx, status.Report{Phase: status.Running})); err != nil && ctx.Err() == nil {
+	if err := unlessGone(r.writeStatus(ctx, status.Report{Outcome: status.Running, Claims: r.claims.get()})); err != nil && ctx.Err() == nil {
 		r.env.Host.Log().Warn("The status could not say that the run is in progress", "error", err)
 	}
 }
@@ -67,7 +71,7 @@ func (r *run) whileRunning() *value.Map {
 	if !style.Conditions {
 		return r.object
 	}
-	fields, _ := style.Fields(r.object.Map("status"), status.Report{Phase: status.Running, Generation: generationOf(r.object), Time: r.env.Host.Now()})
+	fields, _ := style.Fields(r.object.Map("status"), status.Report{Outcome: status.Running, Generation: generationOf(r.object), Time: r.env.Host.Now()})
 	if conditions, kept := fields.Get("conditions"); kept {
 		return r.object.With(conditions, "status", "conditions")
 	}

@@ -27,6 +27,8 @@ var errGone = errors.New("the resource is gone")
 type resource struct {
 	kube.Owner
 	session *kube.Session
+	// cluster is the session as the environment shows it, which decides what kinds there are.
+	cluster plugin.Cluster
 	// writing keeps our writes apart from the playbook's, while it plays.
 	writing sync.Mutex
 }
@@ -34,6 +36,7 @@ type resource struct {
 func openResource(env Environment, owner kube.Owner) *resource {
 	r := &resource{Owner: owner}
 	r.session = env.Client.Session(kube.SessionOptions{Owner: &r.Owner, Secrets: &env.Host.Secrets})
+	r.cluster = env.clusterOf(r.session)
 	return r
 }
 

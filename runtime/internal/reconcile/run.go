@@ -29,7 +29,10 @@ type run struct {
 	newGeneration bool
 	// tracked is nil without trackChanges.
 	tracked *changes.Comparison
-	result  Result
+	// claims, waitingFor and partial are what the playbook has left to say.
+	claims              claimed
+	waitingFor, partial string
+	result              Result
 }
 
 // Run does one run of a resource, if it proves to be needed.
@@ -44,7 +47,7 @@ func (r *Reconciler) Run(ctx context.Context, request Request, env Environment) 
 		result = run.result
 		result.Cause, result.Err = run.event.Cause, run.masked(result.Err)
 		if result.Outcome == Abandoned {
-			result.State = request.State // what it saw has not been handled
+			result.State = request.State.Keeping(result.State)
 		}
 	}()
 	run.result.Err = unlessGone(run.do(ctx, request.Force))
@@ -61,9 +64,19 @@ func (r *run) do(ctx context.Context, force bool) (err error) {
 	for _, password := range r.style.Load().Schema.Passwords(r.object) {
 		r.env.Host.Secrets.Add(password)
 	}
-	if !r.needed(ctx, force) {
-		return r.store(ctx)
+	if state := &r.result.State; r.Prune && state.made == nil {
+		state.made = r.recallMade()
 	}
+	if isSuspended(r.object) {
+		return r.suspend(ctx)
+	}
+	if childChanged := r.event.Cause&ChildStatus != 0; !r.needed(ctx, force) {
+		if err := r.store(ctx); err != nil || !childChanged {
+			return err
+		}
+		return r.followChildren(ctx)
+	}
+	r.result.State.awaited = nil
 	verbosity := r.verbosity()
 	if r.env.OnStart != nil {
 		r.env.OnStart(Start{Event: r.event, Generation: generationOf(r.object), Verbosity: verbosity})
@@ -107,9 +120,16 @@ func (r *run) converge(ctx context.Context, verbosity *int) error {
 	}
 
 	r.play(ctx, r.Main, verbosity)
+	if r.result.Outcome == Succeeded && r.Prune {
+		if err := r.prune(ctx, r.partial); err != nil {
+			r.fail(err)
+		}
+	}
 	before := r.result.State
 	if r.result.Outcome == Succeeded {
 		r.result.After, r.result.State.lastHandled = period, handled
+	} else if r.result.Outcome == Waiting {
+		r.result.After = period
 	}
 	if err := r.store(ctx); err != nil && ctx.Err() == nil {
 		r.result.State = before

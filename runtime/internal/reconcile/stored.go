@@ -5,12 +5,17 @@ import (
 	"fmt"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/changes"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/inventory"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // What a resource must remember is kept in an annotation. But 'kubectl replace'
 // drops annotations, so there are two copies to restore it from: the State, and a
 // field of the same name in the status, which survives a restart too.
+
+func storedCopies(object *value.Map, name string) []string {
+	return []string{annotation(object, name), object.String("status", name)}
+}
 
 // compare sets a resource beside its last handled state, and notes in state the
 // record that it used. It returns nil without trackChanges.
@@ -19,8 +24,7 @@ func (r *Reconciler) compare(object *value.Map, state *State) *changes.Compariso
 		return nil
 	}
 	schema := r.style.Load().Schema
-	annotated := object.String("metadata", "annotations", changes.Annotation)
-	for _, record := range []string{state.lastHandled, annotated, object.String("status", changes.Annotation)} {
+	for _, record := range append([]string{state.lastHandled}, storedCopies(object, changes.Annotation)...) {
 		if record == "" {
 			continue
 		}
@@ -29,7 +33,7 @@ func (r *Reconciler) compare(object *value.Map, state *State) *changes.Compariso
 			return compared
 		}
 	}
-	return changes.Compare(object, annotated, schema) // which says what is wrong with it
+	return changes.Compare(object, annotation(object, changes.Annotation), schema) // which says what is wrong with it
 }
 
 // stored returns the texts that the resource is to hold, by their annotations.
@@ -38,12 +42,18 @@ func (s State) stored() *value.Map {
 	if s.lastHandled != "" {
 		texts.Set(changes.Annotation, s.lastHandled)
 	}
+	if text := s.made.text(); text != "" {
+		texts.Set(inventory.Annotation, text)
+	}
 	return texts
 }
 
 // withoutStored returns a resource without our bookkeeping.
 func withoutStored(object *value.Map) *value.Map {
-	return object.Without("metadata", "annotations", changes.Annotation).Without("status", changes.Annotation)
+	for _, name := range []string{changes.Annotation, inventory.Annotation} {
+		object = object.Without("metadata", "annotations", name).Without("status", name)
+	}
+	return object
 }
 
 // store writes the annotations, unless the resource has them.
@@ -53,7 +63,7 @@ func (r *run) store(ctx context.Context) error {
 		return nil
 	}
 	if err := unlessGone(r.resource.annotate(ctx, texts)); err != nil {
-		return fmt.Errorf("recording what was handled: %w", err)
+		return fmt.Errorf("annotating the resource: %w", err)
 	}
 	return nil
 }

@@ -107,6 +107,8 @@ func (l *Log) outcome(result *reconcile.Result, retryIn time.Duration) {
 		l.at(slog.LevelInfo, "Run succeeded", attrs)
 	case reconcile.Requeued:
 		l.at(slog.LevelInfo, "Run requeued", attrs)
+	case reconcile.Waiting:
+		l.at(slog.LevelInfo, "Run is waiting", append(attrs, Public("message", result.Message)))
 	default:
 		if first := result.Failures[0]; first.File != "" {
 			attrs = append(attrs, Public("file", first.File), slog.Int("line", first.Line), Public("task", first.Task))

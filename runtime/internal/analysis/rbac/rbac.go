@@ -57,7 +57,7 @@ func (p *planner) watch(watch *watches.Watch) {
 	kind := p.kindIn(watch.Group, watch.Version, watch.Kind)
 	p.grants.add(kind, "", "get", "list", "watch")
 	p.grants.add(p.kindIn("", "v1", "Event"), "", "create")
-	if watch.Finalizer != nil || watch.TrackChanges {
+	if watch.Finalizer != nil || watch.TrackChanges || watch.Prune {
 		p.grants.add(kind, "", "patch")
 	}
 	switch {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -151,11 +152,25 @@ func (s step) allow(kind *plugin.Kind, manifest *value.Map, request string) {
 		return
 	}
 	s.plan.grants.add(kind, subresource, verb)
-	if request == "create" && s.watchesChildren(kind) {
-		s.watch(kind)
+	if request == "create" {
+		s.allowForChild(kind)
 	}
 	if request == "create" || request == "update" || request == "patch" {
 		s.admit(kind, manifest)
+	}
+}
+
+// allowForChild grants what the runtime itself asks of a kind that a task creates.
+func (s step) allowForChild(kind *plugin.Kind) {
+	followsStatus := s.Watch.ReadyStatus && readiness.Applies(kind) && slices.Contains(kind.Verbs, "watch")
+	if followsStatus {
+		s.plan.grants.add(kind, "", "get")
+	}
+	if followsStatus || s.watchesChildren(kind) {
+		s.watch(kind)
+	}
+	if s.Watch.Prune && slices.Contains(kind.Verbs, "delete") {
+		s.plan.grants.add(kind, "", "get", "list", "patch", "delete")
 	}
 }
 

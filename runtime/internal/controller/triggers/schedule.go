@@ -33,6 +33,8 @@ type Schedule struct {
 	overtaken []timer
 	// failures counts a run that failed, and the retries that have failed since.
 	failures int
+	// waits counts the same for runs that ended as waiting.
+	waits int
 
 	echoes *streak
 	fights fights
@@ -135,7 +137,7 @@ func (s *Schedule) Finish(result *reconcile.Result, watch *watches.Watch, namesp
 	if record := result.Record; record != nil {
 		verdict.Loops = s.fights.judge(record)
 		// Whoever else asked for this run, or for the next, may be why it changed something.
-		selfCaused := (started.Cause|result.Cause|s.pending.Cause)&^reconcile.Routine == 0
+		selfCaused := (result.Cause|s.pending.Cause&reconcile.Repairs)&^reconcile.Routine == 0
 		verdict.Loops = append(verdict.Loops, s.echo(changedChildren(record, watch, namespaced), selfCaused)...)
 	}
 
@@ -150,10 +152,21 @@ func (s *Schedule) Finish(result *reconcile.Result, watch *watches.Watch, namesp
 	case result.Outcome == reconcile.Skipped:
 	case result.Outcome == reconcile.Requeued:
 		s.failures, verdict.RetryIn = 0, max(result.After, 0)
+	case result.Outcome == reconcile.Waiting:
+		if s.waits == 0 || started.Cause&reconcile.Retry != 0 {
+			s.waits++
+		}
+		s.failures, verdict.RetryIn = 0, waitBackoff(s.waits, watch.WatchReads, result.After)
 	default:
 		if s.failures = 0; result.After > 0 {
 			s.addIn(result.After, reconcile.Event{Cause: reconcile.Periodic})
 		}
+	}
+	if result.Outcome == reconcile.Succeeded {
+		s.waits = 0
+	}
+	if result.Unwatched {
+		s.addIn(unwatchedPoll, reconcile.Event{Cause: reconcile.ChildStatus})
 	}
 	if verdict.RetryIn > 0 {
 		s.addIn(verdict.RetryIn, reconcile.Event{Cause: reconcile.Retry})
@@ -166,7 +179,7 @@ func Priority(cause reconcile.Cause) int {
 	switch {
 	case cause&reconcile.Edits != 0:
 		return 0
-	case cause&reconcile.Repairs != 0:
+	case cause&(reconcile.Repairs|reconcile.ChildStatus) != 0:
 		return -10
 	case cause&(reconcile.Retry|reconcile.Echo) != 0:
 		return -50

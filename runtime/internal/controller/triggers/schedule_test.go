@@ -230,3 +230,23 @@ func TestWhichChildrenAreWatched(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitingRunsComeBack(t *testing.T) {
+	for watchReads, want := range map[bool]string{false: "[1 2 4 8]", true: "[64 128 256 300]"} {
+		withResource(t, func(r *resource) {
+			r.watch.WatchReads = watchReads
+			waiting := ends(reconcile.Result{Outcome: reconcile.Waiting})
+			r.Add(reconcile.Create)
+			r.run(waiting)
+			var bounds []int
+			for range 4 {
+				wait, bound := r.run(waiting), 1
+				for time.Duration(bound)*time.Second < wait {
+					bound = min(2*bound, 300)
+				}
+				bounds = append(bounds, bound)
+			}
+			r.equal("the waits, before jitter", bounds, want)
+		})
+	}
+}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -72,21 +71,6 @@ func (o *Owner) Mark(child plugin.Ref, object *value.Map) *value.Map {
 		return annotate(object, o.Ref.Namespace+"/"+o.Ref.Name, groupKind.String())
 	}
 	return refer(object, value.MapOf("apiVersion", o.Ref.Kind.APIVersion(), "kind", o.Ref.Kind.Kind, "name", o.Ref.Name, "uid", o.UID))
-}
-
-// Cover returns the body for a write that could create the object at child, or
-// drop its marks. live is nil when there is no object.
-func (o *Owner) Cover(child plugin.Ref, write patch.Write, live *value.Map) value.Value {
-	body, ok := write.Body.(*value.Map)
-	switch {
-	case !ok || write.Subresource != "" || write.Type != patch.Replace && write.Type != plugin.ApplyPatch:
-		return write.Body
-	case live == nil:
-		return o.Mark(child, body)
-	case write.Type == patch.Replace:
-		return o.Keep(live, body)
-	}
-	return o.KeepApplied(live, body, patch.AppliedFields(live, write.Manager, ""))
 }
 
 // Keep returns an object that is about to replace live, with the marks that
@@ -168,6 +152,9 @@ func Read(namespace string, references, annotations []byte) []ID {
 	}
 	return owners
 }
+
+// GroupOf returns the group of an apiVersion.
+func GroupOf(apiVersion string) string { return groupKind(apiVersion, "").Group }
 
 func groupKind(apiVersion, kind string) schema.GroupKind {
 	return schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind()

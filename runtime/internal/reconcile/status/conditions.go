@@ -1,15 +1,18 @@
 package status
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 const (
 	runningMessage   = "Running reconciliation"
 	succeededMessage = "Last reconciliation succeeded"
+	suspendedMessage = "Runs are suspended by the annotation playbook-operator/suspend"
 	completionLayout = "2006-01-02T15:04:05.000000-07:00"
 )
 
@@ -22,6 +25,13 @@ func Condition(status *value.Map, name string) *value.Map {
 	}
 	return nil
 }
+
+// IsSuspended reports whether a status has our Suspended condition.
+func IsSuspended(status *value.Map) bool {
+	return Condition(status, "Suspended").String("reason") == suspendedReason
+}
+
+const suspendedReason = "SuspendAnnotation"
 
 // A gist is a condition without its counts and times.
 type gist struct {
@@ -47,21 +57,31 @@ func (c *conditions) set(name, status, reason, message string) *value.Map {
 		since = old.String("lastTransitionTime")
 	}
 	condition := value.MapOf("type", name, "status", status, "reason", reason, "message", message, "lastTransitionTime", since)
-	c.items = append(slices.DeleteFunc(c.items, func(item value.Value) bool {
-		old, _ := item.(*value.Map)
-		return old.String("type") == name
-	}), condition)
+	c.remove(name)
+	c.items = append(c.items, condition)
 	return condition
 }
 
+func (c *conditions) remove(name string) {
+	c.items = slices.DeleteFunc(c.items, func(item value.Value) bool {
+		old, _ := item.(*value.Map)
+		return old.String("type") == name
+	})
+}
+
+// say sets ansible-operator's conditions.
 func (c *conditions) say(report Report) {
-	switch report.Phase {
-	case Running:
-		if Condition(c.current, "Successful") != nil {
-			c.set("Successful", "False", "Running", runningMessage)
+	switch report.Outcome {
+	case Running, Waiting:
+		reason, message := cmp.Or(report.Reason, "Running"), cmp.Or(report.Message, runningMessage)
+		if report.Outcome == Waiting {
+			c.set("Failure", "False", "", "")
 		}
-		c.set("Running", "True", "Running", runningMessage)
-	case Ready:
+		if Condition(c.current, "Successful") != nil {
+			c.set("Successful", "False", reason, message)
+		}
+		c.set("Running", "True", reason, message)
+	case Succeeded:
 		report.addResult(c.set("Running", "True", "Successful", "Awaiting next reconciliation"))
 		c.set("Successful", "True", "Successful", succeededMessage)
 		c.set("Failure", "False", "", "")
@@ -74,18 +94,48 @@ func (c *conditions) say(report Report) {
 	}
 }
 
-func (c *conditions) sayReady(report Report) {
-	var ready *value.Map
-	switch report.Phase {
-	case Running:
-		ready = c.set("Ready", "False", "Running", runningMessage)
-	case Ready:
-		ready = c.set("Ready", "True", "Successful", succeededMessage)
-	case Failed:
-		ready = c.set("Ready", "False", "Failed", report.Message)
-		report.addPermanence(ready)
+// The phases are words that the OpenShift console has icons for.
+const (
+	phaseUpdating  = "Updating"
+	phaseReady     = "Ready"
+	phaseFailed    = "Failed"
+	phaseSuspended = "Suspended"
+)
+
+// sayReady sets the Ready condition, unless the playbook has, and returns the phase that goes with it.
+func (c *conditions) sayReady(report Report) (phase string) {
+	var reason, message string
+	switch {
+	case report.Outcome == Failed:
+		phase, reason, message = phaseFailed, "Failed", report.Message
+	case report.Outcome != Succeeded:
+		phase, reason, message = phaseUpdating, cmp.Or(report.Reason, "Running"), cmp.Or(report.Message, runningMessage)
+	case report.Children.State == readiness.Failed:
+		phase, reason, message = phaseFailed, "ChildFailed", report.Children.Message
+	case report.Children.State == readiness.Awaited:
+		phase, reason, message = phaseUpdating, "ChildNotReady", report.Children.Message
+	default:
+		phase, reason, message = phaseReady, "Successful", succeededMessage
 	}
+	if own := Condition(c.current, "Ready"); report.Claims.Ready && own != nil {
+		switch {
+		case report.Outcome != Succeeded:
+			return phase
+		case own.String("status") == "True":
+			return phaseReady
+		case phase == phaseReady:
+			return phaseUpdating
+		}
+		return phase
+	}
+	status := "False"
+	if phase == phaseReady {
+		status = "True"
+	}
+	ready := c.set("Ready", status, reason, message)
+	report.addPermanence(ready)
 	ready.Set("observedGeneration", report.Generation)
+	return phase
 }
 
 func (r Report) addResult(condition *value.Map) {
@@ -100,7 +150,7 @@ func (r Report) addPermanence(condition *value.Map) {
 	if r.PermanentFor != "" {
 		condition.Set("permanentFor", r.PermanentFor)
 	}
-	if r.Children != "" {
-		condition.Set("children", r.Children)
+	if r.ToRepair != "" {
+		condition.Set("children", r.ToRepair)
 	}
 }

@@ -8,38 +8,49 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A Phase is where a run stands, as status.phase spells it.
-type Phase string
+// An Outcome is where a resource's runs stand.
+type Outcome int
 
-// The phases.
+// The outcomes.
 const (
-	Running Phase = "Running"
-	Ready   Phase = "Ready"
-	Failed  Phase = "Failed"
+	Running Outcome = iota
+	// Waiting follows a run that ended early, and said what it is waiting for.
+	Waiting
+	Succeeded
+	Failed
+	Suspended
 )
 
 // A Report is what there is to say about one run.
 type Report struct {
-	Phase Phase
-	// Message says why the run failed.
-	Message string
-	// PermanentFor identifies the state of the resource that failed for good.
-	PermanentFor string
-	// Children names what such a run is still to repair.
-	Children string
+	Outcome Outcome
+	// Reason and Message say what the run is waiting for. Message alone says why it failed.
+	Reason, Message string
+	// PermanentFor identifies the state of the resource that failed for good, and
+	// ToRepair names the children that such a run is still to keep.
+	PermanentFor, ToRepair string
 	// Counts is nil when no playbook has ended. They are news only if the run Changed something.
 	Counts  *Counts
 	Changed bool
+	// Children is the readiness of what a successful run wants. With OnlyReadiness,
+	// nothing else has happened since the report of that run.
+	Children      readiness.Verdict
+	OnlyReadiness bool
+	Claims        Claims
 	// Stored are further fields, which are written wherever conditions are.
 	Stored *value.Map
 	// Generation is the one that the run handled.
 	Generation int
 	Time       time.Time
 }
+
+// Claims name the parts of the status that the playbook has set, which are then left to it.
+type Claims struct{ Ready, Phase bool }
 
 // Counts are those of Ansible's recap.
 type Counts struct{ OK, Changed, Skipped, Failures int }
@@ -59,7 +70,9 @@ type Style struct {
 // from counts and times.
 func (s Style) Fields(current *value.Map, report Report) (fields *value.Map, news bool) {
 	fields = s.prune(s.fields(current, report))
-	news = report.Changed && s.Conditions && fields.Has("conditions")
+	if fields.Has("conditions") {
+		news = report.Changed && s.Conditions || len(fields.List("conditions")) != len(current.List("conditions"))
+	}
 	for name, field := range fields.All() {
 		if name != "conditions" {
 			news = news || !value.Equal(field, current.Dig(value.Str(name)))
@@ -87,25 +100,36 @@ func (s Style) types() []string {
 func (s Style) fields(current *value.Map, report Report) *value.Map {
 	list := &conditions{items: slices.Clone(current.List("conditions")), current: current, now: report.Time}
 	fields := value.NewMap(3)
-	if s.Conditions {
-		list.say(report)
+	if !s.Conditions && !s.Ready {
+		return fields
 	}
-	if s.Ready {
-		list.sayReady(report)
-		fields.Set("observedGeneration", report.Generation)
-		fields.Set("phase", string(report.Phase))
+	phase := phaseSuspended
+	if report.Outcome == Suspended {
+		list.set("Suspended", "True", suspendedReason, suspendedMessage)
+	} else {
+		if IsSuspended(current) {
+			list.remove("Suspended")
+		}
+		if s.Conditions && !report.OnlyReadiness {
+			list.say(report)
+		}
+		if s.Ready {
+			phase = list.sayReady(report)
+			fields.Set("observedGeneration", report.Generation)
+		}
 	}
-	if s.Conditions || s.Ready {
-		fields.Set("conditions", value.NewList(list.items...))
-		fields.Update(report.Stored)
+	if s.Ready && !report.Claims.Phase {
+		fields.Set("phase", phase)
 	}
+	fields.Set("conditions", value.NewList(list.items...))
+	fields.Update(report.Stored)
 	return fields
 }
 
 // prune also drops conditions whose type would be lost: they could never be found again.
 func (s Style) prune(fields *value.Map) *value.Map {
 	kept := s.Schema.Prune(value.MapOf("status", fields)).(*value.Map).Map("status")
-	if s.Schema != nil && !s.Reported(kept) {
+	if s.Schema != nil && !s.Reported(kept) && Condition(kept, "Suspended") == nil {
 		return kept.Without("conditions")
 	}
 	return kept
@@ -113,7 +137,7 @@ func (s Style) prune(fields *value.Map) *value.Map {
 
 // Pruned names the status fields that the style asks for and the schema drops.
 func (s Style) Pruned() []string {
-	wanted := s.fields(nil, Report{Phase: Ready})
+	wanted := s.fields(nil, Report{Outcome: Succeeded})
 	kept := s.prune(wanted)
 	var pruned []string
 	for key := range wanted.All() {
@@ -143,7 +167,7 @@ func (s Style) LastFailure(current *value.Map) Report {
 	if len(s.types()) == 0 || failure.String("reason") != "Failed" {
 		return Report{}
 	}
-	return Report{Phase: Failed, Message: failure.String("message"), PermanentFor: failure.String("permanentFor"), Children: failure.String("children")}
+	return Report{Outcome: Failed, Message: failure.String("message"), PermanentFor: failure.String("permanentFor"), ToRepair: failure.String("children")}
 }
 
 // Shorten cuts a message to at most size bytes, and says so.

@@ -32,27 +32,27 @@ func parse(t *testing.T, text string) *value.Map {
 }
 
 func TestTakingOverIsNoNews(t *testing.T) {
-	if _, news := (status.Style{Conditions: true}).Fields(parse(t, left), status.Report{Phase: status.Ready, Counts: &status.Counts{OK: 5}, Time: later}); news {
+	if _, news := (status.Style{Conditions: true}).Fields(parse(t, left), status.Report{Outcome: status.Succeeded, Counts: &status.Counts{OK: 5}, Time: later}); news {
 		t.Error("a success after a success is news")
 	}
 }
 
 func TestTransitionTimesMoveOnlyWithTheStatus(t *testing.T) {
 	style := status.Style{Conditions: true}
-	running, news := style.Fields(parse(t, left), status.Report{Phase: status.Running, Time: later})
+	running, news := style.Fields(parse(t, left), status.Report{Outcome: status.Running, Time: later})
 	for name, want := range map[string]string{"Running": "2026-01-31T05:32:20Z", "Successful": "2026-02-01T00:00:00Z", "Failure": "2026-01-31T05:32:25Z"} {
 		if got := status.Condition(running, name).String("lastTransitionTime"); got != want || !news {
 			t.Errorf("%s moved at %s, want %s; news is %v", name, got, want, news)
 		}
 	}
-	done, _ := style.Fields(running, status.Report{Phase: status.Ready, Counts: &status.Counts{}, Time: later})
+	done, _ := style.Fields(running, status.Report{Outcome: status.Succeeded, Counts: &status.Counts{}, Time: later})
 	if got := status.Condition(done, "Running").String("ansibleResult", "completion"); got != "2026-02-01T00:00:00.000000+00:00" {
 		t.Errorf("completion is %s", got)
 	}
 }
 
 func TestFailureCanBeReadBack(t *testing.T) {
-	report := status.Report{Phase: status.Failed, Message: "first", PermanentFor: "abc", Children: "v1 Secret shop db"}
+	report := status.Report{Outcome: status.Failed, Message: "first", PermanentFor: "abc", ToRepair: "v1 Secret shop db"}
 	for _, style := range []status.Style{{Conditions: true}, {Ready: true}} {
 		failed, _ := style.Fields(nil, report)
 		if got := style.LastFailure(failed); got != report {
@@ -61,7 +61,7 @@ func TestFailureCanBeReadBack(t *testing.T) {
 		if _, news := style.Fields(failed, report); news {
 			t.Errorf("%+v: the same failure is news", style)
 		}
-		if _, news := style.Fields(failed, status.Report{Phase: status.Failed, Message: "second", PermanentFor: "abc"}); !news {
+		if _, news := style.Fields(failed, status.Report{Outcome: status.Failed, Message: "second", PermanentFor: "abc"}); !news {
 			t.Errorf("%+v: another failure is no news", style)
 		}
 	}
@@ -69,7 +69,7 @@ func TestFailureCanBeReadBack(t *testing.T) {
 
 func TestForeignConditionsOfAnyShapeAreKept(t *testing.T) {
 	current := parse(t, "conditions: [null, text, {}, {type: Ready, status: Theirs}]")
-	fields, _ := status.Style{Conditions: true}.Fields(current, status.Report{Phase: status.Ready})
+	fields, _ := status.Style{Conditions: true}.Fields(current, status.Report{Outcome: status.Succeeded})
 	if got := fields.List("conditions"); len(got) != 7 || !slices.EqualFunc(got[:4], current.List("conditions"), value.Equal) {
 		t.Errorf("conditions are %s", value.Repr(fields))
 	}
@@ -85,7 +85,7 @@ func TestWhatIsPrunedIsNeverNews(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), style.Schema); err != nil {
 			t.Fatal(err)
 		}
-		if fields, news := style.Fields(nil, status.Report{Phase: status.Ready}); news || fields.Len() > 0 || len(style.Pruned()) != 3 || style.AwaitsFirstReport(nil) {
+		if fields, news := style.Fields(nil, status.Report{Outcome: status.Succeeded}); news || fields.Len() > 0 || len(style.Pruned()) != 3 || style.AwaitsFirstReport(nil) {
 			t.Errorf("%s: news is %v, and %v are pruned", text, news, style.Pruned())
 		}
 	}

@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -178,6 +179,11 @@ type APIError struct {
 }
 
 func (e *APIError) Error() string { return e.Message }
+
+// Summary names the refusal, and quotes nothing of the request.
+func (e *APIError) Summary() string {
+	return fmt.Sprintf("the API server answered %d %s", e.Code, http.StatusText(e.Code))
+}
 
 // StatusCode returns the HTTP status of an *APIError in err, or 0.
 func StatusCode(err error) int {

@@ -97,6 +97,8 @@ type Options struct {
 	// Excuse, if set, is asked about a task whose module succeeds and whose until
 	// cannot be met. With true, the task ends as if it had been.
 	Excuse func() bool
+	// Advise, if set, returns the cure for a failure in words that hold no value, or "".
+	Advise func(Trouble) string
 	// CleanupTime is how long always sections may go on after the run's context has ended.
 	CleanupTime time.Duration
 }
@@ -143,8 +145,8 @@ type run struct {
 	// cleanup is the context of always sections, once one has been reached.
 	cleanup    context.Context
 	endCleanup func()
-	// doubts holds the variables that may not be what the author meant, by name.
-	doubts map[string]doubt
+	// suspects holds the variables that may not be what the author meant, by name.
+	suspects map[string]suspect
 	// secretsKnown counts the loader's decrypted values that Host.Secrets has been told of.
 	secretsKnown int
 	writing      writing

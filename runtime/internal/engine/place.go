@@ -29,8 +29,8 @@ type place struct {
 	local  *value.Map
 	cached *templar.Scope
 	err    error
-	// doubted names the run's doubts that have been read here.
-	doubted []string
+	// suspectsRead names the run's suspects that have been read here.
+	suspectsRead []string
 }
 
 func (p *playRun) place(s *step) *place { return &place{play: p, step: s, target: p.target} }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -233,8 +232,8 @@ func (r *result) cause() string {
 	if keyword, ok := errors.AsType[*keywordError](r.err); ok {
 		where = keyword.where + ": "
 	}
-	if code := plugin.StatusCode(r.err); code != 0 {
-		return fmt.Sprintf("%sthe API server answered %d %s", where, code, http.StatusText(code))
+	if answer, ok := errors.AsType[refusal](r.err); ok {
+		return where + answer.Summary()
 	}
 	safe := cmp.Or(find[*limit.Error](r.err), find[*plugin.NotFound](r.err), find[*timeoutError](r.err), find[*bindError](r.err))
 	switch {
@@ -254,6 +253,12 @@ func (r *result) cause() string {
 		return r.module.Name + " reported a failure"
 	}
 	return "the task could not be started"
+}
+
+// A refusal is a server's answer, which can say what it is without quoting a value.
+type refusal interface {
+	error
+	Summary() string
 }
 
 // find returns the E in err, or nil.

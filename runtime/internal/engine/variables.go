@@ -17,7 +17,7 @@ func (p *place) Raw(name string) (value.Value, bool) {
 	if v, ok := p.magic(name); ok {
 		return v, true
 	}
-	if p.play.doubts != nil {
+	if p.play.suspects != nil {
 		p.noteRead(name)
 	}
 	s := search{name: name, merge: p.play.settings.MergeHashes}

@@ -35,7 +35,8 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 
 	options := r.Play
 	options.Host, options.Observer, options.Excuse, options.CleanupTime = r.env.Host, tasks.observe, r.env.Excuse, r.env.CleanupTime
-	options.ExtraVars, options.WeakVars = r.variables()
+	vars := r.variables()
+	options.ExtraVars, options.WeakVars, options.Advise = vars.Extra, vars.Weak, vars.Advise
 	if options.Brief = r.env.Brief && verbosity == nil; verbosity != nil {
 		options.Verbosity = *verbosity
 	}
@@ -150,13 +151,13 @@ func (r *run) verbosity() *int {
 	return new(min(max(verbosity, 0), HighestVerbosity))
 }
 
-func (r *run) variables() (extra, weak *value.Map) {
+func (r *run) variables() variables.Set {
 	vars := variables.For(r.Watch, withoutStored(r.whileRunning()),
 		variables.Run{Event: r.eventVariable(), Finalizing: r.event.Cause == Delete, Given: r.Play.ExtraVars})
 	if len(vars.Refused) > 0 {
 		r.env.Host.Log().Warn("Spec fields that would steer the operator are not made variables", "fields", strings.Join(vars.Refused, ", "))
 	}
-	return vars.Extra, vars.Weak
+	return vars
 }
 
 // eventVariable returns ansible_operator_event.

@@ -77,12 +77,11 @@ func (p *Preview) environment(ctx context.Context) reconcile.Environment {
 	}
 	p.keep(&host.Secrets)
 	return reconcile.Environment{
-		Client:      p.client,
-		Host:        host,
-		Cluster:     func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
-		Observer:    func(event engine.Event) { p.observe(ctx, event) },
-		Excuse:      p.excuse,
-		AssumeReady: true,
+		Client:   p.client,
+		Host:     host,
+		Cluster:  func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
+		Observer: func(event engine.Event) { p.observe(ctx, event) },
+		Excuse:   p.excuse,
 	}
 }
 

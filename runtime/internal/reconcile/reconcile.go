@@ -103,8 +103,6 @@ type Environment struct {
 	Observer engine.Observer
 	Brief    bool
 	Excuse   func() bool
-	// AssumeReady takes every child to be ready.
-	AssumeReady bool
 	// CleanupTime is how long always sections may go on after a cancellation or a timeout.
 	CleanupTime time.Duration
 

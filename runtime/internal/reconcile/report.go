@@ -14,7 +14,7 @@ var reported = map[Outcome]status.Outcome{Succeeded: status.Succeeded, Requeued:
 func (r *run) report(ctx context.Context) error {
 	result, state := &r.result, &r.result.State
 	report := status.Report{Outcome: reported[result.Outcome], Reason: r.waitingFor, Message: result.Message, Claims: r.claims.get()}
-	if r.ReadyStatus && result.Outcome == Succeeded && r.event.Cause != Delete && !r.env.AssumeReady {
+	if r.ReadyStatus && result.Outcome == Succeeded && r.event.Cause != Delete {
 		state.awaited = awaitedIn(result.Record, report.Claims)
 		report.Children = r.judgeChildren(ctx, state.awaited)
 	}

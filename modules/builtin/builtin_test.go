@@ -167,6 +167,7 @@ func TestWaitsEndWithTheirContext(t *testing.T) {
 			stop(stopped)
 			return func() {}
 		}
+		run.host.OnWait = run.host.OnIdle
 		if _, err := run.call(task[0].(string), task[1:]...); !errors.Is(err, stopped) {
 			t.Errorf("%v: got %v", task, err)
 		}

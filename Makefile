@@ -22,13 +22,15 @@ test: ## Run every test, on a real etcd and kube-apiserver
 RACE := -race '-gcflags=all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcflags=github.com/playbook-operator/...=-dwarf=false
 
 .PHONY: test-race
-test-race: ## Run a short chaos run and the concurrent packages under the race detector
-	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m -tags long -run 'Chaos|Lagging|Trigger|OutOfTouch|Wait|Programs' ./test/faults ./runtime/internal/kube
+test-race: ## Run the packages' own tests, a short chaos run and the operator's concurrent paths under the race detector
+	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m ./runtime/... ./modules/... ./internal/...
+	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m -tags long ./test/faults ./test/e2e ./test/admission \
+		-run 'Chaos|PruneNever|DeletionEnds|JobOutlives|ReadyFollowsTheChildren|Suspend|Fight|Standby|Validat'
 
 SEED ?= 1
 .PHONY: chaos
-chaos: ## Edit 500 resources at random through every fault; SEED chooses the run
-	go test ./test/faults -v -count 1 -timeout 1h -tags long -run Chaos -chaos.seed $(SEED) -chaos.resources 500
+chaos: ## Edit 500 resources at random through every fault, and put pruning to its long tests; SEED chooses the run
+	go test ./test/faults -v -count 1 -timeout 1h -tags long -run 'Chaos|Prune' -chaos.seed $(SEED) -chaos.resources 500
 
 .PHONY: soak
 soak: ## Create, edit and delete 4,000 resources, and check that memory stays flat

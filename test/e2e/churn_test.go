@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 )
@@ -61,18 +60,8 @@ func TestAnEditCostsOneMoreRunAndNoMoreRequests(t *testing.T) {
 	a.expectCauses(operator, "shop", "create update dependent")
 }
 
-// expectSlowed checks that the runs of a resource, from the next on, are spread
-// out. A slow machine can only help it pass.
-func (a app) expectSlowed(operator *operatortest.Operator, name string) {
-	a.t.Helper()
-	runs, start := len(operator.Logged("Run started", "name", name)), time.Now()
-	operator.AwaitMany(runs+3, "Run started", "name", name)
-	if took := time.Since(start); took < time.Second {
-		a.t.Errorf("three more runs of %s came within %s", name, took)
-	}
-}
-
-func TestRoleThatRestampsItsChildIsNamedAndSlowed(t *testing.T) {
+// How much each loop is slowed is tested on a fake clock, in package triggers.
+func TestRoleThatRestampsItsChildIsNamed(t *testing.T) {
 	a := newApp(t, "", `
 - name: Stamp it
   k8s: {kind: ConfigMap, name: shop, namespace: $NAMESPACE, definition: {data: {stamp: "hush{{ 999999999 | random }}"}}}
@@ -83,12 +72,11 @@ func TestRoleThatRestampsItsChildIsNamedAndSlowed(t *testing.T) {
 	a.Patch("App/shop", "spec: {edited: true}")
 	warning := operator.Await(restlessWarning, "object", a.Expand("ConfigMap $NAMESPACE/shop"), "fields", "[data.stamp]")
 	expectIn(t, "the task", warning.Text("task"), "roles/app/tasks/main.yml:1", "Stamp it")
-	a.expectSlowed(operator, "shop")
 	expect(t, "warnings", len(operator.Logged(restlessWarning)), 1)
 	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
 }
 
-func TestFightOverAChildIsNamedAndSlowed(t *testing.T) {
+func TestFightOverAChildIsNamed(t *testing.T) {
 	a := newApp(t, "watchReads: true", `
 - k8s_info: {kind: ConfigMap, name: shared, namespace: $NAMESPACE}
 - name: Paint it
@@ -102,7 +90,6 @@ func TestFightOverAChildIsNamedAndSlowed(t *testing.T) {
 	warning := operator.Await(fightWarning, "object", a.Expand("ConfigMap $NAMESPACE/shared"), "fields", "[data.colour]")
 	expectIn(t, "the rivals", warning.Text("resource")+warning.Text("otherResource"), "/red", "/blue")
 	expectIn(t, "the task", warning.Text("task"), "Paint it")
-	a.expectSlowed(operator, "blue")
 	expect(t, "values in the log", strings.Count(operator.Output(), "hush"), 0)
 }
 

@@ -1,10 +1,13 @@
 package e2e_test
 
 import (
+	"bytes"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
@@ -125,18 +128,19 @@ func TestWebAppStaysWithinItsRequestBudget(t *testing.T) {
 	}
 	create("first") // which pays for discovery, and starts the watches
 
-	// On a busy machine, a run may last long enough to say that it is running.
-	var requests []operatortest.Request
-	for _, name := range []string{"second", "third", "fourth", "fifth"} {
-		proxy.Take()
-		create(name)
-		if requests = proxy.Take(); len(requests) <= 8 {
-			break
+	// A run that lasts a second also says that it is running, so that write is left out.
+	var requests atomic.Int32
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		body := peekBody(r)
+		isProgress := bytes.Contains(body, []byte("Running reconciliation"))
+		isCaches := r.URL.Query().Has("watch") || r.URL.Query().Has("limit")
+		if !isProgress && !isCaches {
+			requests.Add(1)
 		}
-	}
-	if len(requests) > 8 {
-		t.Errorf("a new resource takes %d requests: %v", len(requests), requests)
-	}
+		forward.ServeHTTP(w, r)
+	})
+	create("second")
+	expect(t, "the requests for a new resource", requests.Load(), 8)
 	s.AwaitField("WebApp/second", "status.url", "http://second.$NAMESPACE.svc:8080")
 	expect(t, "the causes of runs", operator.Causes("second"), "create")
 	operator.Stop()

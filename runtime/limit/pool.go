@@ -66,10 +66,10 @@ const growthLease, computingLease = 500 * time.Millisecond, 30 * time.Second
 
 func (c *claim) mayGrow() bool {
 	lease := computingLease
-	if c.inModule.Load() {
+	if c.wanted == 0 && c.inModule.Load() {
 		lease = growthLease
 	}
-	return c.wanted == 0 && time.Since(c.grownAt) < lease
+	return time.Since(c.grownAt) < lease
 }
 
 func (p *pool) resize(size, reserve int) {
@@ -235,7 +235,8 @@ func (p *pool) schedule() {
 		}
 		elders += c.held
 		waiting = waiting || c.wanted > 0
-		growing = growing || c.mayGrow()
+		// In a crowd, a run that passed one which has only just begun to wait would be preempted by it.
+		growing = growing || (c.wanted == 0 || p.crowded) && c.mayGrow()
 	}
 	for _, c := range small { // only now, since they leave the queue
 		if c.wanted > 0 && p.isSmall(c, c.wanted) {

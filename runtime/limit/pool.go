@@ -44,7 +44,7 @@ type claim struct {
 	ready  chan struct{}
 	// preempted says that the run is ending, to start again.
 	preempted bool
-	// floor is what a run that has started again holds until its end.
+	// floor is what a run that has started again is granted from its start.
 	floor   int
 	grownAt time.Time
 }
@@ -160,11 +160,15 @@ func (p *pool) withdraw(c *claim) {
 	p.schedule()
 }
 
-// shrink lowers what c holds to bytes, or to its floor.
-func (p *pool) shrink(c *claim, bytes int) {
+// shrink lowers what c holds to bytes. A run that has started again keeps its
+// floor until it has made as much as it was preempted for.
+func (p *pool) shrink(c *claim, bytes, made int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if bytes = max(bytes, c.floor); bytes < c.held && c.wanted == 0 {
+	if made < c.floor/2 {
+		bytes = max(bytes, c.floor)
+	}
+	if bytes < c.held && c.wanted == 0 {
 		p.book(c, bytes, c.queued)
 		p.schedule()
 	}

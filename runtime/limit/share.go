@@ -193,7 +193,7 @@ func (s *Share) Trim() {
 		return
 	}
 	if keep := withSlack(s.inUse()); keep < int(s.claim.granted.Load()) {
-		s.pool.shrink(s.claim, keep)
+		s.pool.shrink(s.claim, keep, int(s.made.Load()))
 	}
 }
 

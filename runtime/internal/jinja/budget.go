@@ -3,6 +3,7 @@ package jinja
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
@@ -86,7 +87,7 @@ func (b *Budget) Read(values ...value.Value) error {
 // Made is Read for a value that is new, and so takes memory too.
 func (b *Budget) Made(v value.Value) error {
 	if text, ok := value.AsString(v); ok {
-		return cmp.Or(limit.RenderedBytes.Check(len(text)), b.take(len(text)))
+		return cmp.Or(limit.RenderedBytes.Check(len(text)), b.take(value.Footprint(math.MaxInt, v)))
 	}
 	bytes, err := value.Weigh(v)
 	if _, isRange := v.(*integerRange); isRange { // its numbers are not made yet

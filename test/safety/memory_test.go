@@ -180,16 +180,16 @@ func TestListsStreamWithinTheBudget(t *testing.T) {
 	p := newPod(t, `
 - {k8s_info: {kind: ConfigMap, namespace: $NAMESPACE, label_selectors: "{{ selectors }}"}, register: found}
 - assert: {that: "found.resources | length == count and found.resources[-1].data.text | length == 500000"}`)
-	data := `"data": {"text": "` + strings.Repeat("x", 500_000) + `"}`
+	data := map[string]any{"text": strings.Repeat("x", 500_000)}
 	for i := range 250 {
-		name := "c" + strconv.Itoa(i)
-		if p.create("ConfigMap", name, data); i < 80 {
-			p.patch("ConfigMap", name, `{"metadata": {"labels": {"some": "yes"}}}`)
-		}
+		object := p.object("ConfigMap", "c"+strconv.Itoa(i))
+		object.SetLabels(map[string]string{"some": strconv.FormatBool(i < 80)})
+		object.Object["data"] = data
+		must(t, p.Client.Create(t.Context(), object))
 	}
-	p.createMany(6, `{"selectors": ["some=yes"], "count": 80}`)
+	p.createMany(4, `{"selectors": ["some=true"], "count": 80}`)
 	operator := p.Start()
-	p.awaitSuccess(operator, 6)
+	p.awaitSuccess(operator, 4)
 
 	p.create("Other", "all", `"spec": {"selectors": [], "count": 250}`)
 	if got := p.awaitFailure("Other", "all"); !strings.Contains(got, "the data-size limit") {

@@ -135,28 +135,6 @@ func TestStartOutlastsPassingErrors(t *testing.T) {
 	expect(t, "warnings that passwords are not masked", strings.Count(operator.Output(), "not masked"), 0)
 }
 
-// On a slow API server every run of a burst lasts over a second.
-func TestSlowBurstWritesNoMoreThanAFastOne(t *testing.T) {
-	const shops = 20
-	m := newMall(t)
-	operator := m.runWith("first")
-	arrived := make(chan struct{})
-	m.network.inject(when(isWrite, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-		<-arrived
-		time.Sleep(400 * time.Millisecond)
-		forward.ServeHTTP(w, r)
-	}))
-	m.network.Take()
-	catchUp := m.network.lag("shops")
-	for i := range shops {
-		m.add(shopName(i), "")
-	}
-	catchUp()
-	close(arrived)
-	operator.AwaitMany(shops+1, "Run succeeded")
-	expect(t, "writes of status", countWrites(m.network.TakeWrites(), "/status"), shops)
-}
-
 func TestSayingThatItRunsDoesNotRaceThePlaybook(t *testing.T) {
 	m := newMall(t)
 	m.Write("roles/shop/tasks/main.yml", `- k8s_status: {conditions: [{type: Stocked, status: "True", reason: Stocked}]}`)

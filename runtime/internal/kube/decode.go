@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync"
 
@@ -20,8 +21,14 @@ type snapshot struct {
 	object *value.Map
 }
 
-// A decoder is what a session remembers of the objects that it has decoded.
+// A decoder turns a session's JSON into values and back. It tells the run of the
+// secrets in them, and remembers the latest objects.
 type decoder struct {
+	// secrets may be nil.
+	secrets *plugin.Secrets
+	owner   ownership.ID
+	log     *slog.Logger
+
 	mu sync.Mutex
 	// recent takes size bytes of memory, of which pinned are counted in the run's share.
 	recent       map[objectID]decoded
@@ -48,11 +55,11 @@ const (
 
 // decode parses an object's JSON, unless the session has just done so. It waits
 // for the memory that this takes.
-func (s *Session) decode(ctx context.Context, ref plugin.Ref, text []byte) (snapshot, error) {
+func (d *decoder) decode(ctx context.Context, ref plugin.Ref, text []byte) (snapshot, error) {
 	id, share := idOf(ref), limit.ShareOf(ctx)
-	s.decoder.mu.Lock()
-	known := s.decoder.recent[id]
-	s.decoder.mu.Unlock()
+	d.mu.Lock()
+	known := d.recent[id]
+	d.mu.Unlock()
 	if known.object != nil && bytes.Equal(known.json, text) {
 		return known.snapshot, nil
 	}
@@ -61,35 +68,35 @@ func (s *Session) decode(ctx context.Context, ref plugin.Ref, text []byte) (snap
 	if err != nil {
 		return snapshot{}, err
 	}
-	if a.problem != nil && ownership.IDOf(ref) != s.owner {
-		s.client.log.Warn("Part of an object is omitted from what tasks see", "object", ref.String(), "problem", a.problem.Error())
+	if a.problem != nil && ownership.IDOf(ref) != d.owner {
+		d.log.Warn("Part of an object is omitted from what tasks see", "object", ref.String(), "problem", a.problem.Error())
 	}
-	object = s.withOrigins(ref.Kind, object)
+	object = d.withOrigins(ref.Kind, object)
 	found := snapshot{text, object}
-	s.decoder.remember(share, id, decoded{found, a.text, a.cost + len(text)}, a)
+	d.remember(share, id, decoded{found, a.text, a.cost + len(text)}, a)
 	return found, nil
 }
 
 // Decode reads an object that has come another way than by the session's requests,
 // as Get would. Abridged tells whether it is whole.
 func (s *Session) Decode(ctx context.Context, ref plugin.Ref, text []byte) (*value.Map, error) {
-	found, err := s.decodeReply(ctx, ref, text)
+	found, err := s.decoder.decodeReply(ctx, ref, text)
 	return found.object, err
 }
 
 // Encode returns the JSON of an object, with all that Decode has omitted from it.
 func (s *Session) Encode(ref plugin.Ref, object *value.Map) ([]byte, error) {
-	return s.encode(ref, object)
+	return s.decoder.encode(ref, object)
 }
 
 // decodeReply is decode for JSON that only this run holds, and would hold while it waits.
-func (s *Session) decodeReply(ctx context.Context, ref plugin.Ref, text []byte) (snapshot, error) {
+func (d *decoder) decodeReply(ctx context.Context, ref plugin.Ref, text []byte) (snapshot, error) {
 	share := limit.ShareOf(ctx)
 	if err := share.Add(ctx, len(text)); err != nil {
 		return snapshot{}, err
 	}
 	defer share.Drop(len(text))
-	return s.decode(ctx, ref, text)
+	return d.decode(ctx, ref, text)
 }
 
 // parseChanges shares with an object's earlier state the top-level fields that
@@ -172,12 +179,12 @@ func parseObject(text []byte) (*value.Map, error) {
 }
 
 // encode returns the JSON of a request's body, with all that the session has omitted from it.
-func (s *Session) encode(ref plugin.Ref, body value.Value) ([]byte, error) {
+func (d *decoder) encode(ref plugin.Ref, body value.Value) ([]byte, error) {
 	text, err := value.AppendJSON(make([]byte, 0, 1024), body)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be written as JSON: %w", ref, err)
 	}
-	s.decoder.mu.Lock()
-	defer s.decoder.mu.Unlock()
-	return restore(text, s.decoder.omitted), nil
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return restore(text, d.omitted), nil
 }

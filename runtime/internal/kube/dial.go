@@ -24,12 +24,12 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 	if s.IsOwnCluster(connection) {
 		return s, nil
 	}
-	if s.isGranted(connection.Kubeconfig) {
+	if s.programs.isGranted(connection.Kubeconfig) {
 		connection.Kubeconfig = ""
 	}
 	if s.onlyImpersonates(connection) {
 		// The way that programs take applies ownership, and keeps the cache informed.
-		grant, err := s.openGrant()
+		grant, err := s.programs.openGrant()
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 func (s *Session) IsOwnCluster(connection plugin.Connection) bool {
 	if s.options.Owner != nil {
 		connection.Insecure, connection.CAFile, connection.NoProxy, connection.ProxyHeaders = false, "", "", nil
-		if connection.Kubeconfig == kubeconfigFromEnvironment() || s.isGranted(connection.Kubeconfig) {
+		if connection.Kubeconfig == kubeconfigFromEnvironment() || s.programs.isGranted(connection.Kubeconfig) {
 			connection.Kubeconfig = ""
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
@@ -13,6 +14,16 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
+// programs is the way into a session for the programs that its tasks start.
+type programs struct {
+	session *Session
+
+	mu sync.Mutex
+	// grant is their access, which lasts while it has users: the run itself, and whoever called Hold.
+	grant *proxy.Grant
+	users int
+}
+
 // ProgramEnv returns the settings through which a program reaches the cluster
 // as this run does, until the session is closed. Without an owner there are
 // none, and programs use the kubeconfig that they inherit.
@@ -20,35 +31,55 @@ func (s *Session) ProgramEnv() ([]string, error) {
 	if s.options.Owner == nil {
 		return nil, nil
 	}
-	grant, err := s.openGrant()
+	grant, err := s.programs.openGrant()
 	if err != nil {
 		return nil, err
 	}
 	return []string{"KUBECONFIG=" + grant.Kubeconfig, "K8S_AUTH_KUBECONFIG=" + grant.Kubeconfig}, nil
 }
 
-func (s *Session) openGrant() (_ *proxy.Grant, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.users == 0 {
+// Hold keeps the cluster open to the run's programs after Close, until release
+// is called. What they do by then is not recorded, and counts as anyone else's.
+func (s *Session) Hold() (release func()) {
+	s.programs.mu.Lock()
+	defer s.programs.mu.Unlock()
+	s.programs.users++
+	return s.programs.release
+}
+
+func (p *programs) release() {
+	p.mu.Lock()
+	p.users--
+	grant, unused := p.grant, p.users == 0
+	p.mu.Unlock()
+	if unused && grant != nil {
+		grant.Close()
+	}
+}
+
+func (p *programs) openGrant() (_ *proxy.Grant, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.users == 0 {
 		return nil, errors.New("the run has ended")
 	}
-	if s.grant == nil {
-		s.grant, err = s.client.proxy.Grant(s.forward)
+	if p.grant == nil {
+		p.grant, err = p.session.client.proxy.Grant(p.forward)
 	}
-	return s.grant, err
+	return p.grant, err
 }
 
 // isGranted reports whether path is the kubeconfig that ProgramEnv gave.
-func (s *Session) isGranted(path string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.grant != nil && s.grant.Kubeconfig == path
+func (p *programs) isGranted(path string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.grant != nil && p.grant.Kubeconfig == path
 }
 
 // forward gives a program's request the ownership, the masking and the effect
 // on the cache that a module's would have.
-func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (p *programs) forward(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	s := p.session
 	if s.options.ReadOnly && !onlyReads(request) {
 		return nil, readOnlyRefusal()
 	}
@@ -66,7 +97,7 @@ func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.
 	ref := plugin.Ref{Kind: kind, Namespace: target.Namespace, Name: target.Name}
 	switch request.Method {
 	case http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete:
-		return s.forwardWrite(request, next, ref, target.Subresource)
+		return p.forwardWrite(request, next, ref, target.Subresource)
 	}
 	if ref.Name != "" {
 		// This also starts the watch: after a restart, it may be the only sight of a child.
@@ -75,13 +106,14 @@ func (s *Session) forward(request *http.Request, next http.RoundTripper) (*http.
 	if !patch.IsSecret(kind) {
 		return next.RoundTrip(request)
 	}
-	response, _, err := s.exchange(request, next, kind)
+	response, _, err := p.exchange(request, next, kind)
 	return response, err
 }
 
-func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, ref plugin.Ref, subresource string) (*http.Response, error) {
+func (p *programs) forwardWrite(request *http.Request, next http.RoundTripper, ref plugin.Ref, subresource string) (*http.Response, error) {
+	s := p.session
 	before := s.cached(request.Context(), ref)
-	body, err := s.amend(request, ref, subresource)
+	body, err := p.amend(request, ref, subresource)
 	if err != nil {
 		return nil, err
 	}
@@ -90,11 +122,11 @@ func (s *Session) forwardWrite(request *http.Request, next http.RoundTripper, re
 	}
 	next = rewordingRefusals(next, body, before)
 	if request.URL.Query().Has("dryRun") || request.Method == http.MethodDelete && body.Bool("dryRun") {
-		response, _, err := s.exchange(request, next, ref.Kind)
+		response, _, err := p.exchange(request, next, ref.Kind)
 		return response, err
 	}
 	end := s.beginWrite(ref, request.Method)
-	response, answer, err := s.exchange(request, next, ref.Kind)
+	response, answer, err := p.exchange(request, next, ref.Kind)
 	end(answer)
 	if answer != nil {
 		ref.Name = cmp.Or(ref.Name, answer.Name) // the server may have chosen it
@@ -111,7 +143,8 @@ func agentOf(request *http.Request) string {
 
 // amend applies ownership to a request's body, and returns the body if it is an
 // object. One that cannot be read is left for the server to refuse.
-func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource string) (*value.Map, error) {
+func (p *programs) amend(request *http.Request, ref plugin.Ref, subresource string) (*value.Map, error) {
+	s := p.session
 	text, err := proxy.Peek(&request.Body)
 	if err != nil {
 		return nil, err
@@ -119,7 +152,7 @@ func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource strin
 	mediaType := plugin.PatchType(proxy.MediaType(request.Header))
 	text, _ = proxy.AsJSON(text, string(mediaType))
 	parsed, _ := value.ParseUnsafeJSON(text)
-	s.mask(ref.Kind, parsed)
+	s.decoder.mask(ref.Kind, parsed)
 	body, ok := parsed.(*value.Map)
 	if !ok || subresource != "" || !s.options.marksChildren() {
 		return body, nil
@@ -149,14 +182,15 @@ func (s *Session) amend(request *http.Request, ref plugin.Ref, subresource strin
 	if err != nil {
 		return nil, err
 	}
-	if text, err = s.encode(ref, amended); err == nil {
+	if text, err = s.decoder.encode(ref, amended); err == nil {
 		proxy.SetBody(request, string(mediaType), text)
 	}
 	return body, err
 }
 
 // exchange sends a request on, and also returns the answer when it is a success in JSON.
-func (s *Session) exchange(request *http.Request, next http.RoundTripper, kind *plugin.Kind) (*http.Response, *cache.Object, error) {
+func (p *programs) exchange(request *http.Request, next http.RoundTripper, kind *plugin.Kind) (*http.Response, *cache.Object, error) {
+	s := p.session
 	proxy.PreferJSON(request)
 	response, err := next.RoundTrip(request)
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices || proxy.MediaType(response.Header) != "application/json" {
@@ -168,9 +202,9 @@ func (s *Session) exchange(request *http.Request, next http.RoundTripper, kind *
 	}
 	if patch.IsSecret(kind) {
 		answer, _ := parseObject(text) // what is not an object holds no Secret
-		s.mask(kind, answer)
+		s.decoder.mask(kind, answer)
 		for _, item := range answer.List("items") {
-			s.mask(kind, item)
+			s.decoder.mask(kind, item)
 		}
 	}
 	return response, s.client.compact(kind, cache.Inspect(text)), nil

@@ -35,7 +35,7 @@ func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 
 func (s *Session) read(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 	if text := s.cached(ctx, ref); text != nil {
-		return s.decode(ctx, ref, text)
+		return s.decoder.decode(ctx, ref, text)
 	}
 	return s.fetch(ctx, ref)
 }
@@ -87,7 +87,7 @@ func (s *Session) fetch(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 		return snapshot{}, err
 	default:
 		object := s.client.compact(ref.Kind, cache.Inspect(reply.Body))
-		if read.snapshot, err = s.decodeReply(ctx, ref, object.JSON); err != nil {
+		if read.snapshot, err = s.decoder.decodeReply(ctx, ref, object.JSON); err != nil {
 			return snapshot{}, err
 		}
 		for store, ticket := range tickets {
@@ -177,7 +177,7 @@ func (s *Session) list(ctx context.Context, query plugin.Query, following *cache
 		}
 	}
 	for i, o := range found {
-		item, err := s.decode(ctx, refTo(query.Kind, o.Key), o.JSON)
+		item, err := s.decoder.decode(ctx, refTo(query.Kind, o.Key), o.JSON)
 		if err != nil {
 			return nil, 0, err
 		}

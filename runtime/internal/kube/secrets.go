@@ -16,44 +16,44 @@ import (
 )
 
 // mask tells the run of the values in a Secret, or in a patch for one.
-func (s *Session) mask(kind *plugin.Kind, body value.Value) {
-	if s.options.Secrets == nil || !patch.IsSecret(kind) {
+func (d *decoder) mask(kind *plugin.Kind, body value.Value) {
+	if d.secrets == nil || !patch.IsSecret(kind) {
 		return
 	}
 	switch body := body.(type) {
 	case *value.Map:
-		s.options.Secrets.AddObject(body)
+		d.secrets.AddObject(body)
 	case *value.List:
 		for _, item := range body.Items() {
-			s.options.Secrets.AddObject(patch.Written(item))
+			d.secrets.AddObject(patch.Written(item))
 		}
 	}
 }
 
 // noteName tells the run of the name that an object was to get. One that cannot be a
 // name never becomes public, and may be a password that is out of place.
-func (s *Session) noteName(name string) {
-	if s.options.Secrets != nil && len(validation.IsDNS1123Subdomain(name)) == 0 {
-		s.options.Secrets.AddName(name)
+func (d *decoder) noteName(name string) {
+	if d.secrets != nil && len(validation.IsDNS1123Subdomain(name)) == 0 {
+		d.secrets.AddName(name)
 	}
 }
 
 // withOrigins returns an object from the API server with its name public, and with
 // its values secret if it is a Secret. The rest stays text from outside.
-func (s *Session) withOrigins(kind *plugin.Kind, object *value.Map) *value.Map {
-	if s.options.Secrets == nil || object.Map("metadata") == nil {
+func (d *decoder) withOrigins(kind *plugin.Kind, object *value.Map) *value.Map {
+	if d.secrets == nil || object.Map("metadata") == nil {
 		return object
 	}
 	metadata := object.Map("metadata").Clone()
 	for _, field := range [...]string{"name", "namespace"} {
 		if name := metadata.String(field); name != "" {
-			s.options.Secrets.AddName(name)
+			d.secrets.AddName(name)
 			metadata.Set(field, value.Inert(name))
 		}
 	}
 	object = object.With(metadata, "metadata")
 	if patch.IsSecret(kind) {
-		s.mask(kind, object)
+		d.mask(kind, object)
 		for _, path := range [][]string{{"data"}, {"metadata", "annotations", corev1.LastAppliedConfigAnnotation}} {
 			if v := object.Dig(path...); v != nil {
 				object = object.With(value.MarkOrigin(v, value.Secret), path...)

@@ -13,7 +13,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -54,20 +53,17 @@ type SessionOptions struct {
 
 // A Session is a cluster as one run sees it. It is safe for concurrent use.
 type Session struct {
-	client  *Client
-	decoder decoder
-	options SessionOptions
-	owner   ownership.ID // zero without an owner
-	record  recorder
+	client   *Client
+	decoder  decoder
+	options  SessionOptions
+	owner    ownership.ID // zero without an owner
+	record   recorder
+	programs programs
 
 	mu       sync.Mutex
 	lastRead serverRead
 	queries  map[queryID]*followedQuery
 	closed   bool
-	// grant is the programs' access, which lasts while the session has users: the
-	// run itself, and whoever called Hold.
-	grant *proxy.Grant
-	users int
 }
 
 var _ plugin.Cluster = (*Session)(nil)
@@ -81,10 +77,12 @@ func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache
 
 // Session returns a session, which must be closed.
 func (c *Client) Session(options SessionOptions) *Session {
-	s := &Session{client: c, options: options, users: 1, record: recorder{client: c, owner: options.Owner, task: options.Task}}
+	s := &Session{client: c, options: options, record: recorder{client: c, owner: options.Owner, task: options.Task}}
 	if options.Owner != nil {
 		s.owner = ownership.IDOf(options.Owner.Ref)
 	}
+	s.programs = programs{session: s, users: 1}
+	s.decoder = decoder{secrets: options.Secrets, owner: s.owner, log: c.log}
 	return s
 }
 
@@ -94,29 +92,10 @@ func (s *Session) Close() *Record {
 	queries := s.queries
 	s.queries, s.closed = nil, true
 	s.mu.Unlock()
-	s.release()
+	s.programs.release()
 	record := s.record.end()
 	record.Queries = lasting(queries)
 	return record
-}
-
-// Hold keeps the cluster open to the run's programs after Close, until release
-// is called. What they do by then is not recorded, and counts as anyone else's.
-func (s *Session) Hold() (release func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.users++
-	return s.release
-}
-
-func (s *Session) release() {
-	s.mu.Lock()
-	s.users--
-	grant, unused := s.grant, s.users == 0
-	s.mu.Unlock()
-	if unused && grant != nil {
-		grant.Close()
-	}
 }
 
 // writer returns whom the watches are to name for this session's writes.

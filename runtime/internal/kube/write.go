@@ -27,7 +27,7 @@ const (
 
 // Create implements plugin.Cluster.
 func (s *Session) Create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
-	s.mask(ref.Kind, object)
+	s.decoder.mask(ref.Kind, object)
 	if options.Subresource != "" {
 		return s.create(ctx, ref, object, options)
 	}
@@ -67,7 +67,7 @@ func (s *Session) createChild(ctx context.Context, ref plugin.Ref, object *value
 }
 
 func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
-	body, err := s.encode(ref, object)
+	body, err := s.decoder.encode(ref, object)
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +79,13 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 		}
 	}
 	if err != nil {
-		s.noteName(ref.Name)
+		s.decoder.noteName(ref.Name)
 		return nil, refusal.Write{Sent: object}.Reword(err)
 	}
 	if !options.DryRun {
 		s.record.noteAnswer(ref, http.MethodPost, options.Subresource, nil, reply.Body)
 	}
-	created, err := s.decode(ctx, ref, reply.Body)
+	created, err := s.decoder.decode(ctx, ref, reply.Body)
 	return created.object, err
 }
 
@@ -97,7 +97,7 @@ func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map
 // Patch implements plugin.Cluster.
 func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
-	s.mask(ref.Kind, body)
+	s.decoder.mask(ref.Kind, body)
 	s.record.note(ref, Read, nil, nil) // it is wanted even if the write is a dry run, or fails
 	for attempt := 1; ; attempt++ {
 		write, live, err := s.prepare(ctx, ref, patch.Write{
@@ -148,7 +148,7 @@ func (s *Session) prepare(ctx context.Context, ref plugin.Ref, write patch.Write
 func (s *Session) current(ctx context.Context, ref plugin.Ref) (snapshot, error) {
 	last := s.swapLastRead(serverRead{})
 	if text := s.cached(ctx, ref); text != nil {
-		return s.decode(ctx, ref, text)
+		return s.decoder.decode(ctx, ref, text)
 	}
 	if last.id == idOf(ref) && last.version == ref.Kind.Version && time.Since(last.at) < serverReadLife {
 		return last.snapshot, nil
@@ -158,7 +158,7 @@ func (s *Session) current(ctx context.Context, ref plugin.Ref) (snapshot, error)
 
 // update sends a write that may change live, unless it has been seen not to.
 func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write, live snapshot, options plugin.WriteOptions) (*value.Map, error) {
-	body, err := s.encode(ref, write.Body)
+	body, err := s.decoder.encode(ref, write.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	if err != nil {
 		return nil, rewordUpdate(err, write, live.object)
 	}
-	after, err := s.decode(ctx, ref, reply.Body)
+	after, err := s.decoder.decode(ctx, ref, reply.Body)
 	if err != nil || options.DryRun {
 		return after.object, err
 	}
@@ -210,7 +210,7 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 			deleteOptions = deleteOptions.With(value.NewList("All"), "dryRun")
 		}
 		var err error
-		if request.Body, err = s.encode(ref, deleteOptions); err != nil {
+		if request.Body, err = s.decoder.encode(ref, deleteOptions); err != nil {
 			return nil, err
 		}
 	}
@@ -225,6 +225,6 @@ func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *val
 	if !options.DryRun {
 		s.record.noteAnswer(ref, http.MethodDelete, "", before, reply.Body)
 	}
-	answer, err := s.decode(ctx, ref, reply.Body)
+	answer, err := s.decoder.decode(ctx, ref, reply.Body)
 	return answer.object, err
 }

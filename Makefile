@@ -57,6 +57,12 @@ bench: build ## Measure against hand-written Go and Ansible; BENCH=-help lists t
 	go build -o bin/ ./hack/bench ./hack/bench/handwritten
 	bin/bench $(BENCH)
 
+RESOURCES ?= 1000
+.PHONY: bench-admission
+bench-admission: ## Measure a ten-task validate: its CPU, and its latency while RESOURCES converge
+	go test ./test/admission -run '^$$' -bench 'Validate$$' -benchtime 5000x
+	go test ./test/admission -run '^$$' -bench Converging -benchtime 1x -resources $(RESOURCES)
+
 .PHONY: bench-language
 bench-language: ## Measure the interpreter alone: one run, and how loops scale
 	go test ./runtime/internal/engine -run '^$$' -bench .

@@ -116,14 +116,18 @@ func kindOf(manifest preview.Manifest) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(manifest.Object.String("apiVersion"), manifest.Object.String("kind"))
 }
 
-// jobOf returns nil for an object that is not watched.
-func (s *stage) jobOf(manifest preview.Manifest) *reconcile.Job {
+// jobOf returns nil for an object that is not watched. It prefers a watch of the object's own version.
+func (s *stage) jobOf(manifest preview.Manifest) (found *reconcile.Job) {
+	kind := kindOf(manifest)
 	for i, job := range s.jobs {
-		if job.GroupVersionKind == kindOf(manifest) && manifest.Matches(job.Selector) {
-			return &s.jobs[i]
+		if job.GroupKind() != kind.GroupKind() || !manifest.Matches(job.Selector) {
+			continue
+		}
+		if found == nil || job.Version == kind.Version {
+			found = &s.jobs[i]
 		}
 	}
-	return nil
+	return found
 }
 
 func (s *stage) unwatched(path string) error {

@@ -42,7 +42,7 @@ func (p *Project) render(ctx context.Context, path string, options RenderOptions
 	}
 	defer stage.Close()
 	stage.namespace = cmp.Or(options.Namespace, "default")
-	if err := p.furnish(stage, options); err != nil {
+	if err := p.furnish(ctx, stage, options); err != nil {
 		return nil, err
 	}
 	err = stage.perform(ctx, options.Delete)
@@ -50,7 +50,7 @@ func (p *Project) render(ctx context.Context, path string, options RenderOptions
 }
 
 // furnish fills a cluster in memory with what is there before the first run.
-func (p *Project) furnish(stage *stage, options RenderOptions) error {
+func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptions) error {
 	for _, group := range options.APIGroups {
 		if err := stage.Server.AddGroup(group); err != nil {
 			return fmt.Errorf("--api-groups: %w", err)
@@ -81,7 +81,12 @@ func (p *Project) furnish(stage *stage, options RenderOptions) error {
 	stage.manifests = resources
 	slices.SortStableFunc(existing, definitionsFirst)
 	for _, manifest := range existing {
-		if err := stage.Server.Seed(manifest.Object, cmp.Or(resources[0].Object.String("metadata", "namespace"), stage.namespace)); err != nil {
+		subject := preview.Subject{Manifest: manifest, Namespace: cmp.Or(resources[0].Object.String("metadata", "namespace"), stage.namespace), Job: stage.jobOf(manifest)}
+		object, err := stage.Convert(ctx, subject)
+		if err != nil {
+			return err
+		}
+		if err := stage.Server.Seed(object, subject.Namespace); err != nil {
 			return fmt.Errorf("%s: %w", manifest.Place, err)
 		}
 	}

@@ -43,7 +43,9 @@ func TestMutateAmendsAndWarns(t *testing.T) {
   when: rename is defined`, "validate": `
 - assert: {that: tier == 'small'}
 - playbook_operator.core.amend: {merge: {spec: {late: true}}}
-  when: late is defined`})
+  when: late is defined
+- playbook_operator.core.not_ready: {msg: come back later}
+  when: waiting is defined`})
 	var warnings bytes.Buffer
 	config := rest.CopyConfig(s.Plane.Config)
 	config.WarningHandler = rest.NewWarningWriter(&warnings, rest.WarningWriterOptions{})
@@ -61,6 +63,7 @@ func TestMutateAmendsAndWarns(t *testing.T) {
 	}
 	wantRefusal(t, s.TryCreate(demo("b", "{text: x, rename: true}")), "amend cannot change kind")
 	wantRefusal(t, s.TryCreate(demo("b", "{text: x, late: true}")), "validate cannot change the object")
+	wantRefusal(t, s.TryCreate(demo("b", "{text: x, waiting: true}")), "denied the request: come back later")
 }
 
 func TestSecretsAreMasked(t *testing.T) {
@@ -150,6 +153,7 @@ func TestWhatIsStoredIsNeverStuck(t *testing.T) {
 	wantRefusal(t, s.TryPatch("Demo/old", "{metadata: {labels: {a: b}}}"), "nothing is valid")
 	wantRefusal(t, s.TryPatch("Demo/old", "{metadata: {annotations: {a: b}}}"), "nothing is valid")
 	wantRefusal(t, s.TryPatch("Demo/old", "{metadata: {finalizers: null}, spec: {size: 2}}"), "nothing is valid")
+	s.Patch("Demo/old", "{metadata: {labels: {playbook-operator/made-by: another}}}")
 	s.Delete("Demo/old")
 	s.AwaitGone("Demo/old")
 

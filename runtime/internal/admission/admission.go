@@ -13,6 +13,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -144,7 +145,7 @@ func (r *review) play(ctx context.Context, env reconcile.Environment) *engine.Fa
 	case len(outcome.Failures) > 0:
 		return outcome.Failures[0]
 	case outcome.Requeue != nil:
-		return &engine.Failure{Message: "the webhook's playbook asked to be run again later, but the request needs its answer now"}
+		return &engine.Failure{Message: cmp.Or(outcome.Requeue.Message, "the webhook's playbook asked to be run again later, but the request needs its answer now")}
 	}
 	return nil
 }

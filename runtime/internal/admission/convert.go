@@ -50,7 +50,7 @@ func (s *Server) convert(ctx context.Context, object []byte, desired string) ([]
 		return object, nil
 	}
 	kind := schema.FromAPIVersionAndKind(apiVersion, rawjson.String(object, "kind")).GroupKind()
-	job := Converter(s.Jobs, kind)
+	job := s.converterOf(kind)
 	if job == nil {
 		return nil, fmt.Errorf("no watch converts %s; add 'convert' to its watch, or take the conversion webhook out of its CRD", kind)
 	}
@@ -63,11 +63,11 @@ func (s *Server) convert(ctx context.Context, object []byte, desired string) ([]
 	return answer.Object, nil
 }
 
-// Converter returns the job that converts a kind, or nil.
-func Converter(jobs []reconcile.Job, kind schema.GroupKind) *reconcile.Job {
-	for i, job := range jobs {
+// converterOf returns the job that converts a kind, or nil.
+func (s *Server) converterOf(kind schema.GroupKind) *reconcile.Job {
+	for i, job := range s.Jobs {
 		if job.Convert != nil && job.GroupKind() == kind {
-			return &jobs[i]
+			return &s.Jobs[i]
 		}
 	}
 	return nil

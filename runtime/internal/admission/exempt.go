@@ -46,13 +46,11 @@ func authored(object []byte) map[place]string {
 			fields[place{"", name}] = string(field)
 		}
 	}
-	metadata := rawjson.Dig(object, "metadata")
-	for name, label := range rawjson.Fields(rawjson.Dig(metadata, "labels")) {
-		fields[place{"labels", string(name)}] = string(label)
-	}
-	for name, annotation := range rawjson.Fields(rawjson.Dig(metadata, "annotations")) {
-		if !strings.HasPrefix(string(name), "playbook-operator/") {
-			fields[place{"annotations", string(name)}] = string(annotation)
+	for _, within := range []string{"labels", "annotations"} {
+		for name, text := range rawjson.Fields(rawjson.Dig(object, "metadata", within)) {
+			if !strings.HasPrefix(string(name), "playbook-operator/") {
+				fields[place{within, string(name)}] = string(text)
+			}
 		}
 	}
 	return fields

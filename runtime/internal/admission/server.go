@@ -52,12 +52,11 @@ func NewServer(config *rest.Config, options Options) (*Server, error) {
 	for i := range s.Jobs {
 		job := &s.Jobs[i]
 		for _, webhook := range job.Webhooks() {
+			path := Path(job, webhook)
 			if webhook == job.Convert {
-				s.Handlers["/convert"] = withDeadline(http.HandlerFunc(s.serveConversion))
+				s.Handlers[path] = withDeadline(http.HandlerFunc(s.serveConversion))
 				continue
 			}
-			// This is controller-runtime's form, which tools that write the manifests expect.
-			path := "/" + strings.Join([]string{nameOf(job, webhook), strings.ReplaceAll(job.Group, ".", "-"), job.Version, strings.ToLower(job.Kind)}, "-")
 			if s.Handlers[path] != nil {
 				return nil, fmt.Errorf("%s: another watch's webhook is at %s too; serve one of the two kinds from another operator", job.Position, path)
 			}
@@ -71,8 +70,16 @@ func NewServer(config *rest.Config, options Options) (*Server, error) {
 // Close drops the connections to the cluster.
 func (s *Server) Close() { s.client.Close() }
 
-// nameOf returns a webhook's key in watches.yaml.
-func nameOf(job *reconcile.Job, webhook *watches.Target) string {
+// Path returns where a webhook is served. The form is controller-runtime's, which tools that write manifests expect.
+func Path(job *reconcile.Job, webhook *watches.Target) string {
+	if webhook == job.Convert {
+		return "/convert"
+	}
+	return "/" + strings.Join([]string{Name(job, webhook), strings.ReplaceAll(job.Group, ".", "-"), job.Version, strings.ToLower(job.Kind)}, "-")
+}
+
+// Name returns a webhook's key in watches.yaml.
+func Name(job *reconcile.Job, webhook *watches.Target) string {
 	switch webhook {
 	case job.Validate:
 		return "validate"
@@ -139,7 +146,7 @@ func (e *lateError) explain(request Request, failure *engine.Failure) *engine.Fa
 	} else if failure.Task != "" {
 		where = fmt.Sprintf(" in task '%s' (%s:%d)", failure.Task, failure.File, failure.Line)
 	}
-	failure.Message = fmt.Sprintf("%s ran out of time%s: %v; try again, or leave slow work to the watch's own playbook", nameOf(request.Job, request.Webhook), where, e)
+	failure.Message = fmt.Sprintf("%s ran out of time%s: %v; try again, or leave slow work to the watch's own playbook", Name(request.Job, request.Webhook), where, e)
 	return failure
 }
 
@@ -168,7 +175,7 @@ func (s *Server) observer(log *runlog.Log) engine.Observer {
 
 func report(ctx context.Context, log *runlog.Log, request Request, answer Answer) {
 	attrs := []slog.Attr{
-		runlog.Public("kind", request.Job.Kind), runlog.Public("webhook", nameOf(request.Job, request.Webhook)),
+		runlog.Public("kind", request.Job.Kind), runlog.Public("webhook", Name(request.Job, request.Webhook)),
 		runlog.Public("operation", request.Operation), runlog.Public("user", request.User.Username),
 	}
 	if request.Operation == Convert { // whose answer has no place for warnings

@@ -9,6 +9,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -230,6 +231,8 @@ func (s *Scope) magic(name string) (value.Value, bool) {
 		return s.Role.Dir, true
 	case name == "role_name" && s.Role != nil:
 		return s.Role.Name, true
+	case name == variables.RequestName && s.InWebhook:
+		return possible.Open("object", s.Spec.object(), "oldObject", s.Spec.object()), true
 	case name == s.Spec.ObjectName:
 		return s.Spec.object(), true
 	case name == s.Spec.ObjectName+"_spec":

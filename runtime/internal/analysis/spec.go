@@ -67,6 +67,18 @@ func (p *Project) specOf(watch *watches.Watch) *Spec {
 	return spec
 }
 
+// otherSpecs returns the specs of the versions that are not watched.
+func (p *Project) otherSpecs(watch *watches.Watch) (specs []*Spec) {
+	for _, item := range p.CRD(watch.Group, watch.Kind).List("spec", "versions") {
+		entry, _ := item.(*value.Map)
+		other := *watch
+		if other.Version = entry.String("name"); other.Version != watch.Version {
+			specs = append(specs, p.specOf(&other))
+		}
+	}
+	return specs
+}
+
 // SchemaOf returns the schema that a CRD gives one of its versions, or nil.
 func SchemaOf(crd *value.Map, version string) *value.Map {
 	for _, item := range crd.List("spec", "versions") {

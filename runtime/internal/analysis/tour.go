@@ -34,7 +34,9 @@ type tour struct {
 	*Project
 	Watch *watches.Watch
 	Spec  *Spec
-	// Vars are those of the watch, and of its finalizer when that is toured.
+	// InWebhook says that what is toured is the watch's validate, mutate or convert.
+	InWebhook bool
+	// Vars are those of the watch, and of the finalizer or the webhook that is toured.
 	Vars *value.Map
 	// Defined holds the name of each variable that the project has set so far.
 	Defined map[string]bool
@@ -57,21 +59,31 @@ type tour struct {
 	steps, depth         int
 }
 
-// Tour shows visitor all that each watch and each finalizer can reach.
+// Tour shows visitor all that each watch, finalizer and webhook can reach.
 func (p *Project) Tour(visitor Visitor) {
 	p.Rendered, p.files, p.found = map[string]bool{}, map[string]*Template{}, map[string]searched{}
 	for _, watch := range p.Watches {
 		spec := p.specOf(watch)
-		p.tour(visitor, watch, spec, watch.Target, watch.Vars)
+		p.tour(visitor, watch, spec, &watch.Target, watch.Vars)
 		if finalizer := watch.Finalizer; finalizer != nil {
-			p.tour(visitor, watch, spec, finalizer.Target, p.Loader.Combine(watch.Vars, finalizer.Vars))
+			p.tour(visitor, watch, spec, &finalizer.Target, p.Loader.Combine(watch.Vars, finalizer.Vars))
+		}
+		for _, webhook := range watch.Webhooks() {
+			specs := []*Spec{spec}
+			if webhook == watch.Convert {
+				specs = append(specs, p.otherSpecs(watch)...)
+			}
+			for _, spec := range specs {
+				p.tour(visitor, watch, spec, webhook, p.Loader.Combine(watch.Vars, webhook.Vars))
+			}
 		}
 	}
 }
 
-func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target watches.Target, vars *value.Map) {
+func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target *watches.Target, vars *value.Map) {
 	t := &tour{
-		Project: p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
+		InWebhook: slices.Contains(watch.Webhooks(), target),
+		Project:   p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
 		arrivals: map[Position]*Scope{}, facts: map[string][]fact{}, written: map[string]bool{}, ruledOut: map[string]bool{},
 	}
 	var book *playbook.Playbook

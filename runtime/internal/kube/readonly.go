@@ -17,8 +17,8 @@ func readOnlyRefusal() error {
 		"the cluster is read-only in validate, mutate and convert; make this change in the watch's own playbook")
 }
 
-// isReview reports whether an API group only answers questions, such as what a user may do.
-func isReview(group string) bool {
+// IsReview reports whether an API group only answers questions, such as what a user may do.
+func IsReview(group string) bool {
 	return group == "authorization.k8s.io" || group == "authentication.k8s.io"
 }
 
@@ -31,5 +31,5 @@ func onlyReads(request *http.Request) bool {
 		return false
 	}
 	group, _, _ := strings.Cut(target.APIVersion, "/")
-	return request.Method == http.MethodGet || request.Method == http.MethodHead || isReview(group)
+	return request.Method == http.MethodGet || request.Method == http.MethodHead || IsReview(group)
 }

@@ -14,7 +14,7 @@ import (
 
 // send completes a writing request and makes it. The reply's body is compact.
 func (s *Session) send(ctx context.Context, ref plugin.Ref, request wire.Request, options plugin.WriteOptions) (reply wire.Reply, err error) {
-	if s.options.ReadOnly && !isReview(ref.Kind.Group) {
+	if s.options.ReadOnly && !IsReview(ref.Kind.Group) {
 		return reply, readOnlyRefusal()
 	}
 	if request.Method == http.MethodPost && options.Subresource == "" {

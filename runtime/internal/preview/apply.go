@@ -95,6 +95,9 @@ func (p *Preview) hasFinalizer(ctx context.Context, plan placement) bool {
 // plan finds a subject's place in the cluster.
 func (p *Preview) plan(ctx context.Context, subject Subject) (plan placement, err error) {
 	object := subject.Object
+	if subject.Job != nil {
+		object = object.With(subject.Job.GroupVersion().String(), "apiVersion")
+	}
 	namespace := cmp.Or(object.String("metadata", "namespace"), subject.Namespace)
 	p.Server.Expect(object.With(namespace, "metadata", "namespace"))
 	kind, err := p.Server.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
@@ -110,32 +113,49 @@ func (p *Preview) plan(ctx context.Context, subject Subject) (plan placement, er
 
 // put creates an object, or gives the one that exists the subject's content,
 // labels and annotations.
-func (p *Preview) put(ctx context.Context, subject Subject) (placement, error) {
-	plan, err := p.plan(ctx, subject)
-	if err != nil {
+func (p *Preview) put(ctx context.Context, subject Subject) (plan placement, err error) {
+	defer p.unrecorded()()
+	if subject.Object, err = p.Convert(ctx, subject); err != nil {
+		return plan, err
+	}
+	if plan, err = p.plan(ctx, subject); err != nil {
 		return plan, err
 	}
 	ref, object, secrets := plan.Resource, subject.Object.Without("metadata", "resourceVersion"), &plugin.Secrets{}
 	p.keep(secrets)
-	defer p.unrecorded()()
 	session := p.client.Session(kube.SessionOptions{Secrets: secrets})
 	defer session.Close()
-	options := plugin.WriteOptions{Warn: func(warning string) { display.Warnings(p.Notes, p.mask).Warn(warning, "at", subject.Place) }}
 	old, err := session.Get(ctx, ref)
-	switch {
-	case err == nil:
-		object, err = session.Replace(ctx, ref, overlaid(ref.Kind, old, object), options)
-		if object.String("metadata", "resourceVersion") != old.String("metadata", "resourceVersion") {
-			plan.Cause = reconcile.Update
-		}
-	case plugin.IsNotFound(err):
+	if err == nil {
+		object = overlaid(ref.Kind, old, object)
+	} else if !plugin.IsNotFound(err) {
+		return plan, p.refused(subject, err)
+	}
+	if object, err = p.admit(ctx, session, subject, ref, old, object); err != nil {
+		return plan, err
+	}
+	options := plugin.WriteOptions{Warn: func(warning string) { p.warn(subject, warning) }}
+	if old == nil {
 		plan.Cause = reconcile.Create
-		err = p.create(ctx, session, ref, object, options)
+		return plan, p.refused(subject, p.create(ctx, session, ref, object, options))
 	}
-	if err != nil {
-		return plan, fmt.Errorf("%s: %s", subject.Place, p.mask(err.Error()))
+	object, err = session.Replace(ctx, ref, object, options)
+	if object.String("metadata", "resourceVersion") != old.String("metadata", "resourceVersion") {
+		plan.Cause = reconcile.Update
 	}
-	return plan, nil
+	return plan, p.refused(subject, err)
+}
+
+func (p *Preview) warn(subject Subject, warning string) {
+	display.Warnings(p.Notes, p.mask).Warn(warning, "at", subject.Place)
+}
+
+// refused places and masks the API server's error, which may be nil.
+func (p *Preview) refused(subject Subject, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", subject.Place, p.mask(err.Error()))
 }
 
 // create keeps, in memory, the uid and status of a resource that was read from a cluster.
@@ -151,13 +171,14 @@ func (p *Preview) create(ctx context.Context, session *kube.Session, ref plugin.
 	return p.Server.Seed(object, ref.Namespace)
 }
 
-// unrecorded keeps the requests until its result is called out of Requests.
+// unrecorded keeps the requests until its result is called out of Requests, but for those of tasks.
 func (p *Preview) unrecorded() (resume func()) {
 	before := p.Requests()
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.requests = before
+		made := slices.DeleteFunc(p.requests[len(before):], func(request Request) bool { return request.At.File == "" })
+		p.requests = append(before, made...)
 	}
 }
 

@@ -29,9 +29,7 @@ type placement struct {
 
 // run does what an operator's run does, apart from Events. The error holds each failure.
 func (p *Preview) run(ctx context.Context, plan placement) (err error) {
-	if plan.Schema, err = p.schemaOf(ctx, plan.Resource.Kind); err != nil {
-		p.note("could not read the resource's schema, so its password fields are not masked: %s", p.mask(err.Error()))
-	}
+	plan.Schema = p.schemaOrNil(ctx, plan.Resource.Kind)
 	p.resources = append(p.resources, plan)
 	p.Server.Include(plan.Resource)
 	object, err := p.get(ctx, plan.Resource)
@@ -89,6 +87,15 @@ func (p *Preview) get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 	session := p.client.Session(kube.SessionOptions{})
 	defer session.Close()
 	return session.Get(ctx, ref)
+}
+
+// schemaOrNil is schemaOf for a caller that can go on without the schema.
+func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schema {
+	schema, err := p.schemaOf(ctx, kind)
+	if err != nil {
+		p.note("could not read the resource's schema, so its password fields are not masked: %s", p.mask(err.Error()))
+	}
+	return schema
 }
 
 func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.Schema, err error) {

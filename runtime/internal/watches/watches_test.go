@@ -119,6 +119,23 @@ func TestEveryKey(t *testing.T) {
 	}
 }
 
+func TestWebhooks(t *testing.T) {
+	watch := parse(t, minimal+"  validate: {playbook: playbook.yml}\n  convert: {role: app, vars: {a: 1}}\n").Watches[0]
+	want := []*watches.Target{{Role: inProject(t, "roles/app"), Vars: value.MapOf("a", 1)}, nil, {Playbook: inProject(t, "playbook.yml")}}
+	if diff := cmp.Diff(want, []*watches.Target{watch.Convert, watch.Mutate, watch.Validate}, byRepr); diff != "" {
+		t.Error(diff)
+	}
+	for text, want := range map[string]string{
+		"  mutate: {vars: {a: 1}}":         "watches.yaml:4: 'playbook' is missing",
+		"  mutate: playbook.yml":           "make it a mapping with playbook or role",
+		"  validate: {playbook: none.yml}": "watches.yaml:4: there is no playbook at",
+	} {
+		if _, err := watches.Parse("watches.yaml", minimal+text, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestRolesAreFound(t *testing.T) {
 	for name, want := range map[string]string{
 		"app":                      "roles/app",

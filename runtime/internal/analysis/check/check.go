@@ -52,6 +52,7 @@ func Project(p *analysis.Project, file *watches.File) Report {
 	if c.pluginMissing { // a role that was read later may have brought it
 		c = run(p)
 	}
+	c.versions()
 	for _, err := range file.Errors {
 		c.watches(analysis.Error, err)
 	}
@@ -138,6 +139,7 @@ func (c *checker) template(s *analysis.Scope, t *analysis.Template, at analysis.
 		}
 	}
 	c.spellings(s, t, at)
+	c.request(s, t, at)
 }
 
 // otherTemplates looks at the files that no task is seen to render. They may be dead, or have other delimiters.

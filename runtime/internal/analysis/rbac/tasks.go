@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -151,6 +152,10 @@ func (s step) allow(kind *plugin.Kind, manifest *value.Map, request string) {
 		s.watch(kind)
 		return
 	}
+	if s.InWebhook && !onlyReads(kind, request) {
+		s.plan.warn(s.at, "read-only", describe(s.Task)+" changes the cluster, which is read-only in a webhook", "move it to the watch's own playbook")
+		return
+	}
 	s.plan.grants.add(kind, subresource, verb)
 	if request == "create" {
 		s.allowForChild(kind)
@@ -174,6 +179,10 @@ func (s step) allowForChild(kind *plugin.Kind) {
 	}
 }
 
+func onlyReads(kind *plugin.Kind, request string) bool {
+	return slices.Contains([]string{"get", "list", "get log", "get status", "get scale"}, request) || kube.IsReview(kind.Group)
+}
+
 func (s step) watchesChildren(kind *plugin.Kind) bool {
 	inScope := kind.Namespaced || !s.ownKind().Namespaced || s.Watch.WatchClusterScopedResources
 	watchable := kind.Kind != "Event" && slices.Contains(kind.Verbs, "watch")
@@ -182,6 +191,9 @@ func (s step) watchesChildren(kind *plugin.Kind) bool {
 
 // watch grants a watch and the list before it, unless the kind is on the blacklist.
 func (s step) watch(kind *plugin.Kind) {
+	if s.InWebhook {
+		return // it has no cache
+	}
 	if !slices.ContainsFunc(s.Watch.Blacklist, func(listed schema.GroupVersionKind) bool {
 		return listed.Group == kind.Group && listed.Kind == kind.Kind
 	}) {

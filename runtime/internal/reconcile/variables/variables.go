@@ -14,7 +14,10 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-const metaName, eventName, requestName = "ansible_operator_meta", "ansible_operator_event", "ansible_operator_request"
+const metaName, eventName = "ansible_operator_meta", "ansible_operator_event"
+
+// RequestName is the variable that holds a webhook's request.
+const RequestName = "ansible_operator_request"
 
 // runnerFolder is where ansible-operator writes each run's inventory. There is
 // none here, but roles cut the resource's group, version and kind out of its path.
@@ -81,7 +84,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	}
 	if run.Webhook != nil {
 		set.Extra.Update(run.Webhook.Vars)
-		set.Extra.Set(requestName, run.Request)
+		set.Extra.Set(RequestName, run.Request)
 	}
 	value.Freeze(set.Extra)
 	inventory := path.Join(runnerFolder, watch.Group, watch.Version, watch.Kind,
@@ -93,7 +96,7 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 // refuses reports whether a field of object's spec may not become the variable name.
 func refuses(watch *watches.Watch, object *value.Map, name string, field value.Value) bool {
 	switch {
-	case name == metaName, name == eventName, name == requestName:
+	case name == metaName, name == eventName, name == RequestName:
 		return true
 	case watch.Text == watches.TextIsEvaluated:
 		return false // whoever writes the spec may run code anyway

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
@@ -123,7 +124,8 @@ func (s *stage) jobOf(manifest preview.Manifest) (found *reconcile.Job) {
 		if job.GroupKind() != kind.GroupKind() || !manifest.Matches(job.Selector) {
 			continue
 		}
-		if found == nil || job.Version == kind.Version {
+		convertible := !scheme.Scheme.Recognizes(job.GroupVersionKind) // only the API server can convert its own kinds
+		if job.Version == kind.Version || found == nil && convertible {
 			found = &s.jobs[i]
 		}
 	}

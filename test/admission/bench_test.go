@@ -23,7 +23,7 @@ import (
 
 var resources = flag.Int("resources", 1000, "how many resources converge during BenchmarkValidateWhileConverging")
 
-// tenTasks all run, and one of them reads the cluster.
+// tenTasks all run. eachPolicy fills in $POLICY.
 const tenTasks = `
 - set_fact: {old: "{{ ansible_operator_request.oldObject.spec }}"}
 - assert: {that: "replicas >= 1 and replicas <= 9", msg: replicas must be from 1 to 9}
@@ -32,9 +32,19 @@ const tenTasks = `
 - assert: {that: "version is version(old.version, '>=')", msg: there is no way back}
 - assert: {that: "ansible_operator_meta.name is match('^[a-z][a-z0-9-]{0,40}$')", msg: the name is too long}
 - assert: {that: "users | map(attribute='name') | unique | length == users | length", msg: a user is named twice}
-- {k8s_info: {kind: ConfigMap, name: policy, namespace: "{{ ansible_operator_meta.namespace }}"}, register: policy}
+- $POLICY
 - assert: {that: "tier in policy.resources[0].data.tiers.split(',')", msg: there is no such tier}
 - playbook_operator.core.warn: {msg: "{{ tier }} has no backups"}`
+
+// eachPolicy runs a benchmark without and with a read of the cluster, which adds the API server's latency.
+func eachPolicy(b *testing.B, measure func(b *testing.B, s *bench)) {
+	for _, policy := range []struct{ name, task string }{
+		{"local", `set_fact: {policy: {resources: [{data: {tiers: "small,large"}}]}}`},
+		{"reading", `{k8s_info: {kind: ConfigMap, name: policy, namespace: "{{ ansible_operator_meta.namespace }}"}, register: policy}`},
+	} {
+		b.Run(policy.name, func(b *testing.B) { measure(b, newBench(b, strings.Replace(tenTasks, "$POLICY", policy.task, 1))) })
+	}
+}
 
 const children = `
 - k8s:
@@ -53,11 +63,11 @@ type bench struct {
 	review   []byte
 }
 
-func newBench(b *testing.B) *bench {
+func newBench(b *testing.B, tasks string) *bench {
 	s := operatortest.NewSandbox(b)
 	s.Define(operatortest.Definition{Kind: "Demo", Schema: demoSchema})
 	s.Create(`{apiVersion: v1, kind: ConfigMap, metadata: {name: policy}, data: {tiers: "small,large"}}`)
-	project(s, "", map[string]string{"main": children, "validate": tenTasks})
+	project(s, "", map[string]string{"main": children, "validate": tasks})
 	webhooks, trusted := s.NewWebhooks(), x509.NewCertPool()
 	chain, err := os.ReadFile(filepath.Join(webhooks.CertDir, "tls.crt"))
 	must(b, err)
@@ -100,8 +110,9 @@ func cpuOf(b *testing.B, pid int) (total time.Duration) {
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
 
 // BenchmarkValidate reports the operator's CPU for a request, with its TLS and its garbage.
-func BenchmarkValidate(b *testing.B) {
-	s := newBench(b)
+func BenchmarkValidate(b *testing.B) { eachPolicy(b, measureCPU) }
+
+func measureCPU(b *testing.B, s *bench) {
 	operator := s.webhooks.Start()
 	operator.Await("Starting the operator")
 	s.validate(b)
@@ -113,9 +124,10 @@ func BenchmarkValidate(b *testing.B) {
 }
 
 // BenchmarkValidateWhileConverging asks every few milliseconds from the operator's
-// start until all the resources have been run. It makes one pass, whatever -benchtime is.
-func BenchmarkValidateWhileConverging(b *testing.B) {
-	s := newBench(b)
+// start until all the resources have been run. Run it with -benchtime 1x.
+func BenchmarkValidateWhileConverging(b *testing.B) { eachPolicy(b, measureLatency) }
+
+func measureLatency(b *testing.B, s *bench) {
 	for i := range *resources {
 		s.Create(demo("demo-"+strconv.Itoa(i), spec("10G")))
 	}

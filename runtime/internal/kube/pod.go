@@ -22,8 +22,8 @@ import (
 // Exec implements plugin.Cluster. It uses a WebSocket, or SPDY where the server
 // or the operator's rights do not allow one.
 func (s *Session) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
-	if s.options.ReadOnly {
-		return 0, readOnlyRefusal()
+	if err := s.MayExec(); err != nil {
+		return 0, err
 	}
 	path, err := objectPath(pod, "exec")
 	if err != nil {

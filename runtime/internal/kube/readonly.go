@@ -17,6 +17,14 @@ func readOnlyRefusal() error {
 		"the cluster is read-only in validate, mutate and convert; make this change in the watch's own playbook")
 }
 
+// MayExec returns the refusal of a command in a Pod, or nil.
+func (s *Session) MayExec() error {
+	if s.options.ReadOnly {
+		return readOnlyRefusal()
+	}
+	return nil
+}
+
 // IsReview reports whether an API group only answers questions, such as what a user may do.
 func IsReview(group string) bool {
 	return group == "authorization.k8s.io" || group == "authentication.k8s.io"

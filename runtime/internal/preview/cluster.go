@@ -48,6 +48,9 @@ func (c *cluster) Wait(ctx context.Context, query plugin.Query, _ time.Duration,
 }
 
 func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
+	if err := c.MayExec(); err != nil {
+		return 0, err
+	}
 	p, target := c.preview, pod.Name+": "+strings.Join(command.Command, " ")
 	p.record(pod.Kind, "exec", "create", "get")
 	if !p.Server.IsLive(pod) {

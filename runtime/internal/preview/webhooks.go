@@ -43,6 +43,7 @@ func (p *Preview) Convert(ctx context.Context, subject Subject) (*value.Map, err
 		ref := plugin.Ref{Kind: kinds[at], Namespace: cmp.Or(object.String("metadata", "namespace"), subject.Namespace)}
 		return p.amended(ctx, subject, ref, admission.Request{Webhook: job.Convert, Operation: admission.Convert, DesiredAPIVersion: desired}, object)
 	}
+	p.note("changed only the apiVersion of %s, because its watch has no convert", subject.Place)
 	return object.With(desired, "apiVersion"), nil
 }
 

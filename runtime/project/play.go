@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // PlayOptions are ansible-playbook's flags.
@@ -34,8 +36,8 @@ type PlayOptions struct {
 // A Recap counts tasks as Ansible's PLAY RECAP does.
 type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
 
-// Play runs the playbook at path once. The error holds each failure that was
-// neither rescued nor ignored, with its file, line and task.
+// Play runs the playbook at path once, and waits for the jobs that it leaves. The error
+// holds each failure that was neither rescued nor ignored, with its file, line and task.
 func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (Recap, error) {
 	extra, err := p.extraVars(options.ExtraVars)
 	if err = cmp.Or(p.configErr, err); err != nil {
@@ -76,11 +78,31 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 		Brief:     printer.Verbosity == 0,
 	})
 	printer.Recap(outcome.Hosts)
-	var failures []error
+	failures := []error{awaitJobs(ctx, host, outcome.Background)}
 	for _, failure := range outcome.Failures {
 		failures = append(failures, failure)
 	}
 	return Recap(outcome.Recap), errors.Join(failures...)
+}
+
+// awaitJobs waits for the jobs that tasks left with poll: 0. Ansible's are processes that
+// outlive it, but these would end with this one. As there, nobody hears how they went.
+func awaitJobs(ctx context.Context, host *plugin.Host, ended <-chan struct{}) error {
+	const quietly = time.Second
+	if ended == nil {
+		return nil
+	}
+	notice := time.After(quietly)
+	for {
+		select {
+		case <-ended:
+			return nil
+		case <-notice:
+			host.Log().Warn("waiting for the jobs that async left running, each for up to its time limit")
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the jobs that async left running: %w", context.Cause(ctx))
+		}
+	}
 }
 
 // ExitCode returns what ansible-playbook exits with for an error from Play:

@@ -88,7 +88,7 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 		return result, errors.New("no command given")
 	}
 	result.Set("cmd", cmd)
-	dir := files.Abs(call, args.String("chdir"))
+	dir := programDir(call)
 	if args.Bool("chdir") && !files.IsDir(dir) {
 		return result, failf("Unable to change directory before execution: %s is not a directory", dir)
 	}
@@ -109,6 +109,15 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 		return result, nil
 	}
 	return runCommand(ctx, call, program.Command{Argv: argv, Dir: dir, Env: call.Environment}, result)
+}
+
+// programDir is where a task's program runs. chdir may name one of the project's folders.
+func programDir(call *plugin.Call) string {
+	dir := call.Args.String("chdir")
+	if dir != "" && filepath.Clean(dir) != "." {
+		dir = files.Source(call, dir)
+	}
+	return files.Abs(call, dir)
 }
 
 // guard tells which of creates and removes makes the task needless, if one does.

@@ -25,7 +25,7 @@ var slurpModule = &plugin.Module{
 
 func slurp(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	src := call.Args.String("src")
-	path := files.Abs(call, src)
+	path := files.Source(call, src)
 	switch text, err := files.At(path).Load(ctx); {
 	case err == nil:
 		return value.MapOf("content", base64.StdEncoding.EncodeToString([]byte(text)), "source", src, "encoding", "base64"), nil
@@ -55,7 +55,7 @@ var fetchModule = &plugin.Module{
 
 func fetch(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	src := call.Args.String("src")
-	path := files.Abs(call, src)
+	path := files.Source(call, src)
 	if !files.Exists(path) || files.IsDir(path) {
 		problem := "the remote file does not exist, not transferring, ignored"
 		if files.IsDir(path) {

@@ -212,7 +212,7 @@ func (t *fileTask) hardLink() error {
 		}
 		return errors.New("src is required for creating new hardlinks")
 	}
-	src := files.Abs(t.call, t.call.Args.String("src"))
+	src := files.Source(t.call, t.call.Args.String("src"))
 	if !files.Exists(src) {
 		return errors.New("src does not exist")
 	}

@@ -77,7 +77,7 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 		}
 	}
 	for _, folder := range call.Args.Strings("paths") {
-		if folder == "" || !files.IsDir(files.Abs(call, folder)) {
+		if folder == "" || !files.IsDir(files.Source(call, folder)) {
 			f.skipped.Set(folder, "'"+folder+"' is not a directory")
 		} else if err := f.walk(ctx, folder, 1); err != nil {
 			return nil, err
@@ -97,7 +97,7 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 // walk looks at a folder's files, then at its folders, and then inside those.
 func (f *finder) walk(ctx context.Context, folder string, depth int) error {
 	args := f.call.Args
-	entries, err := os.ReadDir(files.Abs(f.call, folder))
+	entries, err := os.ReadDir(files.Source(f.call, folder))
 	if err != nil {
 		f.skipped.Set(folder, err.Error())
 		return nil
@@ -109,7 +109,7 @@ func (f *finder) walk(ctx context.Context, folder string, depth int) error {
 	var plain, folders, below []string
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		if !entry.IsDir() && (entry.Type() != fs.ModeSymlink || !files.IsDir(files.Abs(f.call, path))) {
+		if !entry.IsDir() && (entry.Type() != fs.ModeSymlink || !files.IsDir(files.Source(f.call, path))) {
 			plain = append(plain, path)
 			continue
 		}
@@ -135,7 +135,7 @@ func (f *finder) consider(ctx context.Context, name string) error {
 	if ok, err := f.nameFits(filepath.Base(name)); err != nil || !ok {
 		return err
 	}
-	path := files.Abs(f.call, name)
+	path := files.Source(f.call, name)
 	status, err := files.Stat(path, false)
 	if err != nil {
 		f.skipped.Set(name, err.Error())

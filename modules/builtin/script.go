@@ -88,7 +88,7 @@ func script(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	}
 	defer cleanUp()
 	line := cmp.Or(args.String("executable"), interpreterOf(path)) + " " + shell.Quote(path) + args.String("cmd")[len(quoted):]
-	return runPlain(ctx, call, program.Command{Argv: []string{program.Shell, "-c", line}, Dir: files.Abs(call, args.String("chdir")), Env: call.Environment})
+	return runPlain(ctx, call, program.Command{Argv: []string{program.Shell, "-c", line}, Dir: programDir(call), Env: call.Environment})
 }
 
 // interpreterOf returns the words that go before a script's path. Reading its #!

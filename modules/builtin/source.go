@@ -18,7 +18,7 @@ func sourcePath(call *plugin.Call) (string, error) {
 	if !isRemote(call.Args) {
 		return call.FindFile("files", src)
 	}
-	if path := files.Abs(call, src); files.Exists(path) {
+	if path := files.Source(call, src); files.Exists(path) {
 		return path, nil
 	}
 	return "", failf("Source %s not found", src)

@@ -37,7 +37,7 @@ var statModule = &plugin.Module{
 
 func stat(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	args := call.Args
-	path := files.Abs(call, args.String("path"))
+	path := files.Source(call, args.String("path"))
 	status, err := files.Stat(path, args.Bool("follow"))
 	if errors.Is(err, fs.ErrNotExist) || !args.Bool("path") {
 		return value.MapOf("changed", false, "stat", value.MapOf("exists", false)), nil

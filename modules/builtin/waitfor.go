@@ -75,7 +75,7 @@ func waitFor(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		"match_groups", groups, "match_groupdict", named, "path", args.Dig("path"), "elapsed", elapsed,
 	)
 	if args.Bool("path") {
-		files.Describe(result, files.Abs(call, args.String("path")))
+		files.Describe(result, files.Source(call, args.String("path")))
 	}
 	return result, nil
 }
@@ -144,7 +144,7 @@ func (w *waiter) poll(ctx context.Context, ready probe, timedOut error) error {
 }
 
 func (w *waiter) fileReady(context.Context) (bool, error) {
-	path := files.Abs(w.call, w.call.Args.String("path"))
+	path := files.Source(w.call, w.call.Args.String("path"))
 	if exists := files.Exists(path); !exists || w.pattern == nil {
 		return exists, nil
 	}

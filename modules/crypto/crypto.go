@@ -189,7 +189,7 @@ func load[T any](call *plugin.Call, prefix string, parse func([]byte) (T, error)
 	}
 	if text == "" {
 		name = prefix + "path"
-		text, err = files.At(files.Abs(call, call.Args.String(name))).Read()
+		text, err = files.At(files.Source(call, call.Args.String(name))).Read()
 	}
 	if err == nil {
 		parsed, err = parse([]byte(text))

@@ -16,7 +16,7 @@ import (
 )
 
 var pathTests = []plugin.Test{
-	{Name: "abs", Aliases: []string{"is_abs"}, Doc: "The path is absolute.", Apply: pathTest(path.IsAbs)},
+	{Name: "abs", Aliases: []string{"is_abs"}, Doc: "The path is absolute.", Apply: isAbs},
 	{Name: "exists", Doc: "The path leads to something.", Apply: fileTest(os.Stat, anyMode)},
 	{Name: "link_exists", Doc: "The path exists, if only as a broken link.", Apply: fileTest(os.Lstat, anyMode)},
 	{Name: "file", Aliases: []string{"is_file"}, Doc: "The path leads to a regular file.", Apply: fileTest(os.Stat, fs.FileMode.IsRegular)},
@@ -28,21 +28,27 @@ var pathTests = []plugin.Test{
 	{Name: "mount", Aliases: []string{"is_mount"}, Doc: "The path is a mount point.", Apply: pathTest(isMountPoint)},
 	{
 		Name: "same_file", Aliases: []string{"is_same_file"}, Doc: "Two paths lead to one file.", Signature: takes(required("f2")),
-		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
 			var r reader
-			a, aErr := os.Stat(r.text(input, theInput))
-			b, bErr := os.Stat(r.text(args.Values[0], "the other path"))
+			a, aErr := os.Stat(files.Local(scope, r.text(input, theInput)))
+			b, bErr := os.Stat(files.Local(scope, r.text(args.Values[0], "the other path")))
 			r.check(cmp.Or(aErr, bErr))
 			return r.err == nil && os.SameFile(a, b), r.err
 		},
 	},
 }
 
+func isAbs(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) {
+	var r reader
+	p := r.text(input, theInput)
+	return path.IsAbs(p), r.err
+}
+
 func pathTest(holds func(path string) bool) testFunc {
-	return func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) {
+	return func(scope plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) {
 		var r reader
 		p := r.text(input, theInput)
-		return holds(p), r.err
+		return holds(files.Local(scope, p)), r.err
 	}
 }
 
@@ -107,6 +113,22 @@ func expandVariables(scope plugin.Scope, input value.Value, _ plugin.Arguments) 
 	return text, err
 }
 
-func matchingFiles(pattern string) value.Value {
-	return value.MarkData(value.Strings(files.Glob("", pattern)))
+func resolved(scope plugin.Scope, p string) value.Value { return realPath(files.Local(scope, p)) }
+
+// matchingFiles keeps the paths as relative as the pattern is.
+func matchingFiles(scope plugin.Scope, pattern string) value.Value {
+	folders := []string{""}
+	if own := scope.Host().WorkDir; own != "" && !path.IsAbs(pattern) {
+		folders = []string{own + "/", files.ProjectDir(scope) + "/"}
+	}
+	var matches []string
+	for _, folder := range folders {
+		for _, match := range files.Glob(folder, pattern) {
+			matches = append(matches, strings.TrimPrefix(match, folder))
+		}
+		if len(matches) > 0 {
+			break
+		}
+	}
+	return value.MarkData(value.Strings(matches))
 }

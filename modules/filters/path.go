@@ -20,10 +20,10 @@ var pathFilters = []plugin.Filter{
 	{Name: "path_join", Doc: "Joins a list of path parts; an absolute one starts anew.", Apply: joinPath},
 	{Name: "commonpath", Doc: "Gives the longest path that all in a list start with.", Apply: commonPath},
 	{Name: "relpath", Doc: "Gives the way to a path from `start`.", Signature: takes(optional("start", nil)), Apply: relativePath},
-	{Name: "realpath", Doc: "Makes a path absolute and follows its links.", Volatile: true, Apply: ofPath(func(p string) value.Value { return realPath(p) })},
+	{Name: "realpath", Doc: "Makes a path absolute and follows its links.", Volatile: true, Apply: ofScopedPath(resolved)},
 	{Name: "expanduser", Doc: "Replaces a leading ~ by a home folder.", Volatile: true, Apply: ofPath(expandUser)},
 	{Name: "expandvars", Doc: "Replaces $NAME by an environment variable, where it is set.", Volatile: true, Apply: expandVariables},
-	{Name: "fileglob", Doc: "Lists the files that match a pattern.", Volatile: true, Apply: ofPath(matchingFiles)},
+	{Name: "fileglob", Doc: "Lists the files that match a pattern.", Volatile: true, Apply: ofScopedPath(matchingFiles)},
 	{
 		Name: "win_basename", Doc: "Gives the last part of a Windows path.",
 		Apply: ofWindowsPath(func(_, rest string) value.Value { return rest[nameStart(rest, `\/`):] }),
@@ -39,12 +39,16 @@ var pathFilters = []plugin.Filter{
 }
 
 func ofPath(f func(path string) value.Value) filterFunc {
-	return func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+	return ofScopedPath(func(_ plugin.Scope, p string) value.Value { return f(p) })
+}
+
+func ofScopedPath(f func(scope plugin.Scope, path string) value.Value) filterFunc {
+	return func(scope plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
 		p, ok := value.AsString(input)
 		if !ok {
 			return nil, wrongType(theInput, "text", input)
 		}
-		return f(p), nil
+		return f(scope, p), nil
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -19,6 +20,9 @@ import (
 // copyFromPod reads each file with cat, so the container needs no tar.
 func (t *task) copyFromPod(ctx context.Context, c *container) (*value.Map, error) {
 	remote, local := t.Args.String("remote_path"), t.Args.String("local_path")
+	if t.Host().WorkDir != "" {
+		local = files.Abs(t, local)
+	}
 	if exists, err := c.test(ctx, "-e", remote); err != nil {
 		return nil, err
 	} else if !exists {
@@ -51,7 +55,7 @@ func (c *container) planDownload(ctx context.Context, remote, local string) (map
 	if isFolder, err := c.test(ctx, "-d", remote); err != nil || !isFolder {
 		return map[string]string{remote: local}, err
 	}
-	files, err := c.listFiles(ctx, remote)
+	listed, err := c.listFiles(ctx, remote)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +63,8 @@ func (c *container) planDownload(ctx context.Context, remote, local string) (map
 	if info, err := os.Stat(local); err == nil && info.IsDir() && !strings.HasSuffix(remote, "/") {
 		local = filepath.Join(local, path.Base(path.Join("/", remote)))
 	}
-	destinations := make(map[string]string, len(files))
-	for _, file := range files {
+	destinations := make(map[string]string, len(listed))
+	for _, file := range listed {
 		// The container's answer must not choose where the operator writes.
 		relative, err := filepath.Rel(remote, file)
 		if err != nil || !filepath.IsLocal(relative) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -49,8 +50,8 @@ func (t *task) copyToPod(ctx context.Context, c *container) (*value.Map, error) 
 }
 
 func (t *task) findLocal(name string) (string, error) {
-	if _, err := os.Stat(name); err == nil {
-		return name, nil
+	if local := files.Local(t, name); files.Exists(local) {
+		return local, nil
 	}
 	found, err := t.FindFile("files", name)
 	if err != nil {

@@ -24,10 +24,17 @@ func (c *conversation) request(p found, files, collectionRoots []string, args []
 			return nil, err
 		}
 	}
+	workDir := c.scope.Host().WorkDir
+	if p.kind == lookupKind {
+		if err := c.scope.Host().MakeWorkDir(workDir); err != nil {
+			return nil, err
+		}
+	}
 	arguments, err := encode(value.NewList(value.NewList(args...), keywords.Clone()))
 	return value.MapOf(
 		"plugin", value.MapOf("kind", p.kind.name, "name", p.name, "files", value.Strings(files), "collections", value.Strings(collectionRoots)),
 		"search_path", value.Strings(c.scope.SearchPath()), "environment", value.Strings(environment), "arguments", arguments,
+		"work_dir", workDir,
 	), err
 }
 

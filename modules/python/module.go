@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -87,7 +88,7 @@ func (m moduleRunner) unavailable(format string, args ...any) error {
 // may read: those that its source or its arguments name. The rest stay unevaluated.
 func (m moduleRunner) variables(call *plugin.Call) *value.Map {
 	var mentioned []string
-	for _, path := range m.finder.files(m.module, call.SearchPath()) {
+	for _, path := range m.finder.files(m.module, authorsFolders(call)) {
 		text, _ := os.ReadFile(path) // an unreadable file names nothing
 		if strings.Contains(string(text), "ActionModule") {
 			mentioned = append(mentioned, word.FindAllString(string(text)+" "+value.Str(call.Args), -1)...)
@@ -138,8 +139,7 @@ func spellUnsafe(v value.Value) value.Value {
 }
 
 func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command {
-	nearby := call.SearchPath()
-	playbookDir := nearby[len(nearby)-1]
+	nearby, playbookDir := authorsFolders(call), files.Abs(call, "")
 	argv := []string{
 		"ansible", "localhost", "--module-name", m.module.name, "--args", "{{ task_arguments }}",
 		"--extra-vars", "@" + filepath.Join(scratch, "arguments.json"),
@@ -160,7 +160,7 @@ func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command
 		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), m.finder.places.Actions...)...),
 		"ANSIBLE_COLLECTIONS_PATH=" + paths(m.finder.collectionRoots()...),
 		"ANSIBLE_CALLBACK_PLUGINS=" + scratch, "ANSIBLE_STDOUT_CALLBACK=hand_back", "ANSIBLE_LOAD_CALLBACK_PLUGINS=true", "ANSIBLE_CALLBACKS_ENABLED=",
-		"PLAYBOOK_OPERATOR_SEARCH_PATH=" + paths(nearby...),
+		"PLAYBOOK_OPERATOR_SEARCH_PATH=" + paths(call.SearchPath()...),
 		"ANSIBLE_LOCAL_TEMP=" + scratch, "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_HOME=" + scratch,
 		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false", "ANSIBLE_NOCOLOR=true",
 		"ANSIBLE_VERBOSITY=0", "ANSIBLE_NO_LOG=false", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1",

@@ -7,6 +7,7 @@ package python
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -125,11 +126,16 @@ func (b *bridge) apply(scope plugin.Scope, p found, input value.Value, args plug
 	return b.call(scope, p, append([]value.Value{input}, args.Rest...), args.Keywords)
 }
 
+// authorsFolders is the search path without the run's own folder, which holds no plugins.
+func authorsFolders(scope plugin.Scope) []string {
+	return slices.DeleteFunc(scope.SearchPath(), func(folder string) bool { return folder == scope.Host().WorkDir })
+}
+
 // call runs a filter, test or lookup in a worker. Its result is as tainted as
 // all that the worker was told.
 func (b *bridge) call(scope plugin.Scope, p found, args []value.Value, keywords *value.Map) (value.Value, error) {
 	c := &conversation{scope: scope, told: []value.Value{value.NewList(args...), keywords}}
-	request, err := c.request(p, b.finder.files(p, scope.SearchPath()), b.finder.collectionRoots(), args, keywords)
+	request, err := c.request(p, b.finder.files(p, authorsFolders(scope)), b.finder.collectionRoots(), args, keywords)
 	if err != nil {
 		return nil, err
 	}

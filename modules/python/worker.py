@@ -246,15 +246,18 @@ def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, A
         available_variables=variables,
         _available_variables=variables,
     )
-    lookup = find_lookup(request["plugin"]["name"], request["plugin"]["files"], templar, request["search_path"][-1])
+    playbook_dir = request["work_dir"] or request["search_path"][-1]
+    lookup = find_lookup(request["plugin"]["name"], request["plugin"]["files"], templar, playbook_dir)
     lookup.find_file_in_search_path = lambda _, subfolder, name, **__: ask("find", {"subfolder": subfolder, "name": name})
-    before = dict(os.environ)
+    before, here = dict(os.environ), os.getcwd()
+    os.chdir(request["work_dir"] or here)
     os.environ.update(setting.split("=", 1) for setting in request["environment"])
     try:
         return lookup.run(terms, variables=variables, **keywords)
     finally:
         os.environ.clear()
         os.environ.update(before)
+        os.chdir(here)
 
 
 def describe(error: BaseException) -> dict[str, Any]:

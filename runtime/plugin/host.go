@@ -5,9 +5,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,6 +41,9 @@ type Host struct {
 	OnWrite func()
 	// Scratch replaces the machine's folder for temporary files.
 	Scratch string
+	// WorkDir, if set, is the run's own folder, which is playbook_dir in place of the
+	// project's. It does not exist until a task needs it. Permit makes it for a write there.
+	WorkDir string
 	// NoWait makes every sleep and wait end at once.
 	NoWait bool
 	// Clock and Entropy replace the time and crypto/rand.
@@ -92,6 +98,20 @@ func (h *Host) Permit(effect Effect, target string) error {
 	}
 	if effect != UseNetwork && h.OnWrite != nil {
 		h.OnWrite()
+	}
+	if effect == WriteFile {
+		return h.MakeWorkDir(target)
+	}
+	return nil
+}
+
+// MakeWorkDir makes WorkDir, if path is in it or beside it.
+func (h *Host) MakeWorkDir(path string) error {
+	if h.WorkDir == "" || !strings.HasPrefix(path+"/", filepath.Dir(h.WorkDir)+"/") {
+		return nil
+	}
+	if err := os.MkdirAll(h.WorkDir, 0o700); err != nil {
+		return fmt.Errorf("making the resource's folder: %w; mount an emptyDir at /tmp", err)
 	}
 	return nil
 }

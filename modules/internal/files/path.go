@@ -8,9 +8,42 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Abs resolves a relative path from the playbook's folder, in which Ansible runs
-// modules. The process's own folder is shared by all runs.
+// Abs resolves a path that a task may write to, or run a program in. A relative one starts
+// at playbook_dir, where Ansible runs modules: the process's own folder is shared by all runs.
 func Abs(scope plugin.Scope, path string) string {
+	path = fromPlaybookDir(scope, path)
+	_ = scope.Host().MakeWorkDir(path) // Permit reports the failure, if it comes to a write
+	return path
+}
+
+// Source is Abs for a path that is only read. It makes no folder, and where the run
+// has one of its own, a relative path that is not in there may be the project's.
+func Source(scope plugin.Scope, path string) string {
+	own := fromPlaybookDir(scope, path)
+	if scope.Host().WorkDir == "" || filepath.IsAbs(path) {
+		return own
+	}
+	if shipped := filepath.Join(ProjectDir(scope), path); !isPresent(own) && isPresent(shipped) {
+		return shipped
+	}
+	return own
+}
+
+// Local is Source for filters and tests, which Ansible does not run in a playbook's folder.
+func Local(scope plugin.Scope, path string) string {
+	if path == "" || scope.Host().WorkDir == "" {
+		return path
+	}
+	return Source(scope, path)
+}
+
+// ProjectDir is the playbook's folder or, for a watch's role, the project's.
+func ProjectDir(scope plugin.Scope) string {
+	folders := scope.SearchPath()
+	return folders[len(folders)-1]
+}
+
+func fromPlaybookDir(scope plugin.Scope, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -19,6 +52,12 @@ func Abs(scope plugin.Scope, path string) string {
 		return filepath.Join(text, path)
 	}
 	return path
+}
+
+// isPresent is true for a broken link too.
+func isPresent(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // Real is Python's os.path.realpath: it follows links as far as they lead.

@@ -47,7 +47,7 @@ func (c Client) tlsConfig() (*tls.Config, error) {
 		authorities = ofTask
 	}
 	if authorities != "" {
-		data, err := os.ReadFile(files.Abs(c.Scope, authorities))
+		data, err := os.ReadFile(files.Source(c.Scope, authorities))
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +56,7 @@ func (c Client) tlsConfig() (*tls.Config, error) {
 		}
 	}
 	if certificate := c.Args.String("client_cert"); certificate != "" {
-		pair, err := tls.LoadX509KeyPair(files.Abs(c.Scope, certificate), files.Abs(c.Scope, cmp.Or(c.Args.String("client_key"), certificate)))
+		pair, err := tls.LoadX509KeyPair(files.Source(c.Scope, certificate), files.Source(c.Scope, cmp.Or(c.Args.String("client_key"), certificate)))
 		if err != nil {
 			return nil, fmt.Errorf("client_cert: %w", err)
 		}
@@ -70,7 +70,7 @@ func (c Client) dialer() func(ctx context.Context, network, address string) (net
 	dialer := net.Dialer{Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))}
 	var socket string
 	if c.Args.Bool("unix_socket") {
-		socket = files.Abs(c.Scope, c.Args.String("unix_socket"))
+		socket = files.Source(c.Scope, c.Args.String("unix_socket"))
 	}
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		if socket != "" {

@@ -15,6 +15,7 @@ package admission
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,6 +29,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workdir"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -136,11 +138,18 @@ func (r *review) play(ctx context.Context, env reconcile.Environment) *engine.Fa
 	vars := variables.For(r.Job.Watch, withoutManagedFields(subject), variables.Run{
 		Event: value.MapOf("cause", strings.ToLower(r.Operation)), Given: given.ExtraVars, Webhook: r.Webhook, Request: r,
 	})
+	book := r.Job.Answers[r.Webhook]
+	if book.IsRole {
+		env.Host.WorkDir = workdir.For(env.Host.Scratch, rand.Text())
+	}
 	// The operator's tags and check mode are for its runs. Here they would let anything pass.
-	outcome := r.Job.Engine.Run(ctx, r.Job.Answers[r.Webhook], engine.Options{
+	outcome := r.Job.Engine.Run(ctx, book, engine.Options{
 		Host: env.Host, ExtraVars: vars.Extra, WeakVars: vars.Weak, Tags: []string{"all"}, Verbosity: given.Verbosity,
 		Observer: env.Observer, Brief: env.Brief, Excuse: env.Excuse,
 	})
+	if book.IsRole {
+		go removeWorkDir(env.Host, outcome.Background)
+	}
 	switch {
 	case len(outcome.Failures) > 0:
 		return outcome.Failures[0]
@@ -148,6 +157,16 @@ func (r *review) play(ctx context.Context, env reconcile.Environment) *engine.Fa
 		return &engine.Failure{Message: cmp.Or(outcome.Requeue.Message, "the webhook's playbook asked to be run again later, but the request needs its answer now")}
 	}
 	return nil
+}
+
+// removeWorkDir removes a request's folder, once the jobs that it left, if any, have ended.
+func removeWorkDir(host *plugin.Host, jobs <-chan struct{}) {
+	if jobs != nil {
+		<-jobs
+	}
+	if err := workdir.Remove(host.WorkDir); err != nil {
+		host.Log().Warn("The request's folder was not removed", "error", err)
+	}
 }
 
 // converting is the cluster of a conversion, less the kind that is being converted.

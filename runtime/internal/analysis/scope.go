@@ -226,7 +226,7 @@ func (s *Scope) magic(name string) (value.Value, bool) {
 	case name == "omit":
 		return nil, true
 	case name == "playbook_dir":
-		return s.Playbook.Dir, true
+		return s.Playbook.Dir, !s.Playbook.IsRole
 	case name == "role_path" && s.Role != nil:
 		return s.Role.Dir, true
 	case name == "role_name" && s.Role != nil:

@@ -81,10 +81,11 @@ func (c *kindController) resourceChanged(change kube.Change) {
 		if run != nil && !run.isFinalizing() {
 			run.cancel(errGone)
 		}
+		delete(c.resources, name)
 		if known != nil {
 			ended, known.queries = known.queries, nil
+			c.forgetIfGone(name, known)
 		}
-		delete(c.resources, name)
 		c.queue.Add(name) // takes its timer out of the queue
 		return
 	case known == nil:

@@ -61,6 +61,8 @@ type resource struct {
 	missingKinds []kube.KindName
 	// uncounted says that a run failed unattended, and no worker has counted that yet.
 	uncounted bool
+	// unfinished is its part of the controller's.
+	unfinished int
 }
 
 func newKindController(o *operator, job reconcile.Job, kind *plugin.Kind) *kindController {

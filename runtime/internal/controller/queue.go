@@ -84,6 +84,7 @@ func (c *kindController) begin(name key) (r *run, failed bool) {
 	r = c.newRun(name, known, event)
 	c.running[name] = r
 	c.unfinished++
+	known.unfinished++
 	return r, false
 }
 
@@ -121,11 +122,13 @@ func (c *kindController) end(r *run, failed bool) (attended bool) {
 }
 
 // finishAfter counts a run as finished once its jobs, if any, have ended too.
-func (c *kindController) finishAfter(jobs <-chan struct{}) {
+func (c *kindController) finishAfter(r *run, jobs <-chan struct{}) {
 	finish := func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.unfinished--
+		r.resource.unfinished--
+		c.forgetIfGone(r.name, r.resource)
 		c.finished.Broadcast()
 	}
 	if jobs == nil {
@@ -137,6 +140,19 @@ func (c *kindController) finishAfter(jobs <-chan struct{}) {
 		select {
 		case <-jobs:
 		case <-c.operator.runs.Done():
+		}
+	}()
+}
+
+// forgetIfGone removes a resource's files, unless it is still there or something of it still runs. It needs c.mu.
+func (c *kindController) forgetIfGone(name key, known *resource) {
+	current := c.resources[name]
+	if isThere := current != nil && current.uid == known.uid; isThere || known.unfinished > 0 {
+		return
+	}
+	go func() {
+		if err := reconcile.Forget(c.owner(name, known)); err != nil {
+			c.log.Warn("The resource's folder was not removed", "namespace", name.Namespace, "name", name.Name, "error", err)
 		}
 	}()
 }

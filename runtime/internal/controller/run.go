@@ -66,7 +66,7 @@ func (r *run) do() (failed bool) {
 			r.log.End(result, cause, 0)
 		}
 	})
-	defer c.finishAfter(result.Background)
+	defer c.finishAfter(r, result.Background)
 	r.report(result, c.remember(r, result))
 	r.release()
 	failed = result.Outcome == reconcile.Failed || result.Err != nil

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 	"os/exec"
 	"slices"
@@ -41,7 +42,7 @@ var python = sync.OnceValue(func() string {
 // magicVariables beat all others, and are computed when they are read.
 var magicVariables = map[string]magicVariable{
 	"omit":                      {everywhere, func(*place) value.Value { return templar.Omit }},
-	"playbook_dir":              {everywhere, func(p *place) value.Value { return p.play.book.Dir }},
+	"playbook_dir":              {everywhere, func(p *place) value.Value { return cmp.Or(p.play.Host.WorkDir, p.play.book.Dir) }},
 	"groups":                    {everywhere, func(p *place) value.Value { return p.play.inventory.Groups }},
 	"ansible_version":           {everywhere, func(*place) value.Value { return ansibleVersion }},
 	"ansible_playbook_python":   {everywhere, func(*place) value.Value { return python() }},

@@ -74,6 +74,9 @@ func (p *place) SearchPath() []string {
 			add(p.step.task.Dir())
 		}
 	}
+	if own := p.play.Host.WorkDir; own != "" {
+		add(own)
+	}
 	add(p.play.book.Dir)
 	return dirs
 }

@@ -131,6 +131,9 @@ func (p *playRun) load(s *step, args *value.Map) ([]*step, string, error) {
 			search.Dirs = append(search.Dirs, outer.task.Dir())
 		}
 	}
+	if own := p.Host.WorkDir; own != "" {
+		search.Dirs = append(search.Dirs, own)
+	}
 	path, err := p.loader.FindTasks(value.Str(args.Dig("file")), search)
 	if err != nil {
 		return nil, "", err

@@ -109,7 +109,8 @@ func (t *taskRun) deferGathering(here *place) *result {
 // sideHost returns host as it is for work outside the run's line of tasks, which holds no worker.
 func sideHost(host *plugin.Host) *plugin.Host {
 	side := &plugin.Host{
-		Connect: host.Connect, Resource: host.Resource, OnStatus: host.OnStatus, ProgramEnv: host.ProgramEnv, Gate: host.Gate, OnWrite: host.OnWrite, NoWait: host.NoWait, Scratch: host.Scratch,
+		Connect: host.Connect, Resource: host.Resource, OnStatus: host.OnStatus, ProgramEnv: host.ProgramEnv, Gate: host.Gate, OnWrite: host.OnWrite, NoWait: host.NoWait,
+		Scratch: host.Scratch, WorkDir: host.WorkDir,
 		Clock: host.Clock, Entropy: host.Entropy, Logger: host.Logger, Settings: host.Settings, Admission: host.Admission,
 	}
 	side.Secrets.Share(&host.Secrets)

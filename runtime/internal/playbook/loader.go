@@ -89,7 +89,7 @@ func (l *Loader) RolePlaybook(roleDir string) (*Playbook, error) {
 		Gather:     gatherTask(here),
 		Roles:      []*RoleUse{{Definition: here, Name: value.Data(roleDir)}},
 	}
-	return &Playbook{Path: roleDir, Dir: l.settings.Dir, Plays: []*Play{play}}, err
+	return &Playbook{Path: roleDir, Dir: l.settings.Dir, IsRole: true, Plays: []*Play{play}}, err
 }
 
 // Tasks reads a file of tasks, by its absolute path.

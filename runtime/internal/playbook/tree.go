@@ -20,9 +20,11 @@ import (
 type Playbook struct {
 	// Path is absolute. For a role's playbook it is the role's folder.
 	Path string
-	// Dir is playbook_dir.
-	Dir   string
-	Plays []*Play
+	// Dir is playbook_dir. For a role's playbook it is the project's folder, which is
+	// only searched: each resource has a playbook_dir of its own.
+	Dir    string
+	IsRole bool
+	Plays  []*Play
 }
 
 // A Definition is the mapping that a play, a task or a use of a role was read from.

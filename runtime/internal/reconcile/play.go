@@ -14,6 +14,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workdir"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -33,6 +34,9 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 	session := r.connect(tasks.name, announce)
 	defer func() { r.result.Record = session.Close() }()
 
+	if book.IsRole {
+		r.env.Host.WorkDir = workDirOf(r.resource.Owner, r.env.Host.Scratch)
+	}
 	options := r.Play
 	options.Host, options.Observer, options.Excuse, options.CleanupTime = r.env.Host, tasks.observe, r.env.Excuse, r.env.CleanupTime
 	vars := r.variables()
@@ -65,6 +69,15 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 		r.result.Outcome, r.result.After = Requeued, requeue.After
 	}
 }
+
+// workDirOf names a resource's folder by its UID too, so that a successor of the same name starts afresh.
+func workDirOf(resource kube.Owner, scratch string) string {
+	ref := resource.Ref
+	return workdir.For(scratch, ref.Kind.APIVersion(), ref.Kind.Kind, ref.Namespace, ref.Name, resource.UID)
+}
+
+// Forget removes what the runs of a resource that is gone have left on disk.
+func Forget(resource kube.Owner) error { return workdir.Remove(workDirOf(resource, "")) }
 
 // connect gives the host its cluster.
 func (r *run) connect(task func() string, announce func()) *kube.Session {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workdir"
 )
 
 const name = "playbook-operator"
@@ -52,14 +54,11 @@ func kubeconfig(address string, certificate []byte, token string) []byte {
 	return text
 }
 
-// sharedMemory is a folder in memory, which a container can write even with readOnlyRootFilesystem.
-const sharedMemory = "/dev/shm"
-
 // writePrivate puts text in a temporary file of mode 0600. Its name is never used
 // again, because a program that outlives its run still holds the path.
 func writePrivate(text []byte) (path string, err error) {
 	var failures []error
-	for _, folder := range []string{os.TempDir(), sharedMemory} {
+	for _, folder := range []string{os.TempDir(), workdir.SharedMemory} {
 		path = filepath.Join(folder, "kubeconfig-"+rand.Text())
 		if err = os.WriteFile(path, text, 0o600); err == nil {
 			return path, nil

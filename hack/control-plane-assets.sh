@@ -19,6 +19,6 @@ elif command -v micromamba >/dev/null; then
   echo "$prefix/bin"
 else
   echo "Finding etcd and Kubernetes $version with setup-envtest, which fetches them once into $cache" >&2
-  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@release-0.25 use "$version.x" --bin-dir "$cache/envtest" --print path
+  go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use "$version.x" --bin-dir "$cache/envtest" --print path
   echo
 fi

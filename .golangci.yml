@@ -31,23 +31,24 @@ linters:
     # Imports point the way that data goes: controller, reconcile, engine, module, kube.
     depguard:
       rules:
-        modules-use-the-public-api:
+        modules-stay-outside-the-runtime:
           files: ["**/modules/**", "!$test"]
           deny:
             - pkg: github.com/playbook-operator/playbook-operator/runtime/internal
-              desc: modules use only runtime/plugin, runtime/value and runtime/limit
+              desc: modules use runtime/plugin, runtime/value and the top-level internal packages
             - pkg: github.com/playbook-operator/playbook-operator/runtime/project
-              desc: modules use only runtime/plugin, runtime/value and runtime/limit
+              desc: modules use runtime/plugin, runtime/value and the top-level internal packages
         the-runtime-knows-no-module:
-          files: ["**/runtime/{value,plugin,limit,project,internal}/**", "!$test"]
+          files: ["**/runtime/**", "**/internal/{value,hosting,binding,redact,limit,vault}/**", "!$test"]
           deny:
             - pkg: github.com/playbook-operator/playbook-operator/modules
               desc: the runtime reaches modules through a plugin.Registry
         the-language-knows-no-kubernetes:
           files:
-            - "**/runtime/{value,plugin,limit}/**"
+            - "**/runtime/{value,plugin}/**"
+            - "**/internal/{value,hosting,binding,redact,limit,vault}/**"
             - "**/runtime/internal/{jinja,templar,playbook,engine}/**"
-            - "**/modules/{builtin,filters,lookups}/**"
+            - "**/modules/internal/{builtin,filters,lookups}/**"
             - "!$test"
           deny:
             - pkg: k8s.io
@@ -61,6 +62,13 @@ linters:
           deny:
             - pkg: github.com/playbook-operator/playbook-operator/runtime/plugin
               desc: templar adds Ansible to Jinja
+            - pkg: github.com/playbook-operator/playbook-operator/internal/hosting
+              desc: templar adds Ansible to Jinja
+        only-values-open-values:
+          files: ["$all", "!**/runtime/value/**", "!**/internal/value/**"]
+          deny:
+            - pkg: github.com/playbook-operator/playbook-operator/internal/value/layout
+              desc: use the methods of package value, or packages deep and taint
         kube-runs-no-playbook:
           files: ["**/runtime/internal/kube/**", "!$test"]
           deny:

@@ -122,8 +122,8 @@ dist: ## Write release archives and their checksums to dist/
 
 .PHONY: test-ansible
 test-ansible: ## Test the Python bridge, the comparison and the HTTP cases with real Ansible installed (needs micromamba)
-	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/python ./hack/compare
-	hack/with-ansible.sh go test -count 1 ./modules/builtin -run TestHTTP -ansible
+	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/internal/python ./hack/compare
+	hack/with-ansible.sh go test -count 1 ./modules/internal/builtin -run TestHTTP -ansible
 
 .PHONY: compare
 compare: build ## Compare an operator's objects with real Ansible's; COMPARE=-help lists the options (needs micromamba)
@@ -138,7 +138,7 @@ CASES ?= test/conformance/testdata/templating/*.jsonl test/conformance/testdata/
 .PHONY: record
 record: ## Record real Ansible's answers for CASES; cluster cases use KUBECONFIG (needs micromamba)
 	hack/with-ansible.sh python hack/record/record.py $(CASES)
-	hack/with-ansible.sh python hack/record/values.py runtime/value/testdata
+	hack/with-ansible.sh python hack/record/values.py internal/value/codec/testdata
 
 FUZZTIME ?= 1m
 .PHONY: fuzz

@@ -2,15 +2,15 @@
 package modules
 
 import (
-	"github.com/playbook-operator/playbook-operator/modules/builtin"
-	"github.com/playbook-operator/playbook-operator/modules/community"
-	"github.com/playbook-operator/playbook-operator/modules/core"
-	"github.com/playbook-operator/playbook-operator/modules/crypto"
-	"github.com/playbook-operator/playbook-operator/modules/filters"
-	"github.com/playbook-operator/playbook-operator/modules/kubernetes"
-	"github.com/playbook-operator/playbook-operator/modules/lookups"
-	"github.com/playbook-operator/playbook-operator/modules/operatorsdk"
-	"github.com/playbook-operator/playbook-operator/modules/python"
+	"github.com/playbook-operator/playbook-operator/modules/internal/builtin"
+	"github.com/playbook-operator/playbook-operator/modules/internal/community"
+	"github.com/playbook-operator/playbook-operator/modules/internal/core"
+	"github.com/playbook-operator/playbook-operator/modules/internal/crypto"
+	"github.com/playbook-operator/playbook-operator/modules/internal/filters"
+	"github.com/playbook-operator/playbook-operator/modules/internal/kubernetes"
+	"github.com/playbook-operator/playbook-operator/modules/internal/lookups"
+	"github.com/playbook-operator/playbook-operator/modules/internal/operatorsdk"
+	"github.com/playbook-operator/playbook-operator/modules/internal/python"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 

@@ -38,7 +38,7 @@ func TestEveryCommandHasHelpAndCompletion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	eachCommand(newRootCommand(), func(command *cobra.Command) {
+	for _, command := range withSubcommands(newRootCommand()) {
 		name, words := command.CommandPath(), strings.Fields(command.CommandPath())[1:]
 		_, examples, _ := strings.Cut(execute(t, append(words, "--help")...), "Examples:\n")
 		if examples, _, _ = strings.Cut(examples, "\nFlags:"); command.Short == "" || !strings.Contains(examples, name) {
@@ -66,7 +66,7 @@ func TestEveryCommandHasHelpAndCompletion(t *testing.T) {
 				t.Errorf("docs/commands.md does not mention run --%s", flag.Name)
 			}
 		})
-	})
+	}
 }
 
 // isPath goes by the help, so that a new flag is held to it too.
@@ -77,4 +77,13 @@ func isPath(flag *pflag.Flag) bool {
 
 func isChoice(flag *pflag.Flag) bool {
 	return strings.Contains(flag.Usage, "one of") || slices.Contains([]string{"format", "allow", "api-groups", "ansible-log-events", "connection"}, flag.Name)
+}
+
+// withSubcommands lists command and all the commands under it.
+func withSubcommands(command *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{command}
+	for _, child := range command.Commands() {
+		all = append(all, withSubcommands(child)...)
+	}
+	return all
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -45,7 +46,7 @@ func (s *Sandbox) read(object *unstructured.Unstructured) *value.Map {
 	s.t.Helper()
 	encoded, err := object.MarshalJSON()
 	must(s.t, err)
-	decoded, err := value.ParseJSON(string(encoded))
+	decoded, err := codec.ParseJSON(string(encoded))
 	must(s.t, err)
 	return decoded.(*value.Map)
 }

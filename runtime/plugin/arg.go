@@ -18,7 +18,7 @@ type Arg struct {
 	Env string
 	// Is says what the value stands for, so that `check` and `rbac` can follow it.
 	Is Meaning
-	// Secret adds the value to Host.Secrets.
+	// Secret masks the value, as Host.AddSecret does.
 	Secret bool
 	// Untemplated hands the module the value as written, because it holds
 	// expressions for Scope.Condition.
@@ -82,4 +82,8 @@ type RequiredIf struct {
 	Name     string
 	Is       value.Value
 	Requires []string
+}
+
+func (t Type) String() string {
+	return [...]string{"raw", "str", "bool", "int", "float", "path", "list", "dict"}[t]
 }

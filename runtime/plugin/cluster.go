@@ -3,8 +3,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"time"
 
@@ -17,28 +15,16 @@ import (
 // Objects come back frozen, with their text unsafe, and always with apiVersion
 // and kind. Reads see every earlier write of this process. Objects that the run
 // creates get their ownership, and Secrets that pass through are masked.
-// The API server's refusals are *APIError.
+// StatusCode tells the API server's refusals apart.
 type Cluster interface {
 	// Resolve finds a kind by its name, plural, singular or short name. A bare
 	// version also matches that version of another group, and a blank one the
 	// preferred version of any. A kind that has just been installed is found. The
 	// error wraps ErrUnknownKind when none is served, never when discovery fails.
 	Resolve(ctx context.Context, apiVersion, kind string) (*Kind, error)
-	// KindOf is Resolve for an object that is about to be written.
-	KindOf(ctx context.Context, object *value.Map) (*Kind, error)
-	// Groups names the registered API groups, less the core group.
-	Groups(ctx context.Context) ([]string, error)
-	// Kinds lists everything that is served. An API version whose kinds cannot be
-	// learned, because its server is down, has one Kind with neither name nor verbs.
-	Kinds(ctx context.Context) ([]*Kind, error)
-	// Server describes the API server and the connection to it.
-	Server(ctx context.Context) (*Server, error)
 
 	// Get reads one object. "Not found" has been confirmed by the API server.
 	Get(ctx context.Context, ref Ref) (*value.Map, error)
-	// ProbablyAbsent reports, without a request for the object, that a watch has
-	// not seen it. A caller may then try Create before Get; a playbook must not be told.
-	ProbablyAbsent(ctx context.Context, ref Ref) bool
 	// List reads the objects that match, ordered by namespace and name.
 	List(ctx context.Context, query Query) ([]*value.Map, error)
 	// Observe notes that the playbook's outcome depends on what query matches.
@@ -56,14 +42,6 @@ type Cluster interface {
 	// Delete returns the server's answer: a Status, or the object if it lingers.
 	// deleteOptions is Kubernetes' DeleteOptions, or nil.
 	Delete(ctx context.Context, ref Ref, deleteOptions *value.Map, options WriteOptions) (*value.Map, error)
-
-	// Exec runs a command in a Pod, and returns its exit code.
-	Exec(ctx context.Context, pod Ref, exec Exec) (int, error)
-	// Log reads a Pod's log. parameters are the API's, such as container and tailLines.
-	Log(ctx context.Context, pod Ref, parameters map[string]string) ([]byte, error)
-
-	// Dial returns the cluster that a task's connection arguments name.
-	Dial(ctx context.Context, connection Connection) (Cluster, error)
 }
 
 // A Kind is one type of object at one version.
@@ -128,67 +106,19 @@ type WriteOptions struct {
 	FieldValidation string
 	// Warn receives the API server's warnings.
 	Warn func(warning string)
-	// Task is Call.Task, to name the writer when an object never settles.
-	Task string
-}
-
-// Exec is a command to run in a Pod. Nil streams are not attached.
-type Exec struct {
-	Container      string
-	Command        []string
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
-
-// Server describes an API server and the connection to it.
-type Server struct {
-	// Version is the answer to /version.
-	Version    *value.Map
-	Connection Connection
-}
-
-// A Connection says how to reach a cluster. Empty fields keep the run's own settings.
-type Connection struct {
-	// Kubeconfig is a path, and KubeconfigData a kubeconfig's contents.
-	Kubeconfig     string
-	KubeconfigData []byte
-	Context        string
-
-	Host, Token        string
-	Username, Password string
-	// CAFile, CertFile and KeyFile are paths.
-	CAFile, CertFile, KeyFile string
-	Insecure                  bool
-
-	Proxy, NoProxy    string
-	ProxyHeaders      http.Header
-	ImpersonateUser   string
-	ImpersonateGroups []string
 }
 
 // ErrUnknownKind says that the cluster serves no such kind.
 var ErrUnknownKind = errors.New("the cluster serves no such kind")
 
-// An APIError is the API server's refusal of a request.
-type APIError struct {
-	// Code is the HTTP status.
-	Code int
-	// Reason and Message are those of the Status in Body.
-	Reason, Message string
-	Body            []byte
-}
-
-func (e *APIError) Error() string { return e.Message }
-
-// Summary names the refusal, and quotes nothing of the request.
-func (e *APIError) Summary() string {
-	return fmt.Sprintf("the API server answered %d %s", e.Code, http.StatusText(e.Code))
-}
-
-// StatusCode returns the HTTP status of an *APIError in err, or 0.
+// StatusCode returns the HTTP status with which the API server refused a request, or 0 for any other error.
 func StatusCode(err error) int {
-	if refusal, ok := errors.AsType[*APIError](err); ok {
-		return refusal.Code
+	type refusal interface {
+		error
+		HTTPStatus() int
+	}
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused.HTTPStatus()
 	}
 	return 0
 }

@@ -1,5 +1,5 @@
 // Package plugin is how Go code adds modules, filters, tests and lookups to the
-// runtime. The built-in ones use this API and nothing more.
+// runtime. The built-in ones are declared in the same way.
 //
 // A plugin is a declaration plus a function. The declaration drives argument
 // checking, `check` and the reference page. Add it to a Registry before the

@@ -1,13 +1,6 @@
 package plugin
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
-)
+import "github.com/playbook-operator/playbook-operator/runtime/value"
 
 // A Filter is a function that templates call as `input | name(arguments)`.
 type Filter struct {
@@ -17,9 +10,8 @@ type Filter struct {
 	Doc     string
 	Needs   string
 	Signature
-	// KeepsTaint promises that any text in the result is a constant, or is an
-	// input's own value, or got its taint from value.Derive or a TextBuilder.
-	// Otherwise the result gets the taint of all the inputs.
+	// KeepsTaint promises that any text in the result is a constant, or is an input's
+	// own value. Otherwise the result gets the taint of all the inputs.
 	KeepsTaint bool
 	// StaysText keeps a template that ends in this filter from being read back
 	// as a list or a dict, as to_json needs.
@@ -67,99 +59,4 @@ type Arguments struct {
 	// Rest and Keywords hold what Variadic and Keywords accepted.
 	Rest     []value.Value
 	Keywords *value.Map
-}
-
-// Call binds the arguments, applies the filter and carries taint across it.
-// keywords may be nil.
-func (f *Filter) Call(scope Scope, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
-	args, err := f.bind(input, positional, keywords)
-	if err != nil {
-		return nil, err
-	}
-	again := func(input value.Value) (value.Value, error) { return f.Apply(scope, input, args) }
-	result, err := again(input)
-	switch {
-	case err != nil:
-		return nil, err
-	case f.KeepsTaint:
-	case f.Needs != "": // a guest may read anything, and quote it
-		result = value.MarkOrigin(value.Derive(result, input, value.NewList(positional...), keywords), value.Outside)
-	case f.Volatile:
-		result = value.Derive(result, input, value.NewList(positional...), keywords)
-	case len(positional) == 0 && keywords == nil:
-		result = value.Trace(again, result, input)
-	default:
-		result = value.Trace(again, result, input, value.NewList(positional...), keywords)
-	}
-	if f.StaysText {
-		return value.Verbatim(result), nil
-	}
-	return result, nil
-}
-
-// Call binds the arguments and applies the test. keywords may be nil.
-func (t *Test) Call(scope Scope, input value.Value, positional []value.Value, keywords *value.Map) (bool, error) {
-	args, err := t.bind(input, positional, keywords)
-	if err != nil {
-		return false, err
-	}
-	return t.Apply(scope, input, args)
-}
-
-func (s *Signature) bind(input value.Value, positional []value.Value, keywords *value.Map) (Arguments, error) {
-	if !s.TakesUndefined {
-		err := value.Defined(input)
-		for _, argument := range positional {
-			err = cmp.Or(err, value.Defined(argument))
-		}
-		for _, argument := range keywords.All() {
-			err = cmp.Or(err, value.Defined(argument))
-		}
-		if err != nil {
-			return Arguments{}, err
-		}
-	}
-	count := len(s.Params)
-	if len(positional) > count && !s.Variadic {
-		return Arguments{}, fmt.Errorf("got %d arguments, want at most %d", len(positional), count)
-	}
-	if len(positional) >= count && keywords.Len() == 0 {
-		return Arguments{Values: positional[:count:count], Rest: positional[count:]}, nil
-	}
-	args := Arguments{Values: make([]value.Value, count)}
-	given := copy(args.Values, positional)
-	args.Rest = positional[given:]
-	for i := given; i < count; i++ {
-		v, ok := keywords.Get(s.Params[i].Name)
-		if !ok {
-			if s.Params[i].Required {
-				return args, fmt.Errorf("missing the argument '%s'", s.Params[i].Name)
-			}
-			v = s.Params[i].Default
-		}
-		args.Values[i] = v
-	}
-	for key, v := range keywords.All() {
-		name := value.Str(key)
-		switch i := slices.IndexFunc(s.Params, func(p Param) bool { return p.Name == name }); {
-		case i >= given:
-		case i >= 0:
-			return args, fmt.Errorf("got the argument '%s' twice", name)
-		case !s.Keywords:
-			return args, fmt.Errorf("has no argument '%s'%s", name, spell.Hint(name, s.paramNames()))
-		case args.Keywords == nil:
-			args.Keywords = value.MapOf(key, v)
-		default:
-			args.Keywords.Set(key, v)
-		}
-	}
-	return args, nil
-}
-
-func (s *Signature) paramNames() []string {
-	names := make([]string, len(s.Params))
-	for i, p := range s.Params {
-		names[i] = p.Name
-	}
-	return names
 }

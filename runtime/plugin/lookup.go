@@ -13,9 +13,9 @@ type Lookup struct {
 	// Options declares the keyword arguments. OpenOptions passes others through.
 	Options     []Arg
 	OpenOptions bool
-	// Effects lists what Run may ask Host.Permit for; unlike a Module's, they are not asked
-	// for it. With any, the secrets among its arguments are masked wherever they come back.
-	Effects []Effect
+	// PossibleEffects lists what Run may ask Host.Permit for.
+	// With any, the secrets among its arguments are masked wherever they come back.
+	PossibleEffects []Effect
 	// Terms says what each term stands for. For a File or a Template, the lookup is
 	// taken to return what that holds.
 	Terms Meaning

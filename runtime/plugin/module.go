@@ -19,7 +19,7 @@ type Module struct {
 	Doc string
 	// Needs names what a guest plugin needs installed, such as "Python".
 	Needs string
-	// Replaces is set by a Visitor to the project's own file of this name, which does not run.
+	// Replaces is set by the runtime to the project's own file of this name, which does not run.
 	Replaces string
 	// Args declares the arguments.
 	Args []Arg
@@ -34,10 +34,10 @@ type Module struct {
 	// CheckMode says that Run honours Call.CheckMode. Otherwise a check-mode
 	// task is skipped.
 	CheckMode bool
-	// Effects are those that every call has. The runtime asks Host.Permit for each
+	// CertainEffects are those that every call has. The runtime asks Host.Permit for each
 	// before Run, so a preview passes the task over. A module whose effects
 	// depend on its arguments asks by itself.
-	Effects []Effect
+	CertainEffects []Effect
 	// Rights tells `rbac` which requests Run may make of the cluster.
 	Rights func(Plan)
 	// Lists names the key under which the result lists objects of the kind that

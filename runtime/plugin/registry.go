@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 )
 
 // A Registry holds the plugins that a project may use. Its zero value is empty.
@@ -16,14 +16,13 @@ type Registry struct {
 	Filters Table[*Filter]
 	Tests   Table[*Test]
 	Lookups Table[*Lookup]
-	// Guest, if set, supplies the plugins that a project brings itself.
-	Guest Guest
-
-	visitor Visitor
+	// Guest runs the Python plugins that a project brings itself. modules.Registry sets it
+	// to a value that only the runtime can read. With nil, such plugins are unknown.
+	Guest any
 }
 
-// Named is a *Module, *Filter, *Test or *Lookup.
-type Named interface {
+// named is a *Module, *Filter, *Test or *Lookup.
+type named interface {
 	comparable
 	names() (name string, aliases []string)
 }
@@ -34,9 +33,12 @@ func (t *Test) names() (string, []string)   { return t.Name, t.Aliases }
 func (l *Lookup) names() (string, []string) { return l.Name, l.Aliases }
 
 // A Table holds the plugins of one kind.
-type Table[P Named] struct {
+type Table[P named] struct {
+	// Override, if set, is asked about every name, and told whether a Go plugin has it. It
+	// returns nil to leave the answer as it is. For a Guest, the runtime sets it in its own copy.
+	Override func(name string, collections []string, native bool) P
+
 	byName map[string]P
-	guest  func(name string, collections []string, native bool) P
 }
 
 // Add registers plugins under their names and aliases, whole and short. A later
@@ -59,9 +61,9 @@ func (t *Table[P]) Add(plugins ...P) {
 func (t *Table[P]) Find(name string, collections ...string) (P, error) {
 	name = strings.TrimPrefix(name, "ansible.legacy.")
 	p, ok := t.native(name, collections)
-	if t.guest != nil {
+	if t.Override != nil {
 		var none P
-		if foreign := t.guest(name, collections, ok); foreign != none {
+		if foreign := t.Override(name, collections, ok); foreign != none {
 			return foreign, nil
 		}
 	}

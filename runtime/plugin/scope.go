@@ -12,30 +12,16 @@ type Scope interface {
 	// Context ends when the run does.
 	Context() context.Context
 	// Host is the world outside the run.
-	Host() *Host
-	// Registry holds the other plugins.
-	Registry() *Registry
+	Host() Host
 
 	// Variable returns a variable, templated, or a *value.Undefined.
 	Variable(name string) (value.Value, error)
-	// VariableNames lists the variables in scope.
-	VariableNames() []string
 	// Template evaluates the author's {{ }} anywhere in v, as for a task's arguments.
 	Template(v value.Value) (value.Value, error)
-	// Evaluate computes a bare expression, as for debug's var.
-	Evaluate(expression value.Value) (value.Value, error)
 	// Condition decides a bare expression, as for when.
 	Condition(expression value.Value) (bool, error)
 	// RenderFile renders the template file at an absolute path.
 	RenderFile(path string, options RenderOptions) (value.Value, error)
-
-	// Attr is the template expression v.name, and Item is v[key]. What is
-	// missing comes back as a *value.Undefined.
-	Attr(v value.Value, name string) (value.Value, error)
-	Item(v, key value.Value) (value.Value, error)
-	// Filter and Test find other plugins as a template in this place would.
-	Filter(name string) (*Filter, error)
-	Test(name string) (*Test, error)
 
 	// SearchPath lists the folders in which relative file names are looked for,
 	// nearest first: the roles', the task file's and the playbook's.
@@ -51,9 +37,7 @@ type Scope interface {
 	LoadVars(path string) (*value.Map, error)
 	// NoteWrite says that the file at an absolute path now holds content, so that the
 	// author's text in it is still evaluated when the file is loaded.
-	// Attribute gives the text that was read from a file its taint and its origin.
 	NoteWrite(path string, content value.Value)
-	Attribute(path, text string) value.Value
 }
 
 // RenderOptions adjust Scope.RenderFile. The zero value renders to text with
@@ -68,7 +52,7 @@ type RenderOptions struct {
 	Syntax *value.Map
 	// ConvertData types the result as a task's argument would be, so that text
 	// which reads as a list or a dict becomes one.
-	// Without it, the text is marked value.Verbatim.
+	// Without it, it stays text, even where a template prints nothing else.
 	ConvertData bool
 	// Native renders with jinja2_native, if the project has that on.
 	Native bool

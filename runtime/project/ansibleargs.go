@@ -9,11 +9,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 )
 
 // ansibleArgs is what a command line of ansible-playbook asks for.
 type ansibleArgs struct {
-	load      Options
+	load      workspace.Options
 	play      engine.Options
 	extraVars []string
 	warnings  []error

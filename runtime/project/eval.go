@@ -24,24 +24,24 @@ type EvalOptions struct {
 
 // Eval evaluates a template as it would be in a task's argument.
 func (p *Project) Eval(ctx context.Context, template string, options EvalOptions) (value.Value, error) {
-	extra, err := p.extraVars(options.ExtraVars)
-	if err = cmp.Or(p.configErr, err); err != nil {
+	extra, err := p.files.ExtraVars(options.ExtraVars)
+	if err = cmp.Or(p.files.ConfigErr, err); err != nil {
 		return nil, err
 	}
 	var given variables.Set
 	if options.Resource != "" {
-		resource, err := p.readResource(options.Resource)
+		resource, err := p.files.ReadResource(options.Resource)
 		if err != nil {
 			return nil, err
 		}
-		watch, err := p.watchOf(resource, "")
+		watch, err := p.files.WatchOf(resource, "")
 		if err != nil {
 			return nil, err
 		}
 		given = variables.For(watch, resource, variables.Run{})
 	}
-	extra = p.loader.Combine(p.loader.Combine(given.Extra, options.Vars), extra)
+	extra = p.files.Loader.Combine(p.files.Loader.Combine(given.Extra, options.Vars), extra)
 	host, release := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
 	defer release()
-	return p.engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
+	return p.files.Engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
 }

@@ -9,10 +9,9 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // PlayOptions are ansible-playbook's flags.
@@ -39,11 +38,11 @@ type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
 // Play runs the playbook at path once, and waits for the jobs that it leaves. The error
 // holds each failure that was neither rescued nor ignored, with its file, line and task.
 func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (Recap, error) {
-	extra, err := p.extraVars(options.ExtraVars)
-	if err = cmp.Or(p.configErr, err); err != nil {
+	extra, err := p.files.ExtraVars(options.ExtraVars)
+	if err = cmp.Or(p.files.ConfigErr, err); err != nil {
 		return Recap{}, err
 	}
-	book, err := p.loader.Playbook(path)
+	book, err := p.files.Loader.Playbook(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Recap{}, fmt.Errorf("the playbook %s could not be found: %w", path, err)
 	} else if err != nil {
@@ -52,7 +51,7 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 	output := cmp.Or(options.Output, io.Discard)
 	host, release := standaloneHost(options.Kubeconfig, cmp.Or(options.Warnings, output))
 	defer release()
-	warnings, err := p.engine.Survey(book)
+	warnings, err := p.files.Engine.Survey(book)
 	if err != nil {
 		return Recap{}, err
 	}
@@ -61,18 +60,18 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 	}
 	printer := &display.Printer{
 		Output:      output,
-		Color:       p.settings.ForceColor || options.Color && !p.settings.NoColor,
-		Verbosity:   cmp.Or(options.Verbosity, p.settings.Verbosity),
-		HideOK:      !p.settings.DisplayOK,
-		HideSkipped: !p.settings.DisplaySkipped,
+		Color:       p.files.Settings.ForceColor || options.Color && !p.files.Settings.NoColor,
+		Verbosity:   cmp.Or(options.Verbosity, p.files.Settings.Verbosity),
+		HideOK:      !p.files.Settings.DisplayOK,
+		HideSkipped: !p.files.Settings.DisplaySkipped,
 	}
-	outcome := p.engine.Run(ctx, book, engine.Options{
+	outcome := p.files.Engine.Run(ctx, book, engine.Options{
 		Host:      host,
 		ExtraVars: extra,
 		Tags:      options.Tags,
 		SkipTags:  options.SkipTags,
 		Check:     options.Check,
-		Diff:      options.Diff || p.settings.Diff,
+		Diff:      options.Diff || p.files.Settings.Diff,
 		Verbosity: printer.Verbosity,
 		Observer:  printer.Observe,
 		Brief:     printer.Verbosity == 0,
@@ -87,7 +86,7 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 
 // awaitJobs waits for the jobs that tasks left with poll: 0. Ansible's are processes that
 // outlive it, but these would end with this one. As there, nobody hears how they went.
-func awaitJobs(ctx context.Context, host *plugin.Host, ended <-chan struct{}) error {
+func awaitJobs(ctx context.Context, host *hosting.Host, ended <-chan struct{}) error {
 	const quietly = time.Second
 	if ended == nil {
 		return nil
@@ -103,22 +102,4 @@ func awaitJobs(ctx context.Context, host *plugin.Host, ended <-chan struct{}) er
 			return fmt.Errorf("waiting for the jobs that async left running: %w", context.Cause(ctx))
 		}
 	}
-}
-
-// ExitCode returns what ansible-playbook exits with for an error from Play:
-// 2 for a failed task, 4 for a file that cannot be parsed, 99 for an interruption, and else 1.
-func ExitCode(err error) int {
-	failure, isFailure := errors.AsType[*engine.Failure](err)
-	located, isLocated := errors.AsType[*playbook.Error](err)
-	switch {
-	case err == nil:
-		return 0
-	case errors.Is(err, context.Canceled):
-		return 99
-	case isFailure && !failure.Fatal:
-		return 2
-	case isLocated && located.Malformed:
-		return 4
-	}
-	return 1
 }

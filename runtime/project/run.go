@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 )
 
 // RunOptions configure Run. Start from DefaultRunOptions: the fields are the
@@ -69,11 +68,11 @@ type RunOptions struct {
 // DefaultRunOptions returns the defaults of `playbook-operator run`.
 func DefaultRunOptions() RunOptions {
 	return RunOptions{
-		WatchesFile:             defaultWatchesFile,
+		WatchesFile:             workspace.DefaultWatchesFile,
 		ReconcilePeriod:         10 * time.Hour,
 		InjectOwnerRef:          true,
 		GracefulShutdownTimeout: 30 * time.Second,
-		AnsibleVerbosity:        2,
+		AnsibleVerbosity:        workspace.DefaultVerbosity,
 		AnsibleLogEvents:        "tasks",
 		MetricsBindAddress:      ":8443",
 		HealthProbeBindAddress:  ":6789",
@@ -96,17 +95,18 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 	if err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
-	if p, err = p.forOperator(arguments.load); err != nil {
+	files, err := p.files.ForOperator(arguments.load)
+	if err != nil {
 		return err
 	}
-	defer p.Close()
+	defer files.Close()
 	operator := options.forController()
 	common := reconcile.Job{Play: arguments.play, InjectOwnerRef: options.InjectOwnerRef}
 	common.Play.Verbosity += max(options.AnsibleVerbosity, 0)
-	if common.Play.ExtraVars, err = p.extraVars(arguments.extraVars); err != nil {
+	if common.Play.ExtraVars, err = files.ExtraVars(arguments.extraVars); err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
-	if operator.Jobs, operator.Warnings, err = p.jobs(options.WatchesFile, common); err != nil {
+	if operator.Jobs, operator.Warnings, err = files.Jobs(options.WatchesFile, common); err != nil {
 		return err
 	}
 	if operator.LogEvents, err = controller.ParseLogEvents(options.AnsibleLogEvents); err != nil {
@@ -135,47 +135,4 @@ func (o RunOptions) forController() controller.Options {
 		}
 	}
 	return options
-}
-
-// jobs loads what a watches file names, and finds what in it is not supported.
-// common has what all the jobs share.
-func (p *Project) jobs(path string, common reconcile.Job) (jobs []reconcile.Job, warnings []error, err error) {
-	file, err := p.watches(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	warnings = file.Warnings
-	warned := map[string]bool{}
-	load := func(target watches.Target) (*playbook.Playbook, error) {
-		book, err := p.playbookOf(target)
-		if err != nil {
-			return nil, err
-		}
-		found, err := p.engine.Survey(book)
-		for _, warning := range found {
-			if !warned[warning.Error()] {
-				warned[warning.Error()] = true
-				warnings = append(warnings, warning)
-			}
-		}
-		return book, err
-	}
-	for _, watch := range file.Watches {
-		job := common
-		job.Watch, job.Engine = watch, p.engine
-		if job.Main, err = load(watch.Target); err == nil && watch.Finalizer != nil && watch.Finalizer.Missing == nil {
-			job.Cleanup, err = load(watch.Finalizer.Target)
-		}
-		if err != nil {
-			return nil, nil, err
-		}
-		job.Answers = map[*watches.Target]*playbook.Playbook{}
-		for _, webhook := range watch.Webhooks() {
-			if job.Answers[webhook], err = load(*webhook); err != nil {
-				return nil, nil, err
-			}
-		}
-		jobs = append(jobs, job)
-	}
-	return jobs, warnings, nil
 }

@@ -2,12 +2,10 @@ package value
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"math/big"
-	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // Equal is Python's ==. Taint and the order of a map's keys do not count.
@@ -32,13 +30,15 @@ func equal(a, b Value, depth int) bool {
 		return ok && (a == b || depth <= limit.DataDepth.Max() && equalMaps(a, b, depth+1))
 	case Mapping:
 		return a == b || equalsMapping(a, b, depth)
-	case Ordered:
+	case interface {
+		Compare(other Value) (order int, ok bool)
+	}:
 		order, ok := a.Compare(b)
 		return ok && order == 0
 	case interface{ Equal(other Value) bool }:
 		return a.Equal(b)
 	case bool, int, float64, *big.Int:
-		order, ok := compareNumbers(a, b)
+		order, ok := CompareNumbers(a, b)
 		return ok && order == 0 && !isNaN(a) && !isNaN(b)
 	}
 	return a == b
@@ -49,7 +49,7 @@ func equalLists(a, b *List, depth int) bool {
 		return false
 	}
 	for i, item := range a.Items() {
-		if !equal(item, b.items[i], depth) {
+		if !equal(item, b.Items()[i], depth) {
 			return false
 		}
 	}
@@ -72,48 +72,14 @@ func equalMaps(a, b *Map, depth int) bool {
 func equalsMapping(a Mapping, b Value, depth int) bool {
 	switch b.(type) {
 	case *Map, Mapping:
-		entries, err := mapOfMapping(a)
+		entries, err := Entries(a)
 		return err == nil && equal(b, entries, depth)
 	}
 	return false
 }
 
-// Compare orders a and b as Python's < does, and fails where it does.
-func Compare(a, b Value) (int, error) {
-	if order, ok := compareNumbers(a, b); ok {
-		return order, nil
-	}
-	if s, ok := AsString(a); ok {
-		if t, ok := AsString(b); ok {
-			return strings.Compare(s, t), nil
-		}
-	}
-	if err := cmp.Or(Defined(a), Defined(b), CheckDepth(a)); err != nil {
-		return 0, err
-	}
-	switch a := a.(type) {
-	case Bytes:
-		if b, ok := b.(Bytes); ok {
-			return cmp.Compare(a, b), nil
-		}
-	case *List:
-		if b, ok := b.(*List); ok && a.IsTuple() == b.IsTuple() {
-			for i := range min(a.Len(), b.Len()) {
-				if !Equal(a.items[i], b.items[i]) {
-					return Compare(a.items[i], b.items[i])
-				}
-			}
-			return cmp.Compare(a.Len(), b.Len()), nil
-		}
-	case Ordered:
-		if order, ok := a.Compare(b); ok {
-			return order, nil
-		}
-	}
-	return 0, fmt.Errorf("cannot order '%s' and '%s'", TypeName(a), TypeName(b))
-}
-
-func compareNumbers(a, b Value) (int, bool) {
+// CompareNumbers orders two numbers exactly, whatever their types, and reports whether both are numbers.
+func CompareNumbers(a, b Value) (int, bool) {
 	if x, ok := AsInt(a); ok {
 		if y, ok := AsInt(b); ok {
 			return cmp.Compare(x, y), true

@@ -1,33 +1,22 @@
 package value
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/layout"
+)
 
 // A List is Python's list or tuple. A nil *List reads as empty.
-type List struct {
-	items []Value
-	tuple bool
-	group bool // a tuple whose items have names
-	seal  seal
-	head  *head
-}
+type List layout.List
+
+func (l *List) own() *layout.ListParts { return (*layout.List)(l).Parts() }
 
 // NewList returns a list that takes over items.
-func NewList(items ...Value) *List { return &List{items: items} }
+func NewList(items ...Value) *List { return (*List)(layout.NewList(layout.ListParts{Items: items})) }
 
 // NewTuple returns a tuple that takes over items.
-func NewTuple(items ...Value) *List { return &List{items: items, tuple: true} }
-
-// NewGroup returns the named tuple that Jinja's groupby yields.
-func NewGroup(grouper Value, list *List) *List {
-	return &List{items: []Value{grouper, list}, tuple: true, group: true}
-}
-
-// Field returns an item of a named tuple.
-func (l *List) Field(name string) (Value, bool) {
-	if i := slices.Index([]string{"grouper", "list"}, name); i >= 0 && l != nil && l.group {
-		return l.items[i], true
-	}
-	return nil, false
+func NewTuple(items ...Value) *List {
+	return (*List)(layout.NewList(layout.ListParts{Items: items, Tuple: true}))
 }
 
 // Strings returns a list of the given strings.
@@ -36,14 +25,14 @@ func Strings(texts []string) *List {
 	for i, text := range texts {
 		items[i] = text
 	}
-	return &List{items: items}
+	return NewList(items...)
 }
 
 // IsTuple tells a tuple from a list.
-func (l *List) IsTuple() bool { return l != nil && l.tuple }
+func (l *List) IsTuple() bool { return l != nil && l.own().Tuple }
 
 // Frozen reports whether l may no longer be changed.
-func (l *List) Frozen() bool { return l == nil || l.seal.frozen() }
+func (l *List) Frozen() bool { return l == nil || l.own().Seal.Frozen() }
 
 // Len returns the number of items.
 func (l *List) Len() int { return len(l.Items()) }
@@ -53,27 +42,22 @@ func (l *List) Items() []Value {
 	if l == nil {
 		return nil
 	}
-	return l.items
+	return l.own().Items
 }
 
 // Append adds items at the end.
 func (l *List) Append(items ...Value) {
-	l.seal.mustBeOpen()
-	l.items = append(l.items, items...)
+	l.own().Seal.MustBeOpen()
+	l.own().Items = append(l.own().Items, items...)
 }
 
 // SetItems replaces the contents, and takes over items.
 func (l *List) SetItems(items []Value) {
-	l.seal.mustBeOpen()
-	l.items, l.head = items, nil
+	l.own().Seal.MustBeOpen()
+	l.own().Items, l.own().Head = items, nil
 }
 
 // Clone returns a shallow copy that may be changed.
-func (l *List) Clone() *List { return &List{items: slices.Clone(l.Items()), tuple: l.IsTuple()} }
-
-func (l *List) surveyed() *head {
-	if l == nil {
-		return nil
-	}
-	return l.head
+func (l *List) Clone() *List {
+	return (*List)(layout.NewList(layout.ListParts{Items: slices.Clone(l.Items()), Tuple: l.IsTuple()}))
 }

@@ -6,23 +6,22 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/layout"
 )
 
 // A Map is Python's dict: it keeps insertion order, and its keys may be text,
 // numbers, booleans, None or tuples. A nil *Map reads as empty.
-type Map struct {
-	entries []entry
-	index   map[string]int // of text keys, kept once there are too many to scan
-	seal    seal
-	head    *head
-}
+type Map layout.Map
 
-type entry struct{ key, value Value }
+func (m *Map) own() *layout.MapParts { return (*layout.Map)(m).Parts() }
 
 const longestScan = 16
 
 // NewMap returns an empty map with room for size entries.
-func NewMap(size int) *Map { return &Map{entries: make([]entry, 0, size)} }
+func NewMap(size int) *Map {
+	return (*Map)(layout.NewMap(layout.MapParts{Entries: make([]layout.Entry, 0, size)}))
+}
 
 // MapOf returns a map of alternating keys and values.
 func MapOf(pairs ...Value) *Map {
@@ -34,24 +33,27 @@ func MapOf(pairs ...Value) *Map {
 }
 
 // Frozen reports whether m may no longer be changed.
-func (m *Map) Frozen() bool { return m == nil || m.seal.frozen() }
+func (m *Map) Frozen() bool { return m == nil || m.own().Seal.Frozen() }
 
 // Len returns the number of entries.
 func (m *Map) Len() int {
 	if m == nil {
 		return 0
 	}
-	return len(m.entries)
+	return len(m.own().Entries)
 }
 
 // At returns the i-th entry.
-func (m *Map) At(i int) (key, value Value) { return m.entries[i].key, m.entries[i].value }
+func (m *Map) At(i int) (key, value Value) {
+	e := &m.own().Entries[i]
+	return e.Key, e.Value
+}
 
 // All yields the entries in order.
 func (m *Map) All() iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {
 		for i := 0; i < m.Len(); i++ {
-			if !yield(m.entries[i].key, m.entries[i].value) {
+			if !yield(m.At(i)) {
 				return
 			}
 		}
@@ -62,7 +64,7 @@ func (m *Map) All() iter.Seq2[Value, Value] {
 func (m *Map) Keys() []Value {
 	keys := make([]Value, m.Len())
 	for i := range keys {
-		keys[i] = m.entries[i].key
+		keys[i] = m.own().Entries[i].Key
 	}
 	return keys
 }
@@ -70,7 +72,7 @@ func (m *Map) Keys() []Value {
 // Get returns the value under a text key.
 func (m *Map) Get(name string) (Value, bool) {
 	if i := m.findText(name); i >= 0 {
-		return m.entries[i].value, true
+		return m.own().Entries[i].Value, true
 	}
 	return nil, false
 }
@@ -81,7 +83,7 @@ func (m *Map) Has(name string) bool { return m.findText(name) >= 0 }
 // Lookup returns the value under a key of any type.
 func (m *Map) Lookup(key Value) (Value, bool) {
 	if i := m.find(key); i >= 0 {
-		return m.entries[i].value, true
+		return m.own().Entries[i].Value, true
 	}
 	return nil, false
 }
@@ -134,16 +136,17 @@ func (m *Map) Strings(path ...string) []string {
 
 // Set stores value under key. An existing key keeps its place.
 func (m *Map) Set(key, value Value) {
-	m.seal.mustBeOpen()
+	own := m.own()
+	own.Seal.MustBeOpen()
 	if i := m.find(key); i >= 0 {
-		m.entries[i].value, m.head = value, nil
+		own.Entries[i].Value, own.Head = value, nil
 		return
 	}
-	m.entries = append(m.entries, entry{key, value})
-	if m.index == nil {
+	own.Entries = append(own.Entries, layout.Entry{Key: key, Value: value})
+	if own.Index == nil {
 		m.reindex()
 	} else {
-		m.index[indexKey(key)] = len(m.entries) - 1
+		own.Index[indexKey(key)] = len(own.Entries) - 1
 	}
 }
 
@@ -160,8 +163,9 @@ func (m *Map) Delete(key Value) bool {
 	if i < 0 {
 		return false
 	}
-	m.seal.mustBeOpen()
-	m.entries, m.head = slices.Delete(m.entries, i, i+1), nil
+	own := m.own()
+	own.Seal.MustBeOpen()
+	own.Entries, own.Head = slices.Delete(own.Entries, i, i+1), nil
 	m.reindex()
 	return true
 }
@@ -171,9 +175,10 @@ func (m *Map) Clone() *Map {
 	if m == nil {
 		return &Map{}
 	}
-	entries := make([]entry, len(m.entries), len(m.entries)+1)
-	copy(entries, m.entries)
-	return &Map{entries: entries, index: maps.Clone(m.index), head: m.head}
+	own := m.own()
+	entries := make([]layout.Entry, len(own.Entries), len(own.Entries)+1)
+	copy(entries, own.Entries)
+	return (*Map)(layout.NewMap(layout.MapParts{Entries: entries, Index: maps.Clone(own.Index), Head: own.Head}))
 }
 
 // With returns a copy of m that has value at path. Only the maps along the
@@ -202,27 +207,15 @@ func (m *Map) Without(path ...string) *Map {
 	return m.With(parent, path[:last]...)
 }
 
-type keyWatch struct {
-	key    string
-	notify func()
-}
-
-// Watching returns a frozen copy of m that calls notify whenever key is looked
-// up in it, even if it is missing. Going through all the entries does not count.
-func (m *Map) Watching(key string, notify func()) *Map {
-	watched := Freeze(m.Clone())
-	watched.head = &head{watch: &keyWatch{key, notify}}
-	return watched
-}
-
 func (m *Map) reindex() {
-	m.index = nil
-	if len(m.entries) <= longestScan {
+	own := m.own()
+	own.Index = nil
+	if len(own.Entries) <= longestScan {
 		return
 	}
-	m.index = make(map[string]int, cap(m.entries))
-	for i, e := range m.entries {
-		m.index[indexKey(e.key)] = i
+	own.Index = make(map[string]int, cap(own.Entries))
+	for i, e := range own.Entries {
+		own.Index[indexKey(e.Key)] = i
 	}
 }
 
@@ -241,7 +234,7 @@ func indexKey(key Value) string {
 		}
 	case *List:
 		parts := make([]string, k.Len())
-		for i, item := range k.items {
+		for i, item := range k.Items() {
 			parts[i] = indexKey(item)
 		}
 		return "\xff(" + strings.Join(parts, "\xfe") + "\xff)"
@@ -253,17 +246,18 @@ func (m *Map) findText(name string) int {
 	if m == nil {
 		return -1
 	}
-	if m.head != nil && m.head.watch != nil && m.head.watch.key == name {
-		m.head.watch.notify()
+	own := m.own()
+	if own.Head != nil && own.Head.Watch != nil && own.Head.Watch.Key == name {
+		own.Head.Watch.Notify()
 	}
-	if m.index != nil {
-		if i, ok := m.index[name]; ok {
+	if own.Index != nil {
+		if i, ok := own.Index[name]; ok {
 			return i
 		}
 		return -1
 	}
-	for i := range m.entries {
-		if s, ok := AsString(m.entries[i].key); ok && s == name {
+	for i := range own.Entries {
+		if s, ok := AsString(own.Entries[i].Key); ok && s == name {
 			return i
 		}
 	}
@@ -277,8 +271,8 @@ func (m *Map) find(key Value) int {
 	if m == nil {
 		return -1
 	}
-	if m.index != nil {
+	if m.own().Index != nil {
 		return m.findText(indexKey(key))
 	}
-	return slices.IndexFunc(m.entries, func(e entry) bool { return Equal(e.key, key) })
+	return slices.IndexFunc(m.own().Entries, func(e layout.Entry) bool { return Equal(e.Key, key) })
 }

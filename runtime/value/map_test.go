@@ -3,6 +3,9 @@ package value_test
 import (
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -12,7 +15,7 @@ func TestKeysAreEqualAsInPython(t *testing.T) {
 		for i := range padding {
 			m.Set(-1-i, nil)
 		}
-		for _, key := range []value.Value{1, "1", true, 1.0, value.Data("1"), value.NewTuple(1, "a"), value.NewTuple(true, "a"), nil} {
+		for _, key := range []value.Value{1, "1", true, 1.0, taint.Data("1"), value.NewTuple(1, "a"), value.NewTuple(true, "a"), nil} {
 			m.Set(key, value.Repr(key))
 		}
 		for i := range padding {
@@ -25,7 +28,7 @@ func TestKeysAreEqualAsInPython(t *testing.T) {
 }
 
 func TestWithAndWithoutLeaveTheOriginal(t *testing.T) {
-	original := value.Freeze(value.MapOf("a", value.MapOf("b", 1, "c", 2)))
+	original := deep.Freeze(value.MapOf("a", value.MapOf("b", 1, "c", 2)))
 	changed := original.With(3, "x", "y").Without("a", "b").Without("a", "absent")
 	if got := value.Repr(value.NewList(original, changed)); got != "[{'a': {'b': 1, 'c': 2}}, {'a': {'c': 2}, 'x': {'y': 3}}]" {
 		t.Error(got)
@@ -38,9 +41,9 @@ func TestACycleIsReportedNotFollowed(t *testing.T) {
 	if got := value.Repr(l); got != "[[...], [...]]" {
 		t.Error(got)
 	}
-	_, jsonErr := value.DumpJSON(l, value.JSONStyle{})
-	_, yamlErr := value.DumpYAML(l, value.YAMLStyle{})
-	if value.CheckDepth(l) == nil || jsonErr == nil || yamlErr == nil {
+	_, jsonErr := codec.DumpJSON(l, codec.JSONStyle{})
+	_, yamlErr := codec.DumpYAML(l, codec.YAMLStyle{})
+	if deep.CheckDepth(l) == nil || jsonErr == nil || yamlErr == nil {
 		t.Errorf("want errors, got %v and %v", jsonErr, yamlErr)
 	}
 }

@@ -31,17 +31,3 @@ func Defined(v Value) error {
 	}
 	return nil
 }
-
-// DeeplyDefined is Defined for v and everything in it.
-func DeeplyDefined(v Value) error {
-	if TraitsOf(v)&HasUndefined == 0 {
-		return nil
-	}
-	var err error
-	walk(v, 0, func(leaf Value) {
-		if err == nil {
-			err = Defined(leaf)
-		}
-	})
-	return err
-}

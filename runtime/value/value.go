@@ -13,13 +13,13 @@
 //	*List            a list or a tuple
 //	*Map             a dict, in insertion order
 //	*Undefined
-//	Object           anything else, such as Time and Duration
+//	Object           anything else, such as a date or a range
 //
 // Read text with AsString, which accepts both of its types.
 //
-// Lists and maps are built, then frozen with Freeze. A frozen value is shared
-// between runs without copying, so never change one that you were given:
-// Clone it first.
+// The runtime freezes the lists and maps that it is given, and shares them between
+// runs without copying. So never change one that you were given: use Clone or With.
+// For the same reason, make a new one for each result.
 package value
 
 import (
@@ -42,12 +42,6 @@ type Object interface {
 	Repr() string
 }
 
-// HasAttrs is an Object with attributes or methods.
-type HasAttrs interface {
-	Object
-	Attr(name string) (Value, bool)
-}
-
 // Iterable is an Object that loops can walk, such as a range.
 type Iterable interface {
 	Object
@@ -59,44 +53,6 @@ type Iterable interface {
 type Mapping interface {
 	Iterable
 	Lookup(key Value) (Value, bool, error)
-}
-
-// Callable is an Object that templates can call. keywords may be nil.
-type Callable interface {
-	Object
-	Call(positional []Value, keywords *Map) (Value, error)
-}
-
-// Ordered is an Object that can be compared. ok is false when other is of a
-// type that it cannot be compared with.
-type Ordered interface {
-	Object
-	Compare(other Value) (order int, ok bool)
-}
-
-// Operand is an Object that takes part in arithmetic. op is the operator as
-// written, and reversed says that the Object is on its right. ok is false when
-// the operation does not apply to other.
-type Operand interface {
-	Object
-	Operate(op string, other Value, reversed bool) (result Value, ok bool, err error)
-}
-
-// Func is a Callable made from a Go function.
-type Func struct {
-	Name string
-	Do   func(positional []Value, keywords *Map) (Value, error)
-}
-
-// TypeName implements Object.
-func (*Func) TypeName() string { return "builtin_function_or_method" }
-
-// Repr implements Object.
-func (f *Func) Repr() string { return "<built-in method " + f.Name + ">" }
-
-// Call implements Callable.
-func (f *Func) Call(positional []Value, keywords *Map) (Value, error) {
-	return f.Do(positional, keywords)
 }
 
 // TypeName returns the name of v's Python type.
@@ -115,7 +71,7 @@ func TypeName(v Value) string {
 	case Bytes:
 		return "bytes"
 	case *List:
-		if v.tuple {
+		if v.IsTuple() {
 			return "tuple"
 		}
 		return "list"
@@ -144,7 +100,7 @@ func Truth(v Value) bool {
 	case string:
 		return v != ""
 	case Text:
-		return v.s != ""
+		return v.String() != ""
 	case Bytes:
 		return v != ""
 	case *List:
@@ -205,4 +161,21 @@ func Integer(n *big.Int) Value {
 		return int(n.Int64())
 	}
 	return n
+}
+
+// Entries computes all the values of a Mapping.
+func Entries(mapping Mapping) (*Map, error) {
+	keys, err := mapping.Items()
+	if err != nil {
+		return nil, err
+	}
+	m := NewMap(len(keys))
+	for _, key := range keys {
+		v, _, err := mapping.Lookup(key)
+		if err != nil {
+			return nil, err
+		}
+		m.Set(key, v)
+	}
+	return m, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -58,7 +59,7 @@ func wantRefusal(t *testing.T, err error, parts ...string) {
 
 func wantJSON(t *testing.T, got value.Value, want string) {
 	t.Helper()
-	if text, err := value.DumpJSON(got, value.JSONStyle{SortKeys: true}); text != want {
+	if text, err := codec.DumpJSON(got, codec.JSONStyle{SortKeys: true}); text != want {
 		t.Errorf("got %s (%v), want %s", text, err, want)
 	}
 }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 	"github.com/playbook-operator/playbook-operator/test/conformance/internal/recorded"
 )
 
@@ -62,7 +62,7 @@ func (c templateCase) check(t *testing.T, p *project.Project) {
 	result, err := p.Eval(t.Context(), c.Template, project.EvalOptions{ExtraVars: []string{string(c.Vars)}})
 	var got string
 	if err == nil {
-		got, err = value.DumpJSON(result, value.JSONStyle{})
+		got, err = codec.DumpJSON(result, codec.JSONStyle{})
 	}
 	if c.Error {
 		if err == nil {
@@ -70,11 +70,11 @@ func (c templateCase) check(t *testing.T, p *project.Project) {
 		}
 		return
 	}
-	recorded, unreadable := value.ParseJSON(string(c.Want))
+	recorded, unreadable := codec.ParseJSON(string(c.Want))
 	if unreadable != nil {
 		t.Fatalf("the case has no recorded answer: %v", unreadable)
 	}
-	if want, _ := value.DumpJSON(recorded, value.JSONStyle{}); err != nil || omitSuffix.ReplaceAllString(got, "$1") != want {
+	if want, _ := codec.DumpJSON(recorded, codec.JSONStyle{}); err != nil || omitSuffix.ReplaceAllString(got, "$1") != want {
 		t.Errorf("%s with %s\n got %s (error: %v)\nwant %s", c.Template, c.Vars, got, err, want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -17,21 +18,21 @@ import (
 var unrecorded = map[string]string{
 	"test ansible.builtin.timedout": "new in 2.18, and 2.17 records; see TestWhatAnsibleHereCannotRecord",
 
-	"test playbook_operator.core.touching":           "ours; see modules/core",
-	"module playbook_operator.core.fail_permanently": "ours; see modules/core",
-	"module operator_sdk.util.osdk_metric":           "Ansible's needs ansible-operator's own endpoint; see modules/operatorsdk",
+	"test playbook_operator.core.touching":           "ours; see modules/internal/core",
+	"module playbook_operator.core.fail_permanently": "ours; see modules/internal/core",
+	"module operator_sdk.util.osdk_metric":           "Ansible's needs ansible-operator's own endpoint; see modules/internal/operatorsdk",
 
 	"lookup ansible.builtin.url":      needsServer,
 	"module ansible.builtin.get_url":  needsServer,
 	"module ansible.builtin.uri":      needsServer,
-	"module kubernetes.core.k8s_cp":   "needs a kubelet; see TestCopy in modules/kubernetes",
+	"module kubernetes.core.k8s_cp":   "needs a kubelet; see TestCopy in modules/internal/kubernetes",
 	"module kubernetes.core.k8s_exec": needsKubelet,
 	"module kubernetes.core.k8s_log":  needsKubelet,
 }
 
 const (
-	needsServer  = "needs a web server; TestHTTP in modules/builtin has one, and with -ansible runs its playbook on real Ansible"
-	needsKubelet = "needs a kubelet; the tests in modules/kubernetes have one, and with -ansible run their playbooks on real Ansible"
+	needsServer  = "needs a web server; TestHTTP in modules/internal/builtin has one, and with -ansible runs its playbook on real Ansible"
+	needsKubelet = "needs a kubelet; the tests in modules/internal/kubernetes have one, and with -ansible run their playbooks on real Ansible"
 )
 
 func TestEveryPluginHasARecordedCase(t *testing.T) {
@@ -122,7 +123,7 @@ func (u uses) addPlaybook(text string) error {
 		}
 	}
 	anyTag := func(_ string, v value.Value) (value.Value, error) { return v, nil }
-	plays, _, err := value.YAMLSource{Tag: anyTag}.Parse(text)
+	plays, _, err := codec.YAMLSource{Tag: anyTag}.Parse(text)
 	u.addTasks(plays)
 	return err
 }

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/modules"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -20,7 +23,7 @@ func evaluator(t *testing.T, vars *value.Map) func(template string) (value.Value
 	}
 	t.Cleanup(func() { p.Close() })
 	return func(template string) (value.Value, error) {
-		return p.Eval(t.Context(), template, project.EvalOptions{Vars: value.Freeze(vars)})
+		return p.Eval(t.Context(), template, project.EvalOptions{Vars: deep.Freeze(vars)})
 	}
 }
 
@@ -40,11 +43,11 @@ func TestWhatAnsibleHereCannotRecord(t *testing.T) {
 // Every filter gets a resource's text in each place, inside each kind of value.
 func TestFiltersNeitherTrustNorQuoteAResourcesText(t *testing.T) {
 	const secret = "hunter2"
-	text := value.Data("{{ " + secret + " }}")
+	text := taint.Data("{{ " + secret + " }}")
 	eval := evaluator(t, value.MapOf(
 		"text", text, "list", value.NewList(text, text), "dict", value.MapOf(text, text, "key", text, "value", value.NewList(text)),
-		"json", value.Data(`{"a": "{{ `+secret+` }}"}`), "broken", value.Data(`{"a": [`+secret+`: *`+secret+`}`),
-		"base64", value.Data("e3sgaHVudGVyMiB9fQ=="), "query", value.Data("{a: '{{ "+secret+" }}'}"),
+		"json", taint.Data(`{"a": "{{ `+secret+` }}"}`), "broken", taint.Data(`{"a": [`+secret+`: *`+secret+`}`),
+		"base64", taint.Data("e3sgaHVudGVyMiB9fQ=="), "query", taint.Data("{a: '{{ "+secret+" }}'}"),
 	))
 	registry := modules.Registry()
 	for _, filter := range registry.Filters.All() {
@@ -58,7 +61,7 @@ func TestFiltersNeitherTrustNorQuoteAResourcesText(t *testing.T) {
 		for i, call := range calls {
 			template := "{{ [" + fmt.Sprintf(call, filter.Name) + "] }}"
 			result, err := eval(template)
-			if value.TraitsOf(result)&value.HasTemplate != 0 {
+			if deep.TraitsOf(result)&trait.HasTemplate != 0 {
 				t.Errorf("%s: %s would be evaluated", template, value.Repr(result))
 			}
 			// An argument, like extract's input, may be a name that the message needs.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -103,7 +104,7 @@ func (c *cluster) expectQuietRestart(resource string) {
 // expect checks a field of object. want is YAML.
 func (c *cluster) expect(object *value.Map, path, want string) {
 	c.t.Helper()
-	parsed, err := value.ParseYAML(c.Expand(want))
+	parsed, err := codec.ParseYAML(c.Expand(want))
 	if err != nil {
 		c.t.Fatal(err)
 	}

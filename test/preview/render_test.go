@@ -16,6 +16,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -26,7 +27,7 @@ func documents(t *testing.T, text string) (objects []*value.Map) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		parsed, err := value.ParseJSON(string(asJSON))
+		parsed, err := codec.ParseJSON(string(asJSON))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -93,7 +94,7 @@ func TestRenderGivesWhatAnOperatorMakes(t *testing.T) {
 				t.Fatal(err)
 			}
 			// Read back, the resource has the uid that some examples put in selectors.
-			resource, err := value.AppendJSON(nil, s.Create(strings.Replace(string(text), "\n  namespace: default\n", "\n", 1)))
+			resource, err := codec.AppendJSON(nil, s.Create(strings.Replace(string(text), "\n  namespace: default\n", "\n", 1)))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -170,7 +171,7 @@ func recordCreations(s *operatortest.Sandbox) func() []*value.Map {
 	var bodies []*value.Map
 	s.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if r.Method == http.MethodPost && !strings.HasSuffix(r.URL.Path, "/events") {
-			parsed, _ := value.ParseJSON(string(takeBody(r)))
+			parsed, _ := codec.ParseJSON(string(takeBody(r)))
 			object, _ := parsed.(*value.Map)
 			mu.Lock()
 			bodies = append(bodies, object)

@@ -18,10 +18,10 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/internal/prerequisite"
 	"github.com/playbook-operator/playbook-operator/modules"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 var defaultLimits = flag.Bool("default-limits", false, "try the limits at their defaults, and log what each case costs")

@@ -9,6 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
@@ -24,17 +28,17 @@ func withSecrets(count int) *plugin.Registry {
 	registry := modules.Registry()
 	registry.Modules.Add(&plugin.Module{Name: "secrets", Facts: plugin.SetFacts, KeepsTaint: true, Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		secret := func(text string) value.Value {
-			call.Host().Secrets.Add(text)
-			return value.MarkOrigin(value.Unsafe(text), value.Secret)
+			call.Host().AddSecret(text)
+			return taint.MarkOrigin(taint.Unsafe(text), trait.Secret)
 		}
 		many := value.NewList()
 		for i := range count {
-			many.Append(value.MapOf("name", value.Unsafe("secret-"+strconv.Itoa(i)), "data", secret(fmt.Sprintf("password-%06d", i))))
+			many.Append(value.MapOf("name", taint.Unsafe("secret-"+strconv.Itoa(i)), "data", secret(fmt.Sprintf("password-%06d", i))))
 		}
 		db := value.MapOf("password", secret(password), "database", secret("shop"), "type", secret("managed"), "pin", secret("73519"), "short", secret("QZ"),
 			"config", secret(`{"login": {"key": "ZQ-inner-QZ"}}`))
-		return value.MapOf("ansible_facts", value.MapOf("db", db, "app", value.Data("my-shop"), "many", many,
-			"field", value.MarkOrigin(value.Data(password), value.Secret))), nil
+		return value.MapOf("ansible_facts", value.MapOf("db", db, "app", taint.Data("my-shop"), "many", many,
+			"field", taint.MarkOrigin(taint.Data(password), trait.Secret))), nil
 	}})
 	return registry
 }
@@ -129,21 +133,21 @@ func TestOriginsOutlastTasks(t *testing.T) {
 
 func TestNoFilterOrMethodShowsASecret(t *testing.T) {
 	// The run is not told of the password, so only its origin can hide it.
-	secret := value.MarkOrigin(value.Data(password), value.Secret)
+	secret := taint.MarkOrigin(taint.Data(password), trait.Secret)
 	vars := value.MapOf("s", secret, "listed", value.NewList("a", secret), "keyed", value.MapOf("key", secret, "value", "a"),
 		"records", value.NewList(value.MapOf("key", secret, "value", value.NewList(secret))))
 	inputs := strings.Fields(`s ('a:'~s) ('["'~s~'"]') ('http://u:'~s~'@host/'~s) listed keyed records 'a%s{}' ['a','b']`)
 	arguments := strings.Split(`;s;listed;keyed;1;'key';'7';'upper';'a',s;'(.+)','\\1\\1';attribute='key';default=s`, ";")
 	hidden := 0
 	inScope(t, vars, func(scope plugin.Scope) {
-		for _, operation := range operations(scope.Registry()) {
+		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			for _, input := range inputs {
 				for _, given := range arguments {
 					template := "{{ " + input + operation + "(" + given + ") }}"
 					got, err := scope.Template(template)
-					shown := value.Str(new(plugin.Secrets).Hide(got))
+					shown := value.Str(new(redact.Secrets).Hide(got))
 					if err != nil {
-						shown = scope.Host().Secrets.Mask(err.Error())
+						shown = hosting.Of(scope).Secrets.Mask(err.Error())
 					}
 					if _, isBytes := got.(value.Bytes); !isBytes && strings.Contains(strings.ToUpper(shown), "ZZQ") && !strings.Contains(template, ".encode(") {
 						t.Errorf("%s shows %s", template, shown)

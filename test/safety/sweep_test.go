@@ -7,8 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/modules"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -60,8 +64,8 @@ func TestNoFilterOrMethodLosesTaint(t *testing.T) {
 	arguments := strings.Split(`;word;listed;keyed;records;1;'key';'@';'upper';word,word;'a',word;1,word;'key',word;'(.+)','\\1';`+
 		`attribute='key';attribute=word,default=word;default=word;key_name=word;fillvalue=word;**keyed`, ";")
 	shown := 0
-	inScope(t, value.MarkData(vars).(*value.Map), func(scope plugin.Scope) {
-		for _, operation := range operations(scope.Registry()) {
+	inScope(t, taint.MarkData(vars).(*value.Map), func(scope plugin.Scope) {
+		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			for _, input := range inputs {
 				for _, given := range arguments {
 					template := "{{ " + input + operation + "(" + given + ") }}"
@@ -72,7 +76,7 @@ func TestNoFilterOrMethodLosesTaint(t *testing.T) {
 					if strings.Contains(value.Str(got), code) {
 						shown++
 					}
-					if value.TraitsOf(got)&value.HasTemplate != 0 && strings.Contains(strings.ToLower(value.Str(got)), "canary") {
+					if deep.TraitsOf(got)&trait.HasTemplate != 0 && strings.Contains(strings.ToLower(value.Str(got)), "canary") {
 						t.Errorf("%s gives %s as the author's text", template, value.Repr(got))
 					}
 				}
@@ -93,10 +97,10 @@ func TestNoOperationWalksAnEndlessValue(t *testing.T) {
 	}
 	inScope(t, nil, func(scope plugin.Scope) {
 		uses := strings.Split("x == y;x < y;x in [y];[x] + [y];x ~ y;'%s' % [x];'{}'.format(x);{(x,): 1};x is eq y;lookup('flattened', x);[x][:]", ";")
-		for _, operation := range operations(scope.Registry()) {
+		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			uses = append(uses, "x"+operation+"()", "x"+operation+"(y)", "[x, y]"+operation+"()")
 		}
-		for _, test := range scope.Registry().Tests.All() {
+		for _, test := range hosting.ScopeOf(scope).Registry().Tests.All() {
 			uses = append(uses, "[x] is "+test.Name, "[x] is "+test.Name+"([y])")
 		}
 		refused := 0

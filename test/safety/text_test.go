@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
@@ -32,7 +33,7 @@ func foreign() *value.Map {
 	)
 }
 
-var taints = map[string]func(value.Value) value.Value{"a resource's": value.MarkData, "a module's": value.MarkUnsafe}
+var taints = map[string]func(value.Value) value.Value{"a resource's": taint.MarkData, "a module's": taint.MarkUnsafe}
 
 // A route is a way in which a playbook might come to evaluate text. Afterwards it
 // has the fact got, which prints with want in it, or else fails with failure.
@@ -180,7 +181,7 @@ func TestUsersTextIsNeverEvaluated(t *testing.T) {
 
 func TestAuthorsTextIsEvaluatedBesideIt(t *testing.T) {
 	for _, r := range authorsRoutes {
-		t.Run(r.name, func(t *testing.T) { r.try(t, value.MarkData) })
+		t.Run(r.name, func(t *testing.T) { r.try(t, taint.MarkData) })
 	}
 }
 

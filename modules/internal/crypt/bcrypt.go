@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt is defined on it
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 var bcryptEncoding = base64.NewEncoding("./ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789").WithPadding(base64.NoPadding)

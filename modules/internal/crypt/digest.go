@@ -11,7 +11,7 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // A shaCrypt is a variant of Ulrich Drepper's "Unix crypt using SHA-256 and SHA-512".

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -199,7 +200,7 @@ func (e *Editor) validate(ctx context.Context, path string) error {
 	for i, word := range argv {
 		argv[i] = strings.NewReplacer("%s", path, "%%", "%").Replace(word)
 	}
-	ran, err := program.Run(ctx, e.call.Host(), program.Command{Argv: argv, Dir: Abs(e.call, ""), Env: e.call.Environment})
+	ran, err := program.Run(ctx, hosting.Of(e.call), program.Command{Argv: argv, Dir: Abs(e.call, ""), Env: e.call.Environment})
 	if err == nil && ran.Code != 0 {
 		return &Invalid{ran}
 	}

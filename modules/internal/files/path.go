@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -12,7 +13,7 @@ import (
 // at playbook_dir, where Ansible runs modules: the process's own folder is shared by all runs.
 func Abs(scope plugin.Scope, path string) string {
 	path = fromPlaybookDir(scope, path)
-	_ = scope.Host().MakeWorkDir(path) // Permit reports the failure, if it comes to a write
+	_ = hosting.Of(scope).MakeWorkDir(path) // Permit reports the failure, if it comes to a write
 	return path
 }
 
@@ -20,7 +21,7 @@ func Abs(scope plugin.Scope, path string) string {
 // has one of its own, a relative path that is not in there may be the project's.
 func Source(scope plugin.Scope, path string) string {
 	own := fromPlaybookDir(scope, path)
-	if scope.Host().WorkDir == "" || filepath.IsAbs(path) {
+	if hosting.Of(scope).WorkDir == "" || filepath.IsAbs(path) {
 		return own
 	}
 	if shipped := filepath.Join(ProjectDir(scope), path); !isPresent(own) && isPresent(shipped) {
@@ -31,7 +32,7 @@ func Source(scope plugin.Scope, path string) string {
 
 // Local is Source for filters and tests, which Ansible does not run in a playbook's folder.
 func Local(scope plugin.Scope, path string) string {
-	if path == "" || scope.Host().WorkDir == "" {
+	if path == "" || hosting.Of(scope).WorkDir == "" {
 		return path
 	}
 	return Source(scope, path)

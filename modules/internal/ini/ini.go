@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -63,7 +64,7 @@ func Parse(text string, options Options) (*value.Map, error) {
 		}
 	}
 	for name, own := range sections.Clone().All() {
-		sections.Set(name, value.Merge(sections.Map(Defaults).Clone(), own.(*value.Map), false))
+		sections.Set(name, py.Merge(sections.Map(Defaults).Clone(), own.(*value.Map), false))
 	}
 	return sections, nil
 }

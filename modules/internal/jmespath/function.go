@@ -9,7 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -34,7 +37,7 @@ var functions = map[string]function{
 	"floor":       {"number", rounded(math.Floor)},
 	"join":        {"string strings", join},
 	"keys":        {"object", func(s *search, args arguments) value.Value { return value.NewList(s.asObject(args[0]).Keys()...) }},
-	"length":      {"string|array|object", func(s *search, args arguments) value.Value { return s.must(value.Len(args[0])) }},
+	"length":      {"string|array|object", func(s *search, args arguments) value.Value { return s.must(py.Len(args[0])) }},
 	"map":         {"expression array", mapItems},
 	"max":         {"numbers|strings", extreme(-1)},
 	"max_by":      {"array expression", extreme(-1)},
@@ -103,7 +106,7 @@ func itemsOf(array value.Value) []value.Value {
 
 func absolute(s *search, args arguments) value.Value {
 	if s.compare(args[0], 0) < 0 {
-		return s.must(value.Operate("-", 0, args[0]))
+		return s.must(py.Operate("-", 0, args[0]))
 	}
 	return args[0]
 }
@@ -122,26 +125,26 @@ func rounded(round func(float64) float64) body {
 func sum(s *search, args arguments) value.Value {
 	total := value.Value(0)
 	for _, item := range itemsOf(args[0]) {
-		total = s.must(value.Operate("+", total, item))
+		total = s.must(py.Operate("+", total, item))
 	}
 	return total
 }
 
 func average(s *search, args arguments) value.Value {
 	if count := len(itemsOf(args[0])); count > 0 {
-		return s.must(value.Operate("/", sum(s, args), count))
+		return s.must(py.Operate("/", sum(s, args), count))
 	}
 	return nil
 }
 
-func contains(s *search, args arguments) value.Value { return s.must(value.Contains(args[0], args[1])) }
+func contains(s *search, args arguments) value.Value { return s.must(py.Contains(args[0], args[1])) }
 
 func affix(has func(text, part string) bool) body {
 	return func(_ *search, args arguments) value.Value { return has(value.Str(args[0]), value.Str(args[1])) }
 }
 
 func join(s *search, args arguments) value.Value {
-	var out value.TextBuilder
+	var out taint.TextBuilder
 	for i, item := range itemsOf(args[1]) {
 		if i > 0 {
 			out.Write(args[0])
@@ -214,7 +217,7 @@ func reverse(s *search, args arguments) value.Value {
 	}
 	characters := []rune(text)
 	slices.Reverse(characters)
-	return value.Derive(string(characters), args[0])
+	return taint.Derive(string(characters), args[0])
 }
 
 func toArray(_ *search, args arguments) value.Value {
@@ -243,5 +246,5 @@ func toString(s *search, args arguments) value.Value {
 	if typeOf(args[0]) == "string" {
 		return args[0]
 	}
-	return value.Derive(s.must(value.DumpJSON(args[0], value.JSONStyle{ItemSeparator: ",", KeySeparator: ":"})), args[0])
+	return taint.Derive(s.must(codec.DumpJSON(args[0], codec.JSONStyle{ItemSeparator: ",", KeySeparator: ":"})), args[0])
 }

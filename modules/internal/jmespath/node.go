@@ -5,14 +5,16 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func identity(_ *search, current value.Value) value.Value { return current }
 
 func literal(v value.Value) node {
-	return func(s *search, _ value.Value) value.Value { return value.Derive(v, s.query) }
+	return func(s *search, _ value.Value) value.Value { return taint.Derive(v, s.query) }
 }
 
 func field(name value.Value) node {
@@ -126,7 +128,7 @@ func multiSelect(keys []string, parts []node) node {
 		}
 		object := value.NewMap(len(keys))
 		for i, key := range keys {
-			object.Set(value.Derive(key, s.query), results[i])
+			object.Set(taint.Derive(key, s.query), results[i])
 		}
 		return object
 	}
@@ -166,7 +168,7 @@ func comparison(operator string, left, right node) node {
 func isOrdered(v value.Value) bool { return typeOf(v) == "number" || typeOf(v) == "string" }
 
 func (s *search) compare(a, b value.Value) int {
-	order, err := value.Compare(a, b)
+	order, err := py.Compare(a, b)
 	s.check(err)
 	return order
 }

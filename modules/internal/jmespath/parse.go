@@ -9,7 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -51,13 +52,13 @@ func classify(text string) (kind string, v value.Value) {
 	case len(text) > 1 && first == '\'':
 		return constant, strings.ReplaceAll(inside, `\'`, "'")
 	case len(text) > 1 && first == '"':
-		if v, err := value.ParseJSON(text); err == nil {
+		if v, err := codec.ParseJSON(text); err == nil {
 			return quotedName, v
 		}
 	case len(text) > 1 && first == '`':
 		inside = strings.ReplaceAll(inside, "\\`", "`")
 		for _, spelling := range []string{inside, `"` + strings.TrimLeftFunc(inside, unicode.IsSpace) + `"`} {
-			if v, err := value.ParseJSON(spelling); err == nil {
+			if v, err := codec.ParseJSON(spelling); err == nil {
 				return constant, v
 			}
 		}

@@ -15,6 +15,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -72,8 +77,8 @@ func listSettings(args []plugin.Arg, parent []string) []setting {
 
 // Connect returns the run's cluster, or the one that the connection arguments
 // and their K8S_AUTH_ variables name. environment is the task's, as NAME=value.
-func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environment []string) (plugin.Cluster, error) {
-	cluster, err := scope.Host().Cluster(ctx)
+func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environment []string) (hosting.Cluster, error) {
+	cluster, err := hosting.Of(scope).WholeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -147,8 +152,8 @@ func taskVariable(environment []string, name string) string {
 	return ""
 }
 
-func newConnection(scope plugin.Scope, given *value.Map) (plugin.Connection, error) {
-	c := plugin.Connection{
+func newConnection(scope plugin.Scope, given *value.Map) (hosting.Connection, error) {
+	c := hosting.Connection{
 		Context:         given.String("context"),
 		Host:            strings.TrimRight(given.String("host"), "/"),
 		Token:           given.String("api_key"),
@@ -162,7 +167,7 @@ func newConnection(scope plugin.Scope, given *value.Map) (plugin.Connection, err
 		ProxyHeaders:    proxyHeaders(given.Map("proxy_headers")),
 		ImpersonateUser: given.String("impersonate_user"),
 	}
-	if verify, ok := plugin.Boolean(given.Dig("validate_certs")); ok && given.Has("validate_certs") {
+	if verify, ok := binding.Boolean(given.Dig("validate_certs")); ok && given.Has("validate_certs") {
 		c.Insecure = !verify
 	}
 	if groups := given.String("impersonate_groups"); groups != "" {
@@ -172,13 +177,13 @@ func newConnection(scope plugin.Scope, given *value.Map) (plugin.Connection, err
 	}
 	// The declarations hide only what came as an argument.
 	for _, secret := range []string{c.Token, c.Password, given.String("proxy_headers", "proxy_basic_auth"), given.String("proxy_headers", "basic_auth")} {
-		scope.Host().Secrets.Add(secret)
+		scope.Host().AddSecret(secret)
 	}
 	var err error
 	switch kubeconfig := given.Dig("kubeconfig").(type) {
 	case nil:
 	case *value.Map:
-		c.KubeconfigData, err = inlineKubeconfig(scope.Host(), kubeconfig)
+		c.KubeconfigData, err = inlineKubeconfig(hosting.Of(scope), kubeconfig)
 	case string, value.Text:
 		c.Kubeconfig, c.KubeconfigData, err = findKubeconfig(scope, value.Str(kubeconfig))
 	default:
@@ -206,7 +211,7 @@ func proxyHeaders(given *value.Map) http.Header {
 	return headers
 }
 
-func inlineKubeconfig(host *plugin.Host, kubeconfig *value.Map) ([]byte, error) {
+func inlineKubeconfig(host *hosting.Host, kubeconfig *value.Map) ([]byte, error) {
 	for _, entry := range kubeconfig.List("users") {
 		named, _ := entry.(*value.Map)
 		user := named.Map("user")
@@ -215,12 +220,12 @@ func inlineKubeconfig(host *plugin.Host, kubeconfig *value.Map) ([]byte, error) 
 		}
 		// These start a program or read a file with the operator's rights.
 		for _, field := range []string{"exec", "auth-provider", "tokenFile", "client-key"} {
-			if value.TraitsOf(user.Dig(field))&value.HasData != 0 {
+			if deep.TraitsOf(user.Dig(field))&trait.HasData != 0 {
 				return nil, errors.New("a resource may not set a user's " + field + "; give a token or client-key-data instead")
 			}
 		}
 	}
-	return value.AppendJSON(nil, kubeconfig)
+	return codec.AppendJSON(nil, kubeconfig)
 }
 
 // findKubeconfig looks each of a list of paths up as a role's file. A vault

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -32,7 +32,7 @@ func Failf(format string, args ...any) error {
 // what the API server was given, or nil; it helps to name the cure.
 func Failed(action string, err error, sent *value.Map) error {
 	message := err.Error()
-	if refusal, ok := errors.AsType[*plugin.APIError](err); ok {
+	if refusal, ok := errors.AsType[*hosting.APIError](err); ok {
 		message = WithCure(message+" "+summary(refusal), sent)
 	}
 	return &Failure{Message: "Failed to " + action + ": " + message, Cause: err}
@@ -40,7 +40,7 @@ func Failed(action string, err error, sent *value.Map) error {
 
 // summary returns the parts of a Status that playbooks look for in msg, spelled
 // as the API server spells them.
-func summary(refusal *plugin.APIError) string {
+func summary(refusal *hosting.APIError) string {
 	var status struct {
 		Details struct{ Causes []struct{ Reason string } }
 	}
@@ -60,7 +60,7 @@ func summary(refusal *plugin.APIError) string {
 // Details returns the HTTP status, its reason phrase and the body of the
 // refusal in err, or nil when err is not one.
 func Details(err error) *value.Map {
-	refusal, ok := errors.AsType[*plugin.APIError](err)
+	refusal, ok := errors.AsType[*hosting.APIError](err)
 	if !ok {
 		return nil
 	}

@@ -6,18 +6,19 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Resolve finds a kind, and says what to check when the cluster has none such.
 // A blank apiVersion means the preferred version of any group.
-func Resolve(ctx context.Context, cluster plugin.Cluster, apiVersion, kind string) (*plugin.Kind, error) {
+func Resolve(ctx context.Context, cluster hosting.Cluster, apiVersion, kind string) (*plugin.Kind, error) {
 	return resolve(apiVersion, kind, func(apiVersion string) (*plugin.Kind, error) { return cluster.Resolve(ctx, apiVersion, kind) })
 }
 
 // KindOf is Resolve for an object that is about to be written.
-func KindOf(ctx context.Context, cluster plugin.Cluster, object *value.Map) (*plugin.Kind, error) {
+func KindOf(ctx context.Context, cluster hosting.Cluster, object *value.Map) (*plugin.Kind, error) {
 	return resolve(object.String("apiVersion"), object.String("kind"), func(apiVersion string) (*plugin.Kind, error) {
 		return cluster.KindOf(ctx, object.With(apiVersion, "apiVersion"))
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -78,7 +79,7 @@ func (r Rule) lists(earlier, later *value.List) *value.List {
 	kept := earlier.Items()
 	if dropRepeats {
 		kept = slices.DeleteFunc(slices.Clone(kept), func(item value.Value) bool {
-			repeated, _ := value.Contains(later, item)
+			repeated, _ := py.Contains(later, item)
 			return repeated
 		})
 	}

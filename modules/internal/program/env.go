@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 )
 
 // environment returns what a program is started with: the process's variables,
 // then the run's, then own. The last setting of a name holds.
-func environment(host *plugin.Host, own []string) ([]string, error) {
+func environment(host *hosting.Host, own []string) ([]string, error) {
 	if host.ProgramEnv == nil {
 		return append(os.Environ(), own...), nil
 	}

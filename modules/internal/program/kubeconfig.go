@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -15,7 +17,7 @@ var kubeconfigVariables = []string{"KUBECONFIG", "K8S_AUTH_KUBECONFIG"}
 // Variable returns an environment variable as a playbook sees it. Those that
 // name the kubeconfig are the run's, so that a program which is handed one in an
 // argument reaches the cluster as it would by default.
-func Variable(host *plugin.Host, name string) (text string, found bool, err error) {
+func Variable(host *hosting.Host, name string) (text string, found bool, err error) {
 	var ofRun []string
 	if host.ProgramEnv != nil && slices.Contains(kubeconfigVariables, name) {
 		ofRun, err = host.ProgramEnv()
@@ -25,31 +27,31 @@ func Variable(host *plugin.Host, name string) (text string, found bool, err erro
 }
 
 // Variables returns all that Variable gives, with own laid over it, as a dict of unsafe text.
-func Variables(host *plugin.Host, own []string) (value.Value, error) {
+func Variables(host *hosting.Host, own []string) (value.Value, error) {
 	if host.Resource == nil || host.ProgramEnv == nil {
 		settings, err := environment(host, own)
 		return asMap(settings), err
 	}
 	known := asMap(os.Environ())
 	for _, name := range kubeconfigVariables {
-		known.Set(value.Unsafe(name), nil)
+		known.Set(taint.Unsafe(name), nil)
 	}
 	known.Update(asMap(own))
-	return &runVariables{host, value.Freeze(known)}, nil
+	return &runVariables{host, deep.Freeze(known)}, nil
 }
 
 func asMap(settings []string) *value.Map {
 	variables := value.NewMap(len(settings))
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
-		variables.Set(value.Unsafe(name), value.Unsafe(text))
+		variables.Set(taint.Unsafe(name), taint.Unsafe(text))
 	}
 	return variables
 }
 
 // runVariables is a value.Mapping that asks for the run's kubeconfig only when that is read.
 type runVariables struct {
-	host *plugin.Host
+	host *hosting.Host
 	// known holds nil for the variables that name the kubeconfig.
 	known *value.Map
 }
@@ -74,5 +76,5 @@ func (r *runVariables) Lookup(key value.Value) (value.Value, bool, error) {
 		return v, found, nil
 	}
 	text, found, err := Variable(r.host, value.Str(key))
-	return value.Unsafe(text), found, err
+	return taint.Unsafe(text), found, err
 }

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // A background child may keep the pipes of a program that has ended. Its output

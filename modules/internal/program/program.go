@@ -15,8 +15,9 @@ import (
 	"syscall"
 
 	"github.com/playbook-operator/playbook-operator/internal/expand"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -63,7 +64,7 @@ var programs = &queue{mostWorking: limit.Programs.Max(), mostAlive: limit.LivePr
 // Run starts the command in a process group of its own, and waits for it. The
 // whole group is killed when ctx ends or the output passes its limit. A program
 // that exits with any code is not an error.
-func Run(ctx context.Context, host *plugin.Host, command Command) (Result, error) {
+func Run(ctx context.Context, host *hosting.Host, command Command) (Result, error) {
 	if err := host.Permit(plugin.StartProgram, shell.Join(command.Argv)); err != nil {
 		return Result{}, err
 	}

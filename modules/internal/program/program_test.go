@@ -12,14 +12,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 func inShell(line string) Command { return Command{Argv: []string{Shell, "-c", line}} }
 
 func TestEndlessOutputNamesTheLimit(t *testing.T) {
-	_, err := Run(t.Context(), &plugin.Host{}, inShell("cat /dev/zero"))
+	_, err := Run(t.Context(), &hosting.Host{}, inShell("cat /dev/zero"))
 	if passed, ok := errors.AsType[*limit.Error](err); !ok || passed.Limit != limit.ProgramOutput {
 		t.Errorf("got %v", err)
 	}
@@ -37,7 +37,7 @@ func TestChildrenEndWithTheContext(t *testing.T) {
 		opened <- reader
 		cancel()
 	}()
-	if _, err := Run(ctx, &plugin.Host{}, inShell("sleep 3600 >"+pipe+" & wait")); !errors.Is(err, context.Canceled) {
+	if _, err := Run(ctx, &hosting.Host{}, inShell("sleep 3600 >"+pipe+" & wait")); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	reader := <-opened
@@ -62,13 +62,13 @@ func (w *lateWriter) Write(p []byte) (int, error) {
 func TestOutputThatIsReadLateIsWhole(t *testing.T) {
 	command, late := inShell("head -c 60000 /dev/zero"), &lateWriter{}
 	command.Stdout = late
-	if _, err := Run(t.Context(), &plugin.Host{}, command); err != nil || late.length != 60000 {
+	if _, err := Run(t.Context(), &hosting.Host{}, command); err != nil || late.length != 60000 {
 		t.Errorf("got %d bytes and %v, want 60000", late.length, err)
 	}
 }
 
 func TestABackgroundChildDoesNotHoldUpItsProgram(t *testing.T) {
-	got, err := Run(t.Context(), &plugin.Host{}, inShell("sleep 3600 & echo $!"))
+	got, err := Run(t.Context(), &hosting.Host{}, inShell("sleep 3600 & echo $!"))
 	child, _ := strconv.Atoi(strings.TrimSpace(got.Stdout))
 	if err != nil || child <= 0 || syscall.Kill(child, syscall.SIGKILL) != nil {
 		t.Errorf("got %q and %v, want the id of a child that lives on", got.Stdout, err)
@@ -78,7 +78,7 @@ func TestABackgroundChildDoesNotHoldUpItsProgram(t *testing.T) {
 func TestTheTasksEnvironmentBeatsTheRuns(t *testing.T) {
 	t.Setenv("FIRST", "process")
 	t.Setenv("SECOND", "process")
-	host := &plugin.Host{ProgramEnv: func() ([]string, error) { return []string{"SECOND=run", "THIRD=run"}, nil }}
+	host := &hosting.Host{Setup: hosting.Setup{ProgramEnv: func() ([]string, error) { return []string{"SECOND=run", "THIRD=run"}, nil }}}
 	command := inShell("echo $FIRST $SECOND $THIRD")
 	command.Env = []string{"THIRD=task"}
 	if got, err := Run(t.Context(), host, command); err != nil || got.Stdout != "process run task\n" {

@@ -12,11 +12,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
-func hostFor(kind, name string) *plugin.Host {
-	return &plugin.Host{Resource: &plugin.Ref{Kind: &plugin.Kind{Kind: kind}, Name: name}}
+func hostFor(kind, name string) *hosting.Host {
+	return &hosting.Host{Setup: hosting.Setup{Resource: &plugin.Ref{Kind: &plugin.Kind{Kind: kind}, Name: name}}}
 }
 
 // crowd runs a shell line for each of count resources of a kind, until the test

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // Sub is re.subn: it replaces the first count matches, or all when count is 0,

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 func timeLimit() time.Duration { return time.Duration(limit.RegexpMillis.Max()) * time.Millisecond }

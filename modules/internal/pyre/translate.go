@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // A dialect is the syntax of one engine.

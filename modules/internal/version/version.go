@@ -1,4 +1,4 @@
-// Package version reads version numbers into keys that value.Compare orders.
+// Package version reads version numbers into keys that py.Compare orders.
 package version
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

@@ -42,8 +42,8 @@ func (c Client) login(target *url.URL) login {
 		found.upFront = true
 	}
 	if found.user != "" {
-		c.Scope.Host().Secrets.Add(found.password)
-		c.Scope.Host().Secrets.Add(found.user + ":" + found.password)
+		c.Scope.Host().AddSecret(found.password)
+		c.Scope.Host().AddSecret(found.user + ":" + found.password)
 	}
 	return found
 }

@@ -22,9 +22,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -105,7 +106,7 @@ func (u *Unanswered) Error() string { return u.message }
 
 // Do sends a request, answers a demand for credentials, and follows redirects.
 func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
-	host := c.Scope.Host()
+	host := hosting.Of(c.Scope)
 	target, err := url.Parse(request.URL)
 	if err != nil {
 		return nil, fmt.Errorf("the URL is not valid: %w", errors.Unwrap(err))
@@ -176,7 +177,7 @@ func (c Client) setHeaders(outgoing *http.Request, request Request) {
 	}
 	outgoing.Host = cmp.Or(header.Get("Host"), outgoing.Host)
 	if _, credentials, ok := strings.Cut(header.Get("Authorization"), " "); ok {
-		c.Scope.Host().Secrets.Add(credentials)
+		c.Scope.Host().AddSecret(credentials)
 	}
 }
 
@@ -239,7 +240,7 @@ func openFile(target *url.URL) (*Response, error) {
 
 // unanswered words the causes that playbooks look for as Python does.
 func unanswered(err error) error {
-	if withheld, ok := errors.AsType[*plugin.Withheld](err); ok {
+	if withheld, ok := errors.AsType[*hosting.Withheld](err); ok {
 		return withheld
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {

@@ -8,17 +8,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 type scope struct {
 	plugin.Scope
-	host plugin.Host
+	host hosting.Host
 }
 
-func (s *scope) Host() *plugin.Host { return &s.host }
+func (s *scope) Host() plugin.Host { return &s.host }
 
 func TestEndlessBodyNamesTheLimit(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -22,6 +22,7 @@ import (
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
@@ -113,7 +114,7 @@ func Review(ctx context.Context, request Request, env reconcile.Environment) Ans
 
 // connect gives the host its request and its cluster.
 func (r *review) connect(session *kube.Session, env reconcile.Environment) {
-	var cluster plugin.Cluster = session
+	var cluster hosting.Cluster = session
 	if env.Cluster != nil {
 		cluster = env.Cluster(session)
 	}
@@ -122,7 +123,7 @@ func (r *review) connect(session *kube.Session, env reconcile.Environment) {
 	}
 	host := env.Host
 	host.Admission, host.Resource = r, new(r.ref())
-	host.Connect = func(context.Context) (plugin.Cluster, error) { return cluster, nil }
+	host.Connect = func(context.Context) (hosting.Cluster, error) { return cluster, nil }
 	if host.ProgramEnv == nil {
 		host.ProgramEnv = session.ProgramEnv
 	}
@@ -160,7 +161,7 @@ func (r *review) play(ctx context.Context, env reconcile.Environment) *engine.Fa
 }
 
 // removeWorkDir removes a request's folder, once the jobs that it left, if any, have ended.
-func removeWorkDir(host *plugin.Host, jobs <-chan struct{}) {
+func removeWorkDir(host *hosting.Host, jobs <-chan struct{}) {
 	if jobs != nil {
 		<-jobs
 	}
@@ -171,7 +172,7 @@ func removeWorkDir(host *plugin.Host, jobs <-chan struct{}) {
 
 // converting is the cluster of a conversion, less the kind that is being converted.
 type converting struct {
-	plugin.Cluster
+	hosting.Cluster
 	kind *plugin.Kind
 }
 

@@ -10,18 +10,20 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A review is a request as its playbook meets it. It is the plugin.Admission, and
+// A review is a request as its playbook meets it. It is the hosting.Admission, and
 // also the lazy value of ansible_operator_request, which thus follows each amendment.
 type review struct {
 	Request
-	secrets *plugin.Secrets
+	secrets *redact.Secrets
 	// original and old are the request's objects. Either may be nil.
 	original, old *value.Map
 
@@ -55,7 +57,7 @@ func (r *review) read(ctx context.Context, session *kube.Session) (err error) {
 		}
 	}
 	r.object, r.variable = r.original, r.describe()
-	return limit.ShareOf(ctx).Add(ctx, value.Footprint(math.MaxInt, r.variable))
+	return limit.ShareOf(ctx).Add(ctx, deep.Footprint(math.MaxInt, r.variable))
 }
 
 // describe returns ansible_operator_request as it starts.
@@ -81,7 +83,7 @@ func (r *review) describe() *value.Map {
 
 // asData returns m as a playbook may have it: never evaluated, and with its secrets marked.
 func (r *review) asData(m *value.Map) *value.Map {
-	return value.Freeze(r.secrets.MarkResource(variables.AsData(m).(*value.Map)))
+	return deep.Freeze(r.secrets.MarkResource(variables.AsData(m).(*value.Map)))
 }
 
 func withoutManagedFields(object *value.Map) *value.Map {
@@ -101,7 +103,7 @@ func (*review) TypeName() string { return "dict" }
 // Repr implements value.Object.
 func (*review) Repr() string { return "<the webhook's request>" }
 
-// Warn implements plugin.Admission.
+// Warn implements hosting.Admission.
 func (r *review) Warn(message value.Value) {
 	// A warning travels in a header, and the API server drops one that is not a plain line.
 	line := strings.Join(strings.FieldsFunc(value.Str(r.secrets.Hide(message)), unicode.IsControl), " ")
@@ -115,7 +117,7 @@ func (r *review) Warn(message value.Value) {
 // mostWarnings is more than fit in the 4,096 characters that the API server passes on.
 const mostWarnings = 256
 
-// Amend implements plugin.Admission.
+// Amend implements hosting.Admission.
 func (r *review) Amend(patch *value.Map) (changed bool, err error) {
 	switch {
 	case r.Webhook == r.Job.Validate:
@@ -125,11 +127,11 @@ func (r *review) Amend(patch *value.Map) (changed bool, err error) {
 	}
 	// The way through JSON leaves only what an object can hold, and loses the text's origins.
 	r.secrets.AddFrom(patch)
-	text, err := value.AppendJSON(nil, patch)
+	text, err := codec.AppendJSON(nil, patch)
 	if err != nil {
 		return false, fmt.Errorf("merge cannot be written as JSON: %w", err)
 	}
-	plain, err := value.ParseUnsafeJSON(text)
+	plain, err := codec.ParseUnsafeJSON(text)
 	if err != nil {
 		return false, fmt.Errorf("merge cannot be written as JSON: %w", err)
 	}
@@ -140,12 +142,12 @@ func (r *review) Amend(patch *value.Map) (changed bool, err error) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	amended := value.Freeze(mergePatch(r.object, patch))
+	amended := deep.Freeze(mergePatch(r.object, patch))
 	if err := r.checkIdentity(amended); err != nil {
 		return false, err
 	}
 	changed = !value.Equal(amended, r.object) // which takes 1 for true, so the object is replaced either way
-	r.object, r.variable = amended, value.Freeze(r.variable.With(r.asData(withoutManagedFields(amended)), "object"))
+	r.object, r.variable = amended, deep.Freeze(r.variable.With(r.asData(withoutManagedFields(amended)), "object"))
 	return changed, nil
 }
 

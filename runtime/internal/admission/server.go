@@ -12,13 +12,14 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/runlog"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -123,7 +124,7 @@ func (s *Server) review(ctx context.Context, request Request) (answer Answer) {
 	request.Schema = s.schemas.of(ctx, request.Kind)
 	var log *runlog.Log
 	limit.Run(ctx, nil, func(ctx context.Context) {
-		host := &plugin.Host{}
+		host := &hosting.Host{}
 		log = runlog.New(s.Logger.Handler(), request.ref(), &host.Secrets, runlog.Options{
 			Events: s.LogEvents, Results: s.LogEvents == runlog.Everything, OnTaskEnd: func(string, int, string, time.Duration) {},
 		})

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -116,7 +119,7 @@ func MayBe(v, want value.Value) bool {
 		if option == nil {
 			return want == false
 		}
-		truth, known := plugin.Boolean(option)
+		truth, known := binding.Boolean(option)
 		return truth == want || !known
 	})
 }
@@ -213,4 +216,4 @@ func (c Call) result() value.Value {
 }
 
 // IsComputed reports whether raw holds a template.
-func IsComputed(raw value.Value) bool { return value.TraitsOf(raw)&value.HasTemplate != 0 }
+func IsComputed(raw value.Value) bool { return deep.TraitsOf(raw)&trait.HasTemplate != 0 }

@@ -13,7 +13,7 @@ const (
 	Note    = "note"
 )
 
-// A Finding is one thing to say about one place. Its fields are those of project.Finding.
+// A Finding is one thing to say about one place. Its fields are those of workspace.Finding.
 type Finding struct {
 	File           string
 	Line, Column   int

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -69,7 +70,7 @@ func (f *manifestFile) holding(kinds ...string) []*value.Map {
 	}
 	if f.objects == nil && !strings.Contains(f.text, "\nkind: ClusterServiceVersion") {
 		f.objects = []*value.Map{}
-		documents, _ := value.ParseYAMLAll(f.text) // it may be a template
+		documents, _ := codec.ParseYAMLAll(f.text) // it may be a template
 		for _, document := range documents {
 			if object, ok := document.(*value.Map); ok {
 				f.objects = append(f.objects, object)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -48,7 +49,7 @@ func (p *Project) specOf(watch *watches.Watch) *Spec {
 	}
 	if !spec.Closed && watch.Group != "" {
 		for _, sample := range p.samples(watch) {
-			schema = value.Merge(schemaOfSample(sample.Map("spec")), schema.Clone(), true)
+			schema = py.Merge(schemaOfSample(sample.Map("spec")), schema.Clone(), true)
 		}
 	}
 	spec.schema = schema
@@ -101,7 +102,7 @@ func schemaOfSample(v value.Value) *value.Map {
 	case *value.List:
 		items := value.NewMap(0)
 		for _, item := range v.Items() {
-			items = value.Merge(items, schemaOfSample(item), true)
+			items = py.Merge(items, schemaOfSample(item), true)
 		}
 		return value.MapOf("type", "array", "items", items)
 	case int:

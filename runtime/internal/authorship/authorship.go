@@ -17,6 +17,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -52,7 +55,7 @@ type Content struct {
 	// foreign is nil if the author wrote it all. Otherwise it is the text with its
 	// taint, or any data if it does not matter which parts are the author's.
 	foreign value.Value
-	origin  value.Origin
+	origin  trait.Origin
 	// onlyNames says that the foreign text cannot have changed the file's structure.
 	onlyNames bool
 	// unknown says that nothing is known of how the file came to be.
@@ -78,7 +81,7 @@ func (f *Files) Of(path, text string) Content {
 	if original, ok := f.originalOf(text, digest); ok {
 		return original
 	}
-	return Content{digest: digest, foreign: value.Data(""), origin: value.Outside, unknown: true}
+	return Content{digest: digest, foreign: taint.Data(""), origin: trait.Outside, unknown: true}
 }
 
 // recall finds what is known of path. A task's write counts even if it changed nothing.
@@ -104,9 +107,9 @@ func (c Content) Attribute(read value.Value) value.Value {
 	case value.Equal(read, c.foreign):
 		return c.foreign
 	default:
-		read = value.Derive(read, c.foreign)
+		read = taint.Derive(read, c.foreign)
 	}
-	return value.Freeze(value.MarkOrigin(read, c.origin))
+	return deep.Freeze(taint.MarkOrigin(read, c.origin))
 }
 
 const unknownReason = "it is not known to be the author's: it lies outside the project, or was changed while a task was writing or running a program"
@@ -128,7 +131,7 @@ func (c Content) Vouch(path string) error {
 // Warning explains why the tags in text are not evaluated, if the author may
 // have expected them to be. Otherwise it is empty.
 func (c Content) Warning(path, text string) string {
-	if !c.unknown || !value.IsTemplate(text) {
+	if !c.unknown || !deep.IsTemplate(text) {
 		return ""
 	}
 	return fmt.Sprintf("the tags in %s are not evaluated, since %s. %s", path, unknownReason, unknownCure)

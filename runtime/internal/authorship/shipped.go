@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/playbook-operator/playbook-operator/runtime/value"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 )
 
 // Runs can name files and roles without end, such as a temporary one each.
@@ -71,16 +71,16 @@ func isUnder(path, root string) bool {
 
 // isShipped reports whether no task can have written the file at path. One that is
 // not the project's may be a mounted Secret, so its origin is Outside.
-func (f *Files) isShipped(path string) (value.Origin, bool) {
+func (f *Files) isShipped(path string) (trait.Origin, bool) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return value.Outside, false
+		return trait.Outside, false
 	}
 	if !f.inProject(path) {
-		return value.Outside, info.Mode().IsRegular() && isReadOnly(path, info)
+		return trait.Outside, info.Mode().IsRegular() && isReadOnly(path, info)
 	}
 	// What is no regular file is a pipe that the command line named.
-	return value.Public, !info.Mode().IsRegular() || isReadOnly(path, info) || !f.journal.covers(changeTime(path, info))
+	return trait.Public, !info.Mode().IsRegular() || isReadOnly(path, info) || !f.journal.covers(changeTime(path, info))
 }
 
 func (f *Files) rememberShipped(path string, c Content) Content {

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -31,22 +34,22 @@ func (f *Files) NoteWrite(path string, content value.Value) {
 func contentOf(written value.Value) Content {
 	// Any part of the file may be read by itself. Its secrets are known to the run
 	// that wrote it, so they are found again in text from outside.
-	c := Content{digest: digestOf(value.Str(written)), origin: min(value.OriginOf(written), value.Outside)}
-	traits := value.TraitsOf(written)
-	if traits&(value.HasData|value.HasUnsafe) == 0 {
+	c := Content{digest: digestOf(value.Str(written)), origin: min(taint.OriginOf(written), trait.Outside)}
+	traits := deep.TraitsOf(written)
+	if traits&(trait.HasData|trait.HasUnsafe) == 0 {
 		return c
 	}
 	text, _ := written.(value.Text)
-	c.foreign, c.onlyNames = value.Data(""), !text.IsUnsafe()
-	for piece, authored := range text.Pieces() {
+	c.foreign, c.onlyNames = taint.Data(""), !taint.IsUnsafe(text)
+	for piece, authored := range taint.Pieces(text) {
 		c.onlyNames = c.onlyNames && (authored || !strings.ContainsFunc(piece, outsideNames))
 	}
-	if c.onlyNames || traits&value.HasTemplate != 0 {
-		origins := value.OriginOfBytes(text)
+	if c.onlyNames || traits&trait.HasTemplate != 0 {
+		origins := taint.OriginOfBytes(text)
 		for i, origin := range origins {
-			origins[i] = min(origin, value.Outside)
+			origins[i] = min(origin, trait.Outside)
 		}
-		c.foreign = value.WithOrigins(text, origins)
+		c.foreign = taint.WithOrigins(text, origins)
 	}
 	return c
 }

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // followContainerMemory fits Go's memory limit, and with it the budget of the

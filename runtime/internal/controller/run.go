@@ -7,12 +7,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/controller/triggers"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/runlog"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // A run is the controller's hold on one call of the reconciler.
@@ -75,7 +75,7 @@ func (r *run) do() (failed bool) {
 
 func (r *run) attempt(ctx context.Context) *reconcile.Result {
 	c := r.controller
-	host := &plugin.Host{OnIdle: r.onIdle, OnWait: r.onWait}
+	host := &hosting.Host{OnIdle: r.onIdle, OnWait: r.onWait}
 	r.log = runlog.New(c.log.Handler(), r.request.Resource.Ref, &host.Secrets, c.runLog)
 	host.Logger, r.started = r.log.Logger, time.Time{}
 	result := c.reconciler.Run(ctx, r.request, reconcile.Environment{

@@ -14,10 +14,10 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 

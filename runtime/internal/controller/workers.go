@@ -41,7 +41,7 @@ type slot struct {
 
 func (p *pool) slot() *slot { return &slot{pool: p, unattended: make(chan struct{})} }
 
-// idle implements plugin.Host.OnIdle.
+// idle implements hosting.Host.OnIdle.
 func (s *slot) idle(ctx context.Context) (resume func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -45,7 +46,7 @@ func side(m *value.Map, name string) []byte {
 	text, ok := value.AsString(v)
 	if !ok && v != nil {
 		var err error
-		if text, err = value.DumpJSON(v, value.JSONStyle{Indent: new("    "), SortKeys: true, KeepUnicode: true}); err != nil {
+		if text, err = codec.DumpJSON(v, codec.JSONStyle{Indent: new("    "), SortKeys: true, KeepUnicode: true}); err != nil {
 			text = value.Repr(v)
 		}
 		text += "\n"

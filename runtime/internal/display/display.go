@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -150,11 +151,11 @@ func (p *Printer) details(event engine.Event, wanted bool) string {
 	for _, key := range hidden {
 		result.Delete(key)
 	}
-	style := value.JSONStyle{SortKeys: true, KeepUnicode: true}
+	style := codec.JSONStyle{SortKeys: true, KeepUnicode: true}
 	if event.Talks || p.Verbosity > 2 {
 		style.Indent = new("    ")
 	}
-	text, err := value.DumpJSON(result, style)
+	text, err := codec.DumpJSON(result, style)
 	if err != nil { // it holds what JSON cannot
 		text = value.Repr(result)
 	}

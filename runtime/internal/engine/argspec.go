@@ -5,6 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -35,8 +39,8 @@ func validationTask(r *roleRun) *playbook.Task {
 		Keywords:   playbook.Keywords{Tags: []value.Value{"always"}},
 		Name:       name,
 		Action:     validateArgumentSpec.Name,
-		Args: value.Freeze(value.MapOf(
-			"argument_spec", value.MarkUnsafe(r.ArgumentSpec.Map("options").Clone()),
+		Args: deep.Freeze(value.MapOf(
+			"argument_spec", taint.MarkUnsafe(r.ArgumentSpec.Map("options").Clone()),
 			"provided_arguments", r.use.Params.Clone(),
 			"validate_args_context", value.MapOf("type", "role", "name", r.Name, "argument_spec_name", entry, "path", r.Dir),
 		)),
@@ -56,7 +60,7 @@ func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error)
 	}
 	given.Update(call.Args.Map("provided_arguments"))
 	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
-	if _, err := plugin.Bind(declaredArgs(spec), plugin.Rules{}, false, given, call.Host()); err != nil {
+	if _, err := binding.Bind(declaredArgs(spec), plugin.Rules{}, false, given, hosting.Of(call)); err != nil {
 		result.Set("argument_spec_data", spec)
 		result.Set("argument_errors", value.NewList(err.Error()))
 		return result, fmt.Errorf("Validation of arguments failed:\n%w", err) //nolint:staticcheck // Ansible's words

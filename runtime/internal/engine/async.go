@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -74,12 +75,12 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 	}
 	v.jobs[j.id] = j
 	module := v.module
-	call.Scope = v.here.scopeWith(ctx, sideHost(v.Host), v.here.snapshot())
+	call.Scope = v.here.scopeWith(ctx, v.Host.Side(), v.here.snapshot())
 	v.writing.join()
 	go func() {
 		defer close(j.done)
 		defer v.writing.leave()
-		defer v.registry.EndTask(call.Host())
+		defer hosting.EndTask(v.registry, hosting.Of(call))
 		defer cancel()
 		if j.data, j.err = callModule(ctx, module, call); j.err != nil && ctx.Err() != nil {
 			j.data, j.err = nil, context.Cause(ctx)

@@ -17,9 +17,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -30,7 +33,7 @@ type Engine struct {
 	settings *playbook.Settings
 	registry *plugin.Registry
 	templar  *templar.Engine
-	// config is plugin.Host.Settings.
+	// config is hosting.Host.Settings.
 	config *value.Map
 }
 
@@ -83,7 +86,7 @@ func (e *Engine) Module(action string, collections []string) (*plugin.Module, er
 // Options adjust one run.
 type Options struct {
 	// Host is the world outside the run. It serves this run only. nil is the real machine.
-	Host *plugin.Host
+	Host *hosting.Host
 	// ExtraVars beat all other variables, and WeakVars yield to all. The run freezes both.
 	ExtraVars, WeakVars *value.Map
 	// Tags and SkipTags add to those of the settings.
@@ -160,10 +163,10 @@ type run struct {
 
 func (e *Engine) newRun(ctx context.Context, o Options) *run {
 	if o.Host == nil {
-		o.Host = &plugin.Host{}
+		o.Host = &hosting.Host{}
 	}
 	o.Host.Settings = e.config
-	o.ExtraVars, o.WeakVars = value.Freeze(o.Host.Secrets.MarkResource(withoutSteering(o.ExtraVars))), value.Freeze(o.WeakVars)
+	o.ExtraVars, o.WeakVars = deep.Freeze(o.Host.Secrets.MarkResource(withoutSteering(o.ExtraVars))), deep.Freeze(o.WeakVars)
 	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
 	r := &run{Engine: e, Options: o, ctx: limit.Alone(ctx)}
 	r.memory = limit.ShareOf(r.ctx)
@@ -174,7 +177,7 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 }
 
 func (r *run) finish() *Outcome {
-	r.registry.EndTask(r.Host) // for templates outside any task
+	hosting.EndTask(r.registry, r.Host) // for templates outside any task
 	r.learnSecrets()
 	r.tally.Keep(0)
 	r.writing.leave()
@@ -237,6 +240,6 @@ func (t *taskRun) notePartial(what string) {
 }
 
 func (r *run) warn(at playbook.Position, format string, args ...any) {
-	message := r.show(value.Unsafe(fmt.Sprintf(format, args...)))
+	message := r.show(taint.Unsafe(fmt.Sprintf(format, args...)))
 	r.Host.Log().Warn(message, "at", r.relative(at).String())
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -131,7 +133,7 @@ func TestNoLogKeepsThePlaceAndACauseButNoValue(t *testing.T) {
 		"fail: {msg: '{{ item }}'}\n  loop: [hunter2]": "One or more items failed: ansible.builtin.fail reported a failure",
 	} {
 		f := newFixture(t).tasks("- " + task + "\n  name: Quiet\n  no_log: true")
-		f.failingModule("refuse", &plugin.APIError{Code: 403, Message: hidden})
+		f.failingModule("refuse", &hosting.APIError{Code: 403, Message: hidden})
 		var events strings.Builder
 		got := onlyFailure(t, f.run(engine.Options{Observer: func(e engine.Event) {
 			fmt.Fprintln(&events, value.Repr(e.Result), value.Repr(e.Label))
@@ -143,10 +145,10 @@ func TestNoLogKeepsThePlaceAndACauseButNoValue(t *testing.T) {
 }
 
 func TestFailuresAreMasked(t *testing.T) {
-	host := &plugin.Host{}
+	host := &hosting.Host{}
 	host.Secrets.Add("hunter2")
 	f := newFixture(t).tasks("- name: Use {{ said }}\n  fail: {msg: 'not {{ said }}'}")
-	options := engine.Options{Host: host, WeakVars: value.MapOf("said", value.Unsafe("hunter2"))}
+	options := engine.Options{Host: host, WeakVars: value.MapOf("said", taint.Unsafe("hunter2"))}
 	if got := onlyFailure(t, f.run(options)); got.Task != "Use ********" || got.Message != "not ********" {
 		t.Errorf("got %v", got)
 	}
@@ -179,9 +181,9 @@ func TestAWithheldEffectSkipsTheTask(t *testing.T) {
 	f.module("subject", func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		return nil, call.Host().Permit(plugin.StartProgram, "true")
 	})
-	outcome := f.run(engine.Options{Host: &plugin.Host{Gate: func(effect plugin.Effect, target string) error {
-		return &plugin.Withheld{Effect: effect, Target: target}
-	}}})
+	outcome := f.run(engine.Options{Host: &hosting.Host{Setup: hosting.Setup{Gate: func(effect plugin.Effect, target string) error {
+		return &hosting.Withheld{Effect: effect, Target: target}
+	}}}})
 	f.wantNotes(outcome, "next", "always")
 	if outcome.Recap != (engine.Recap{OK: 2, Skipped: 2}) {
 		t.Errorf("got %+v", outcome.Recap)

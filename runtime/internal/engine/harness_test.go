@@ -7,9 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/playbook-operator/playbook-operator/modules/builtin"
-	"github.com/playbook-operator/playbook-operator/modules/filters"
-	"github.com/playbook-operator/playbook-operator/modules/lookups"
+	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -29,10 +27,8 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{t: t, dir: t.TempDir(), registry: &plugin.Registry{}}
-	builtin.Register(f.registry)
-	filters.Register(f.registry)
-	lookups.Register(f.registry)
+	f := &fixture{t: t, dir: t.TempDir(), registry: modules.Registry()}
+	f.registry.Guest = nil
 	f.registry.Modules.Add(&plugin.Module{
 		Name: "test.local.note", FreeForm: "text", Args: []plugin.Arg{{Name: "text"}}, CheckMode: true,
 		Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -35,7 +37,7 @@ func (t *taskRun) runIncludes(res *result) flow {
 		s := t.step.parent.child(t.task, nil)
 		s.vars, s.params, s.depth = t.task.Vars, true, s.depth+1
 		if pass.include.loopVars != nil {
-			s.vars = value.Freeze(value.Merge(s.vars, pass.include.loopVars, false))
+			s.vars = deep.Freeze(py.Merge(s.vars, pass.include.loopVars, false))
 		}
 		loaded, name, err := t.load(s, pass.include.args)
 		if located, ok := errors.AsType[*playbook.Error](err); ok && located.Malformed || t.runaway != nil {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -22,7 +24,7 @@ func (t *taskRun) runLoop(here *place) *result {
 		return &result{data: value.MapOf("changed", false, "skipped", true, "skipped_reason", "No items in the list", "results", value.NewList())}
 	}
 	control := loopControl{
-		items:    value.Freeze(value.NewList(items...)),
+		items:    deep.Freeze(value.NewList(items...)),
 		name:     cmp.Or(here.text("loop_var", loop.Var), "item"),
 		index:    here.text("index_var", loop.IndexVar),
 		extended: here.flag("extended", loop.Extended, false),
@@ -64,7 +66,7 @@ func (t *taskRun) finishItem(here *place, res *result, vars *value.Map, item val
 	}
 	t.expose(here, res)
 	res.label = item
-	if value.TraitsOf(item)&(value.HasTuple|value.HasTemplate|value.HasObject) == value.HasTuple {
+	if deep.TraitsOf(item)&(trait.HasTuple|trait.HasTemplate|trait.HasObject) == trait.HasTuple {
 		res.label, _ = here.scope().Template(item) // The task sees a tuple as a list. With no template, this cannot fail.
 	}
 	if t.task.Loop.Label != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -30,7 +31,7 @@ type magicVariable struct {
 }
 
 // ansibleVersion is the release whose behaviour the engine follows.
-var ansibleVersion = value.Freeze(value.MapOf("string", "2.17.6", "full", "2.17.6", "major", 2, "minor", 17, "revision", 6))
+var ansibleVersion = deep.Freeze(value.MapOf("string", "2.17.6", "full", "2.17.6", "major", 2, "minor", 17, "revision", 6))
 
 var python = sync.OnceValue(func() string {
 	if path, err := exec.LookPath("python3"); err == nil {
@@ -79,7 +80,7 @@ var magicVariables = map[string]magicVariable{
 
 func (p *place) magic(name string) (value.Value, bool) {
 	if variable, ok := magicVariables[name]; ok && p.reaches(variable.reach) {
-		return value.Freeze(variable.compute(p)), true
+		return deep.Freeze(variable.compute(p)), true
 	}
 	if p.target != nil {
 		return p.target.host.Magic.Get(name)

@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -37,7 +39,7 @@ func (r *run) masked(event Event) Event {
 	}
 	event.Label = r.hide(event.Label)
 	if event.Withheld != nil && event.Withheld.Effect != Unknown {
-		event.Withheld = &plugin.Withheld{Effect: event.Withheld.Effect, Target: r.show(value.Unsafe(event.Withheld.Target))}
+		event.Withheld = &hosting.Withheld{Effect: event.Withheld.Effect, Target: r.show(taint.Unsafe(event.Withheld.Target))}
 	}
 	return event
 }
@@ -78,7 +80,7 @@ func (t *taskRun) traceOrigins(here *place, res *result, args *value.Map) {
 			_, message := locate(Position{}, res.err)
 			res.errText = t.quoting(message, res.err, sources...)
 		}
-		if msg, ok := res.data.Dig("msg").(value.Text); ok && msg == value.Unsafe(msg.String()) {
+		if msg, ok := res.data.Dig("msg").(value.Text); ok && msg == taint.Unsafe(msg.String()) {
 			res.data.Set("msg", t.quoting(msg.String(), res.err, sources...))
 		}
 	}

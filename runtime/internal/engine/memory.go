@@ -6,8 +6,9 @@ import (
 	"os"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -20,7 +21,7 @@ const passSize = 1 << 10
 
 // holdVariables counts the variables that the run was given.
 func (r *run) holdVariables() error {
-	return r.memory.Add(r.ctx, value.Footprint(math.MaxInt, r.ExtraVars, r.WeakVars))
+	return r.memory.Add(r.ctx, deep.Footprint(math.MaxInt, r.ExtraVars, r.WeakVars))
 }
 
 // endTask leaves the run with the memory that its variables take.
@@ -37,19 +38,19 @@ func (r *run) endTask() {
 			default:
 			}
 		}
-		r.tally.Keep(value.Footprint(r.tally.Made(), variables...) + r.included)
+		r.tally.Keep(deep.Footprint(r.tally.Made(), variables...) + r.included)
 	}
 	r.memory.Trim()
 }
 
 // keepPass takes off all that a pass of a loop made, but for its result.
 func keepPass(tally limit.Tally, res *result) {
-	tally.Keep(value.Footprint(tally.Made(), res.data, res.label) + passSize/4)
+	tally.Keep(deep.Footprint(tally.Made(), res.data, res.label) + passSize/4)
 }
 
 // holdInclude keeps an include's items and steps in the count, until release is called.
 func (r *run) holdInclude(res *result, steps []*step) (release func()) {
-	bytes := value.Footprint(r.tally.Made(), res.data) + len(steps)*passSize/4
+	bytes := deep.Footprint(r.tally.Made(), res.data) + len(steps)*passSize/4
 	r.included += bytes
 	return func() { r.included -= bytes }
 }
@@ -57,7 +58,7 @@ func (r *run) holdInclude(res *result, steps []*step) (release func()) {
 // holdResult counts what a module returned, less what it has counted itself
 // since tally began, and the lines that its output is about to be cut into.
 func (r *run) holdResult(tally limit.Tally, data *value.Map) error {
-	size, err := value.Weigh(data)
+	size, err := deep.Weigh(data)
 	if err = cmp.Or(err, checkLines(data)); err != nil {
 		return err
 	}

@@ -11,15 +11,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/vault"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
-	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
 func asOperator(spec *value.Map) engine.Options {
-	return engine.Options{Host: &plugin.Host{Resource: &plugin.Ref{Name: "sample"}}, ExtraVars: value.MarkData(spec).(*value.Map)}
+	return engine.Options{Host: &hosting.Host{Setup: hosting.Setup{Resource: &plugin.Ref{Name: "sample"}}}, ExtraVars: taint.MarkData(spec).(*value.Map)}
 }
 
 func TestAResourcesTextIsNeverEvaluated(t *testing.T) {
@@ -154,7 +157,7 @@ func TestModuleDefaultsReachAGroup(t *testing.T) {
 // webapp returns the benchmark's operator, with modules that do nothing in place of Kubernetes'.
 func webapp(t testing.TB) func() *engine.Outcome {
 	f := newFixture(t)
-	found := value.Freeze(value.NewList(value.NewMap(0)))
+	found := deep.Freeze(value.NewList(value.NewMap(0)))
 	for _, name := range []string{"kubernetes.core.k8s", "kubernetes.core.k8s_info", "operator_sdk.util.k8s_status"} {
 		f.module(name, func(context.Context, *plugin.Call) (*value.Map, error) { return value.MapOf("resources", found), nil })
 	}
@@ -201,7 +204,7 @@ func TestEveryVariableOfTheRuntimeIsReserved(t *testing.T) {
 	f.write("roles/inner/tasks/main.yml", "- {survey: , loop: [1], loop_control: {extended: true, index_var: index}}")
 	var names []string
 	f.module("survey", func(_ context.Context, call *plugin.Call) (*value.Map, error) {
-		names = call.VariableNames()
+		names = hosting.ScopeOf(call).VariableNames()
 		return nil, nil
 	})
 	f.wantNotes(f.run(engine.Options{}))

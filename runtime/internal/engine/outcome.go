@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -129,7 +130,7 @@ type Event struct {
 	// Diff says that the task was asked for a diff.
 	Diff bool
 	// Withheld is why the task was skipped, if it was denied an effect.
-	Withheld    *plugin.Withheld
+	Withheld    *hosting.Withheld
 	RetriesLeft int
 	Duration    time.Duration
 }

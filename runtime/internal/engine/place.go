@@ -9,10 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -42,7 +46,7 @@ func (p *place) scope() *templar.Scope {
 	return p.cached
 }
 
-func (p *place) scopeWith(ctx context.Context, host *plugin.Host, vars templar.Vars) *templar.Scope {
+func (p *place) scopeWith(ctx context.Context, host *hosting.Host, vars templar.Vars) *templar.Scope {
 	var collections []string
 	if p.step != nil {
 		collections = p.step.collections()
@@ -55,7 +59,7 @@ func (p *place) set(name, v value.Value) {
 	if p.local == nil {
 		p.local = value.NewMap(4)
 	}
-	p.local.Set(name, value.Freeze(v))
+	p.local.Set(name, deep.Freeze(v))
 }
 
 // SearchPath implements templar.Files.
@@ -105,11 +109,11 @@ func (p *place) LoadVars(path string) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vars, p.play.memory.Add(p.play.ctx, value.Footprint(limit.RunMemory.Max(), vars))
+	return vars, p.play.memory.Add(p.play.ctx, deep.Footprint(limit.RunMemory.Max(), vars))
 }
 
 func needsTemplating(v value.Value) bool {
-	return value.TraitsOf(v)&(value.HasTemplate|value.HasObject) != 0
+	return deep.TraitsOf(v)&(trait.HasTemplate|trait.HasObject) != 0
 }
 
 // A keywordError is a fault in one keyword or argument of a task.
@@ -170,7 +174,7 @@ func (p *place) asFlag(keyword string, v value.Value, fallback bool) bool {
 	if v == nil {
 		return fallback
 	}
-	flag, ok := plugin.Boolean(v)
+	flag, ok := binding.Boolean(v)
 	if !ok {
 		p.fail(keyword, fmt.Errorf("got %s, want true or false", value.Repr(v)))
 	}
@@ -267,8 +271,8 @@ func (p *place) decide() (skipped *value.Map, err error) {
 
 // inert keeps the templates in v from being evaluated when a later task reads it.
 func inert(v value.Value) value.Value {
-	if value.TraitsOf(v)&value.HasTemplate != 0 {
-		return value.Inert(v)
+	if deep.TraitsOf(v)&trait.HasTemplate != 0 {
+		return taint.Inert(v)
 	}
 	return v
 }

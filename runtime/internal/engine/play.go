@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -73,7 +75,7 @@ func (r *run) newPlayRun(book *playbook.Playbook, play *playbook.Play, importer 
 		p.root.depth = importer.depth + 1
 	}
 	for s := importer; s != nil; s = s.parent {
-		p.playVars = value.Freeze(value.Merge(p.playVars, s.keywords.Vars, false))
+		p.playVars = deep.Freeze(py.Merge(p.playVars, s.keywords.Vars, false))
 	}
 	var err error
 	p.inventory, err = r.loader.Inventory(book.Dir, r.Host.Resource != nil)

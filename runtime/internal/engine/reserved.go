@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -50,7 +52,7 @@ func withoutSteering(vars *value.Map) *value.Map {
 	kept := vars
 	for key, v := range vars.All() {
 		name, _ := value.AsString(key)
-		if Reserved(name) && value.TraitsOf(v)&value.HasData != 0 {
+		if Reserved(name) && deep.TraitsOf(v)&trait.HasData != 0 {
 			kept = kept.Without(name)
 		}
 	}
@@ -62,7 +64,7 @@ func withoutSteering(vars *value.Map) *value.Map {
 func withoutChosenSteering(facts *value.Map) *value.Map {
 	kept := facts
 	for key := range facts.All() {
-		if value.TraitsOf(key)&value.HasData != 0 && Reserved(value.Str(key)) {
+		if deep.TraitsOf(key)&trait.HasData != 0 && Reserved(value.Str(key)) {
 			kept = kept.Without(value.Str(key))
 		}
 	}

@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -47,10 +49,10 @@ type result struct {
 func failure(err error) *result {
 	res := &result{err: err}
 	if res.withheld() != nil {
-		res.data = value.MapOf("changed", false, "skipped", true, "msg", value.Unsafe(err.Error()))
+		res.data = value.MapOf("changed", false, "skipped", true, "msg", taint.Unsafe(err.Error()))
 	} else {
 		_, message := locate(playbook.Position{}, err)
-		res.data = value.MapOf("failed", true, "msg", value.Unsafe(message))
+		res.data = value.MapOf("failed", true, "msg", taint.Unsafe(message))
 	}
 	return res
 }
@@ -67,13 +69,13 @@ func moduleResult(module *plugin.Module, data *value.Map, err error) *result {
 			continue
 		}
 		if !module.KeepsTaint {
-			v = value.MarkUnsafe(v)
+			v = taint.MarkUnsafe(v)
 		}
 		res.data.Set(key, v)
 	}
 	if err != nil && res.requeue() == nil {
 		res.data.Set("failed", true)
-		res.data.Set("msg", value.Unsafe(err.Error()))
+		res.data.Set("msg", taint.Unsafe(err.Error()))
 	}
 	if !module.OpenResult {
 		res.addLines("stdout", "stdout_lines")
@@ -96,7 +98,7 @@ func (r *result) addLines(from, to string) {
 	}
 	lines := value.NewList()
 	for line := range strings.Lines(lineEnds.Replace(text)) {
-		lines.Append(value.Unsafe(strings.TrimSuffix(line, "\n")))
+		lines.Append(taint.Unsafe(strings.TrimSuffix(line, "\n")))
 	}
 	r.data.Set(to, lines)
 }
@@ -172,8 +174,8 @@ func (r *result) requeue() *plugin.Requeue {
 	return requeue
 }
 
-func (r *result) withheld() *plugin.Withheld {
-	withheld, _ := errors.AsType[*plugin.Withheld](r.err)
+func (r *result) withheld() *hosting.Withheld {
+	withheld, _ := errors.AsType[*hosting.Withheld](r.err)
 	return withheld
 }
 
@@ -187,7 +189,7 @@ func (r *result) lacksModule() bool {
 func (r *result) failToJudge(key string, err error) {
 	r.err, r.errText, r.tolerated = err, nil, false
 	r.data.Set("failed", true)
-	r.data.Set(key, value.Unsafe(err.Error()))
+	r.data.Set(key, taint.Unsafe(err.Error()))
 }
 
 // message says why the task failed. Under no_log it holds no value.
@@ -209,17 +211,17 @@ func (r *result) complaint() value.Value {
 		return r.cause() + " (no_log hides the details)"
 	case r.err != nil && r.reason == "":
 		_, message := locate(playbook.Position{}, r.err)
-		return cmp.Or[value.Value](r.errText, value.Unsafe(message))
+		return cmp.Or[value.Value](r.errText, taint.Unsafe(message))
 	case r.reason != "" && value.Truth(msg):
 		return joined(msg, "; ", r.reason)
 	case value.Truth(msg):
-		return value.Printed(msg)
+		return taint.Printed(msg)
 	}
 	return r.cause()
 }
 
 func joined(parts ...value.Value) value.Value {
-	var text value.TextBuilder
+	var text taint.TextBuilder
 	for _, part := range parts {
 		text.Write(part)
 	}

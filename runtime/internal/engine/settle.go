@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -37,7 +40,7 @@ func (t *taskRun) settle(res *result) flow {
 		}
 	}
 	if t.task.Register != "" {
-		t.target.setFacts.Set(t.task.Register, value.Freeze(res.data))
+		t.target.setFacts.Set(t.task.Register, deep.Freeze(res.data))
 	}
 	if status != Skipped {
 		if err := t.rereadVarsFiles(); err != nil {
@@ -79,7 +82,7 @@ func (t *taskRun) apply(pass *result, status Status) error {
 			return err
 		}
 	}
-	facts, target := value.Freeze(withoutChosenSteering(pass.facts())), pass.factsFor
+	facts, target := deep.Freeze(withoutChosenSteering(pass.facts())), pass.factsFor
 	if facts == nil {
 		return nil
 	}
@@ -116,7 +119,7 @@ func (t *taskRun) settleFailure(res *result) flow {
 	case t.rescuers > 0:
 		recap.Rescued++
 		t.target.setFacts.Set("ansible_failed_task", t.describe())
-		t.target.setFacts.Set("ansible_failed_result", value.Freeze(res.data))
+		t.target.setFacts.Set("ansible_failed_result", deep.Freeze(res.data))
 		t.report(TaskDone, Rescued, res)
 		return failed
 	}
@@ -144,7 +147,7 @@ func (t *taskRun) isInvalid(res *result) bool {
 			return true
 		}
 	}
-	if task.Kind != playbook.Module || value.IsTemplate(task.Action) {
+	if task.Kind != playbook.Module || deep.IsTemplate(task.Action) {
 		return false
 	}
 	module, err := t.Module(task.Action, t.step.collections())
@@ -175,7 +178,7 @@ func (t *taskRun) describe() value.Value {
 	if t.step.role != nil {
 		task.Set("role", value.MapOf("_role_name", t.step.role.Name, "_role_path", t.step.role.Dir))
 	}
-	return value.Freeze(value.Inert(task))
+	return deep.Freeze(taint.Inert(task))
 }
 
 // name returns the task's name for people. It is evaluated once, and only if it is shown.
@@ -235,7 +238,7 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 			event.Result.Set("include", "(censored due to no_log)")
 		}
 		if event.Withheld != nil && event.Withheld.Effect != Unknown {
-			event.Withheld = &plugin.Withheld{Effect: event.Withheld.Effect, Target: "(hidden by no_log)"}
+			event.Withheld = &hosting.Withheld{Effect: event.Withheld.Effect, Target: "(hidden by no_log)"}
 		}
 	} else {
 		event.Result, event.Label, event.Talks, event.Diff = res.data, res.label, res.talks, res.diff

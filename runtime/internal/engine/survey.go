@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -140,7 +142,7 @@ func (s *survey) definition(site playbook.Site, d *playbook.Definition, k *playb
 	if name, ok := playbook.Literal(k.Connection); ok {
 		s.note(d.Source.Value(d.Raw, "connection"), checkConnection(name))
 	}
-	if become, _ := plugin.Boolean(k.Become); become {
+	if become, _ := binding.Boolean(k.Become); become {
 		if user, ok := playbook.Literal(cmp.Or[value.Value](k.BecomeUser, "root")); ok {
 			s.note(d.Source.Value(d.Raw, "become"), checkBecome(user))
 		}
@@ -170,7 +172,7 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 			s.note(loop.Position, err)
 		}
 	}
-	if task.Kind != playbook.Module || task.Problem != nil || value.IsTemplate(task.Action) {
+	if task.Kind != playbook.Module || task.Problem != nil || deep.IsTemplate(task.Action) {
 		return
 	}
 	module, err := s.Module(task.Action, site.Collections)

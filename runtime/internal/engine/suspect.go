@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -84,7 +85,7 @@ func (t *taskRun) explain(here *place, res *result) *result {
 		if suspect := t.suspects[name]; suspect.shadowed {
 			trouble.ShadowedFact, trouble.SetAt = name, suspect.at
 		} else if find[refusal](res.err) == nil {
-			return failure(&plugin.Withheld{Effect: Unknown, Target: name})
+			return failure(&hosting.Withheld{Effect: Unknown, Target: name})
 		}
 	}
 	if t.Advise != nil {

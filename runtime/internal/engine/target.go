@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -27,7 +30,7 @@ type target struct {
 	gatherErr error
 }
 
-var noFacts = value.Freeze(value.MapOf("ansible_facts", value.NewMap(0)))
+var noFacts = deep.Freeze(value.MapOf("ansible_facts", value.NewMap(0)))
 
 func (r *run) targetFor(host *playbook.Host) *target {
 	i := slices.IndexFunc(r.targets, func(t *target) bool { return t.name == host.Name })
@@ -62,7 +65,7 @@ func (r *run) withFacts(factVars, facts *value.Map) *value.Map {
 	vars, short := factVars.Clone(), factVars.Map("ansible_facts").Clone()
 	for key, v := range facts.All() {
 		name := value.Str(key)
-		v = value.MarkUnsafe(v)
+		v = taint.MarkUnsafe(v)
 		if r.settings.InjectFacts && !steers(name) || name == "ansible_local" {
 			vars.Set(name, v)
 		}
@@ -72,7 +75,7 @@ func (r *run) withFacts(factVars, facts *value.Map) *value.Map {
 		short.Set(name, v)
 	}
 	vars.Set("ansible_facts", short)
-	return value.Freeze(vars)
+	return deep.Freeze(vars)
 }
 
 // deferGathering stands in for a play's Gathering Facts task. Few playbooks read
@@ -90,11 +93,11 @@ func (t *taskRun) deferGathering(here *place) *result {
 		if err != nil {
 			return fmt.Errorf("gathering facts: %w", err)
 		}
-		host := sideHost(t.Host)
+		host := t.Host.Side()
 		host.Clock = func() time.Time { return now }
 		call := &plugin.Call{Scope: here.scopeWith(t.ctx, host, here), Environment: environment}
 		var data *value.Map
-		if call.Args, err = module.Bind(args, host); err == nil {
+		if call.Args, err = binding.ModuleArgs(module, args, host); err == nil {
 			data, err = callModule(t.ctx, module, call)
 		}
 		if err != nil {
@@ -104,15 +107,4 @@ func (t *taskRun) deferGathering(here *place) *result {
 		return nil
 	}
 	return &result{data: value.MapOf("changed", false, "failed", false)}
-}
-
-// sideHost returns host as it is for work outside the run's line of tasks, which holds no worker.
-func sideHost(host *plugin.Host) *plugin.Host {
-	side := &plugin.Host{
-		Connect: host.Connect, Resource: host.Resource, OnStatus: host.OnStatus, ProgramEnv: host.ProgramEnv, Gate: host.Gate, OnWrite: host.OnWrite, NoWait: host.NoWait,
-		Scratch: host.Scratch, WorkDir: host.WorkDir,
-		Clock: host.Clock, Entropy: host.Entropy, Logger: host.Logger, Settings: host.Settings, Admission: host.Admission,
-	}
-	side.Secrets.Share(&host.Secrets)
-	return side
 }

@@ -9,8 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -26,7 +30,7 @@ type taskRun struct {
 
 // execute runs the task, and changes nothing of the play: settle does that.
 func (t *taskRun) execute() *result {
-	defer t.registry.EndTask(t.Host)
+	defer hosting.EndTask(t.registry, t.Host)
 	here := t.place(t.step)
 	if t.task.Loop == nil {
 		return t.pass(here, t.step.err)
@@ -181,7 +185,7 @@ func (v *invocation) repeat() *result {
 			return res
 		}
 		v.reportRetry(v.attempts - attempt)
-		tally.Keep(value.Footprint(tally.Made(), res.data))
+		tally.Keep(deep.Footprint(tally.Made(), res.data))
 		if err := cmp.Or(v.countPass(), v.Host.Sleep(v.ctx, max(v.delay, shortestDelay))); err != nil {
 			return failure(err)
 		}
@@ -203,7 +207,7 @@ func (v *invocation) attempt() *result {
 	var err error
 	tally := v.memory.Tally()
 	v.memory.InModule(true)
-	switch call.Args, err = v.module.Bind(v.args, v.Host); {
+	switch call.Args, err = binding.ModuleArgs(v.module, v.args, v.Host); {
 	case err != nil:
 		err = &bindError{err}
 	case call.CheckMode && !v.module.CheckMode:
@@ -241,7 +245,7 @@ func (v *invocation) describeCall(args *value.Map) value.Value {
 			shown.Set(arg.Name, "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER")
 		}
 	}
-	return value.MarkUnsafe(value.MapOf("module_args", shown))
+	return taint.MarkUnsafe(value.MapOf("module_args", shown))
 }
 
 func callModule(ctx context.Context, module *plugin.Module, call *plugin.Call) (data *value.Map, err error) {
@@ -250,7 +254,7 @@ func callModule(ctx context.Context, module *plugin.Module, call *plugin.Call) (
 			data, err = nil, &panicError{cause}
 		}
 	}()
-	for _, effect := range module.Effects {
+	for _, effect := range module.CertainEffects {
 		if err := call.Host().Permit(effect, "the module "+module.Name); err != nil {
 			return nil, err
 		}

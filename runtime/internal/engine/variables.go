@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -191,9 +193,9 @@ func (s *search) result() (value.Value, bool) {
 	}
 	var merged *value.Map
 	for _, m := range slices.Backward(s.weaker) {
-		merged = value.Merge(merged, m, true)
+		merged = py.Merge(merged, m, true)
 	}
-	return value.Freeze(value.Merge(merged, s.value.(*value.Map), true)), true
+	return deep.Freeze(py.Merge(merged, s.value.(*value.Map), true)), true
 }
 
 // failedLookup stands for a variable that could not be computed. It is a templar.Lazy.

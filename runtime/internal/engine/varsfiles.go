@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -53,7 +54,7 @@ func (p *playRun) firstVarsFile(alternatives []value.Value) (tried []value.Value
 		if here.err != nil {
 			return tried, nil, here.err
 		}
-		tried = append(tried, value.Unsafe(name))
+		tried = append(tried, taint.Unsafe(name))
 		var path string
 		if path, err = here.FindFile("vars", name); err == nil {
 			vars, err = here.scope().LoadVars(path)

@@ -7,7 +7,10 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -79,12 +82,12 @@ func attributeOf(object value.Value, name string) (value.Value, bool, error) {
 	case *value.Undefined:
 		return chain(o)
 	case *value.List:
-		if v, ok := o.Field(name); ok {
+		if v, ok := py.Field(o, name); ok {
 			return v, true, nil
 		}
 	case *loop:
 		return o.attribute(name)
-	case value.HasAttrs:
+	case py.HasAttrs:
 		if v, ok := o.Attr(name); ok {
 			return v, true, nil
 		}
@@ -150,7 +153,7 @@ func missing(object, key value.Value) value.Value {
 			owner = "None"
 		}
 		name, ok := value.AsString(key)
-		if value.OriginOf(key) == value.Secret {
+		if taint.OriginOf(key) == trait.Secret {
 			return fmt.Sprintf("'%s' has no attribute by that name, which is secret", owner)
 		}
 		if !ok {
@@ -204,7 +207,7 @@ func sequenceOf(object value.Value) (s sequence, ok bool, err error) {
 	case *value.List:
 		return sequence{o.Len(), o.Items()}, true, nil
 	case string, value.Text, value.Bytes, *integerRange:
-		s.length, err = value.Len(o)
+		s.length, err = py.Len(o)
 		return s, true, err
 	case *dictView, value.Mapping:
 	case value.Iterable:
@@ -233,7 +236,7 @@ func (s sequence) slice(object value.Value, r integerRange) value.Value {
 		if r.step == 1 {
 			return substring(object, r.start, r.Len())
 		}
-		return value.Derive(string(pick([]rune(value.Str(o)), r)), o)
+		return taint.Derive(string(pick([]rune(value.Str(o)), r)), o)
 	case value.Bytes:
 		return value.Bytes(pick([]byte(o), r))
 	case *integerRange:
@@ -261,7 +264,7 @@ func substring(text value.Value, first, count int) value.Value {
 	start := byteOffset(s, first)
 	end := start + byteOffset(s[start:], count)
 	if t, ok := text.(value.Text); ok {
-		return t.Cut(start, end)
+		return taint.Cut(t, start, end)
 	}
 	return s[start:end]
 }

@@ -6,7 +6,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -73,7 +74,7 @@ const bytesPerStep = 1 << 10
 // reads a value often copies it, so it waits for room to.
 func (b *Budget) Read(values ...value.Value) error {
 	for _, v := range values {
-		bytes, err := value.Weigh(v)
+		bytes, err := deep.Weigh(v)
 		if err == nil && bytes >= bytesPerStep {
 			err = cmp.Or(b.spend(bytes/bytesPerStep), b.Expect(2*bytes))
 		}
@@ -87,9 +88,9 @@ func (b *Budget) Read(values ...value.Value) error {
 // Made is Read for a value that is new, and so takes memory too.
 func (b *Budget) Made(v value.Value) error {
 	if text, ok := value.AsString(v); ok {
-		return cmp.Or(limit.RenderedBytes.Check(len(text)), b.take(value.Footprint(math.MaxInt, v)))
+		return cmp.Or(limit.RenderedBytes.Check(len(text)), b.take(deep.Footprint(math.MaxInt, v)))
 	}
-	bytes, err := value.Weigh(v)
+	bytes, err := deep.Weigh(v)
 	if _, isRange := v.(*integerRange); isRange { // its numbers are not made yet
 		return b.spend(bytes / bytesPerStep)
 	}
@@ -173,6 +174,6 @@ func (a *loopAccount) endPass(l *loop) error {
 	for f := l.frame; f != nil; f = f.parent {
 		reachable = append(reachable, f.slots...)
 	}
-	a.tally.Keep(value.Footprint(a.tally.Made(), reachable...) + 2*printed + cap(l.accepted)*slotSize)
+	a.tally.Keep(deep.Footprint(a.tally.Made(), reachable...) + 2*printed + cap(l.accepted)*slotSize)
 	return nil
 }

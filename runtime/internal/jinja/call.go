@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -73,7 +76,7 @@ func (f *frame) iterate(e expr) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.Iterate(v)
+	return py.Iterate(v)
 }
 
 type call struct {
@@ -90,7 +93,7 @@ func (e *call) eval(f *frame) (value.Value, error) {
 	if err = cmp.Or(err, present(callee), f.host.Budget().Step()); err != nil {
 		return nil, err
 	}
-	function, ok := callee.(value.Callable)
+	function, ok := callee.(py.Callable)
 	if !ok {
 		return nil, fmt.Errorf("'%s' object is not callable", value.TypeName(callee))
 	}
@@ -111,7 +114,7 @@ func (e *call) eval(f *frame) (value.Value, error) {
 
 // loseOrigins tells a SecretKeeper of values, if there is a secret in them.
 func (f *frame) loseOrigins(asBytes bool, values ...value.Value) {
-	if keeper, ok := f.host.(SecretKeeper); ok && value.OriginOf(value.NewList(values...)) == value.Secret {
+	if keeper, ok := f.host.(SecretKeeper); ok && taint.OriginOf(value.NewList(values...)) == trait.Secret {
 		keeper.LoseOrigins(asBytes, values...)
 	}
 }

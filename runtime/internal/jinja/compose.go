@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -134,10 +134,10 @@ func (m *module) Repr() string { return "<TemplateModule '" + m.file + "'>" }
 
 func (m *module) String() string { return value.Str(m.text) }
 
-// Held implements value.Holder.
+// Held implements deep.Holder.
 func (m *module) Held() []value.Value { return []value.Value{m.text} }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (m *module) Attr(name string) (value.Value, bool) {
 	v, ok := m.exports.Get(name)
 	return v, ok && !strings.HasPrefix(name, "_")
@@ -208,7 +208,7 @@ func (*blockReference) TypeName() string { return "BlockReference" }
 // Repr implements value.Object.
 func (b *blockReference) Repr() string { return "<BlockReference '" + b.definitions[0].name + "'>" }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (b *blockReference) Attr(name string) (value.Value, bool) {
 	switch {
 	case name != "super":
@@ -219,7 +219,7 @@ func (b *blockReference) Attr(name string) (value.Value, bool) {
 	return &blockReference{b.render, b.definitions[1:]}, true
 }
 
-// Call implements value.Callable.
+// Call implements py.Callable.
 func (b *blockReference) Call(positional []value.Value, keywords *value.Map) (value.Value, error) {
 	if len(positional)+keywords.Len() > 0 {
 		return nil, errors.New("a block takes no arguments")
@@ -240,7 +240,7 @@ func (*templateReference) TypeName() string { return "TemplateReference" }
 // Repr implements value.Object.
 func (*templateReference) Repr() string { return "<TemplateReference>" }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (t *templateReference) Attr(name string) (value.Value, bool) {
 	definitions, ok := t.render.overrides[name]
 	return &blockReference{t.render, definitions}, ok

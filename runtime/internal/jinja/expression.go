@@ -6,7 +6,11 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -75,7 +79,7 @@ func (e *dictLiteral) eval(f *frame) (value.Value, error) {
 			return nil, err
 		}
 		v, err := e.values[i].eval(f)
-		if err = cmp.Or(err, value.CheckKey(key)); err != nil {
+		if err = cmp.Or(err, py.CheckKey(key)); err != nil {
 			return nil, err
 		}
 		m.Set(key, v)
@@ -135,8 +139,8 @@ func (e *sign) eval(f *frame) (value.Value, error) {
 		factor = -1
 	}
 	switch v.(type) {
-	case bool, int, *big.Int, float64, value.Operand:
-		return value.Operate("*", v, factor)
+	case bool, int, *big.Int, float64, py.Operand:
+		return py.Operate("*", v, factor)
 	}
 	return nil, cmp.Or(present(v), fmt.Errorf("bad operand type for a sign: '%s'", value.TypeName(v)))
 }
@@ -157,7 +161,7 @@ func (e *arithmetic) eval(f *frame) (value.Value, error) {
 	}
 	leftText, isText := value.AsString(left)
 	if isText && e.op == "%" {
-		err = value.DeeplyDefined(right)
+		err = deep.Defined(right)
 	} else {
 		err = present(right)
 	}
@@ -173,8 +177,8 @@ func (e *arithmetic) eval(f *frame) (value.Value, error) {
 		if err := budget.Expect((list.Len() + other.Len()) * slotSize); err != nil {
 			return nil, err
 		}
-		sum, err := value.Operate(e.op, list, right)
-		length, _ := value.Len(sum)
+		sum, err := py.Operate(e.op, list, right)
+		length, _ := py.Len(sum)
 		return sum, cmp.Or(err, budget.take(length*slotSize))
 	}
 	if err = budget.Read(left, right); err == nil && e.op == "*" {
@@ -183,7 +187,7 @@ func (e *arithmetic) eval(f *frame) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.made(value.Operate(e.op, left, right))
+	return f.made(py.Operate(e.op, left, right))
 }
 
 type concatenation struct{ parts []expr }
@@ -216,17 +220,17 @@ func (f *frame) concatenate(parts []value.Value) (value.Value, error) {
 // each character. Unsafe text counts as data beside an author's tag, so that the
 // tag still works where the result is the argument of a lookup.
 func join(separator value.Value, parts []value.Value) (value.Value, error) {
-	var traits value.Traits
+	var traits trait.Traits
 	for _, part := range parts {
-		traits |= value.TraitsOf(part)
+		traits |= deep.TraitsOf(part)
 	}
-	var text value.TextBuilder
+	var text taint.TextBuilder
 	for i, part := range parts {
 		if i > 0 {
 			text.Write(separator)
 		}
-		if traits&value.HasTemplate != 0 && value.TraitsOf(part)&value.HasUnsafe != 0 {
-			part = value.Demote(value.Printed(part))
+		if traits&trait.HasTemplate != 0 && deep.TraitsOf(part)&trait.HasUnsafe != 0 {
+			part = taint.Demote(taint.Printed(part))
 		}
 		if err := write(&text, part); err != nil {
 			return nil, err
@@ -281,10 +285,10 @@ func compare(op string, left, right value.Value) (bool, error) {
 		equal := value.Equal(left, right)
 		return equal == (op == "=="), cmp.Or(value.Defined(left), value.Defined(right))
 	case "in", "not in":
-		found, err := value.Contains(right, left)
+		found, err := py.Contains(right, left)
 		return found == (op == "in"), err
 	}
-	order, err := value.Compare(left, right)
+	order, err := py.Compare(left, right)
 	if err != nil || isNaN(left) || isNaN(right) {
 		return false, err
 	}

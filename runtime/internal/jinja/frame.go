@@ -3,7 +3,8 @@ package jinja
 import (
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -134,7 +135,7 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case found && (r.private || sym.private):
-		return r.made(value.DeepCopy(v), nil)
+		return r.made(deep.Copy(v), nil)
 	case found:
 		return v, nil
 	}
@@ -150,7 +151,7 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 // own makes a value that came from outside changeable, if the render may change
 // it. Parts that are changeable already keep their identity.
 func (r *render) own(v value.Value) value.Value {
-	if !r.private || !isContainer(v) || value.CheckDepth(v) != nil {
+	if !r.private || !isContainer(v) || deep.CheckDepth(v) != nil {
 		return v
 	}
 	return thaw(v, map[value.Value]bool{})
@@ -158,7 +159,7 @@ func (r *render) own(v value.Value) value.Value {
 
 func thaw(v value.Value, seen map[value.Value]bool) value.Value {
 	if IsFrozen(v) {
-		return value.DeepCopy(v)
+		return deep.Copy(v)
 	}
 	if !isContainer(v) || seen[v] {
 		return v

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -26,8 +28,8 @@ var seeds = []string{
 // A host serves a few variables and one other template. Every filter returns its input.
 type host struct{ budget jinja.Budget }
 
-var variables = value.Freeze(value.MapOf(
-	"s", "shop", "n", 3, "z", nil, "l", value.NewList(1, "a"), "d", value.MapOf("k", value.NewList()), "word", value.Data("{{ secret }}"),
+var variables = deep.Freeze(value.MapOf(
+	"s", "shop", "n", 3, "z", nil, "l", value.NewList(1, "a"), "d", value.MapOf("k", value.NewList()), "word", taint.Data("{{ secret }}"),
 ))
 
 func (h *host) Budget() *jinja.Budget                        { return &h.budget }
@@ -113,7 +115,7 @@ func FuzzRender(f *testing.F) {
 		}
 		var holes []value.Value
 		for range strings.Count(source, jinja.Hole) {
-			holes = append(holes, value.Data("1"))
+			holes = append(holes, taint.Data("1"))
 		}
 		if options.Form == jinja.Condition {
 			_, err = template.Decide(h, holes)

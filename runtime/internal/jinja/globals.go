@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -16,7 +17,7 @@ var globals = map[string]*boundMethod{
 	"lipsum":    {name: "lipsum", method: takes("n? html? min? max?", lipsum).named()},
 }
 
-// Attr implements value.HasAttrs, for dict.fromkeys.
+// Attr implements py.HasAttrs, for dict.fromkeys.
 func (b *boundMethod) Attr(name string) (value.Value, bool) {
 	if b.self != nil || b.name != "dict" || name != "fromkeys" {
 		return nil, false
@@ -32,16 +33,16 @@ func (*namespace) TypeName() string { return "Namespace" }
 
 // Repr implements value.Object.
 func (n *namespace) Repr() string {
-	if value.CheckDepth(n) != nil {
+	if deep.CheckDepth(n) != nil {
 		return "<Namespace {...}>"
 	}
 	return "<Namespace " + value.Repr(n.fields) + ">"
 }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (n *namespace) Attr(name string) (value.Value, bool) { return n.fields.Get(name) }
 
-// Held implements value.Holder. It gives a copy, so that the fields are never frozen.
+// Held implements deep.Holder. It gives a copy, so that the fields are never frozen.
 func (n *namespace) Held() []value.Value { return []value.Value{n.fields.Clone()} }
 
 type cycler struct {
@@ -62,7 +63,7 @@ func (*cycler) TypeName() string { return "Cycler" }
 // Repr implements value.Object.
 func (*cycler) Repr() string { return "<Cycler>" }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (c *cycler) Attr(name string) (value.Value, bool) {
 	switch name {
 	case "current":

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -15,20 +18,20 @@ const Hole = "\xff"
 // one for each run of characters that the author did not write.
 func CutHoles(text value.Value) (source string, holes []value.Value) {
 	t, ok := text.(value.Text)
-	if !ok || value.TraitsOf(t)&(value.HasData|value.HasUnsafe) == 0 {
+	if !ok || deep.TraitsOf(t)&(trait.HasData|trait.HasUnsafe) == 0 {
 		return value.Str(text), nil
 	}
 	var b strings.Builder
 	at := 0
-	for piece, authored := range t.Pieces() {
+	for piece, authored := range taint.Pieces(t) {
 		if authored {
 			b.WriteString(piece)
 			for range strings.Count(piece, Hole) {
-				holes = append(holes, value.Data(Hole))
+				holes = append(holes, taint.Data(Hole))
 			}
 		} else {
 			b.WriteString(Hole)
-			holes = append(holes, value.Demote(t.Cut(at, at+len(piece))))
+			holes = append(holes, taint.Demote(taint.Cut(t, at, at+len(piece))))
 		}
 		at += len(piece)
 	}
@@ -42,7 +45,7 @@ type filling struct {
 }
 
 func (e *filling) eval(f *frame) (value.Value, error) {
-	var b value.TextBuilder
+	var b taint.TextBuilder
 	for i, part := range e.parts {
 		if i > 0 {
 			b.Write(f.holes[e.firstHole+i-1])
@@ -72,5 +75,5 @@ func (e *splice) eval(f *frame) (value.Value, error) {
 	if !ok {
 		return nil, errSplicedCode
 	}
-	return value.Derive(value.MarkData(v), text), nil
+	return taint.Derive(taint.MarkData(v), text), nil
 }

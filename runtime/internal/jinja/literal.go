@@ -7,7 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -103,7 +104,7 @@ func (p *literalParser) dict() (value.Value, bool) {
 	m := value.NewMap(0)
 	_, ok := p.items("}", func() bool {
 		key, ok := p.value()
-		if !ok || value.CheckKey(key) != nil || !p.accept(":") {
+		if !ok || py.CheckKey(key) != nil || !p.accept(":") {
 			return false
 		}
 		v, ok := p.value()

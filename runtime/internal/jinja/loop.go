@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -117,13 +118,13 @@ func (l *loop) open(items value.Value) error {
 	var ok bool
 	if l.source, ok = items.(*value.List); !ok {
 		budget := l.frame.host.Budget()
-		length, _ := value.Len(items)
+		length, _ := py.Len(items)
 		if length <= limit.SequenceLength.Max() { // otherwise Iterate says so
 			if err := budget.memory.Take(budget.ctx, 2*length*slotSize); err != nil {
 				return err
 			}
 		}
-		all, err := value.Iterate(items)
+		all, err := py.Iterate(items)
 		if err != nil {
 			return err
 		}
@@ -208,16 +209,16 @@ func (l *loop) attribute(name string) (v value.Value, found bool, err error) {
 	case "nextitem":
 		v, err = l.neighbour(1, "there is no next item")
 	case "cycle":
-		v = &value.Func{Name: name, Do: l.cycle}
+		v = &py.Func{Name: name, Do: l.cycle}
 	case "changed":
-		v = &value.Func{Name: name, Do: l.changed}
+		v = &py.Func{Name: name, Do: l.changed}
 	default:
 		return nil, false, nil
 	}
 	return v, true, err
 }
 
-// Attr implements value.HasAttrs, for filters.
+// Attr implements py.HasAttrs, for filters.
 func (l *loop) Attr(name string) (value.Value, bool) {
 	v, found, err := l.attribute(name)
 	return v, found && err == nil

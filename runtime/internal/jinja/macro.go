@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -46,7 +46,7 @@ func (*macro) TypeName() string { return "Macro" }
 // Repr implements value.Object.
 func (m *macro) Repr() string { return "<Macro '" + m.name + "'>" }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (m *macro) Attr(name string) (value.Value, bool) {
 	switch name {
 	case "name":
@@ -63,7 +63,7 @@ func (m *macro) Attr(name string) (value.Value, bool) {
 	return nil, false
 }
 
-// Call implements value.Callable.
+// Call implements py.Callable.
 func (m *macro) Call(positional []value.Value, keywords *value.Map) (value.Value, error) {
 	f := m.home.frame(m.home.template, m.scope, m.home, nil)
 	if err := m.bind(f, positional, keywords); err != nil {

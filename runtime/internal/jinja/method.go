@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -110,7 +112,7 @@ func (b *boundMethod) Repr() string {
 	return fmt.Sprintf("<built-in method %s of %s object>", b.name, value.TypeName(b.self))
 }
 
-// Call implements value.Callable.
+// Call implements py.Callable.
 func (b *boundMethod) Call(positional []value.Value, keywords *value.Map) (value.Value, error) {
 	c := &invocation{method: b.method, self: b.self, args: positional, keywords: keywords}
 	if c.bind(); b.method.changes && IsFrozen(b.self) {
@@ -124,7 +126,7 @@ func (b *boundMethod) Call(positional []value.Value, keywords *value.Map) (value
 	case c.err != nil:
 		return nil, fmt.Errorf("%s(): %w", b.name, c.err)
 	case b.method.derives:
-		return value.Trace(func(self value.Value) (value.Value, error) {
+		return taint.Trace(func(self value.Value) (value.Value, error) {
 			again := *c
 			again.self = self
 			result := b.method.do(&again)
@@ -234,7 +236,7 @@ func (c *invocation) flag(i int) bool {
 }
 
 func (c *invocation) items(v value.Value) []value.Value {
-	items, err := value.Iterate(v)
+	items, err := py.Iterate(v)
 	c.check(err)
 	return items
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -54,7 +55,7 @@ func (c *invocation) widen(v value.Value) value.Value {
 		}
 		return string(runes)
 	case *value.List:
-		if c.check(value.CheckDepth(v)) {
+		if c.check(deep.CheckDepth(v)) {
 			return mapItems(v, c.widen)
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -43,12 +45,12 @@ func (c *invocation) dict() *value.Map {
 }
 
 func (c *invocation) key() value.Value {
-	c.check(value.CheckKey(c.args[0]))
+	c.check(py.CheckKey(c.args[0]))
 	return c.args[0]
 }
 
 func (c *invocation) set(m *value.Map, key, v value.Value) {
-	if c.check(value.CheckKey(key)) && c.check(limit.SequenceLength.Check(m.Len())) {
+	if c.check(py.CheckKey(key)) && c.check(limit.SequenceLength.Check(m.Len())) {
 		m.Set(key, v)
 	}
 }
@@ -141,7 +143,7 @@ func (v *dictView) TypeName() string { return v.typeName }
 
 // Repr implements value.Object.
 func (v *dictView) Repr() string {
-	if value.CheckDepth(v) != nil {
+	if deep.CheckDepth(v) != nil {
 		return "..."
 	}
 	return v.typeName + "(" + value.Repr(value.NewList(v.items...)) + ")"
@@ -150,7 +152,7 @@ func (v *dictView) Repr() string {
 // Items implements value.Iterable.
 func (v *dictView) Items() ([]value.Value, error) { return v.items, nil }
 
-// Held implements value.Holder.
+// Held implements deep.Holder.
 func (v *dictView) Held() []value.Value { return v.items }
 
 func (v *dictView) isSet() bool { return v.typeName != "dict_values" }
@@ -158,16 +160,16 @@ func (v *dictView) isSet() bool { return v.typeName != "dict_values" }
 // Equal compares keys or items as sets.
 func (v *dictView) Equal(other value.Value) bool {
 	o, ok := other.(*dictView)
-	return ok && v.isSet() && o.isSet() && len(v.items) == len(o.items) && value.CheckDepth(v) == nil && len(without(v.items, o.items)) == 0
+	return ok && v.isSet() && o.isSet() && len(v.items) == len(o.items) && deep.CheckDepth(v) == nil && len(without(v.items, o.items)) == 0
 }
 
-// Operate implements value.Operand. A difference, which in Python is a set, is a list.
+// Operate implements py.Operand. A difference, which in Python is a set, is a list.
 func (v *dictView) Operate(op string, other value.Value, reversed bool) (value.Value, bool, error) {
 	if op != "-" || !v.isSet() {
 		return nil, false, nil
 	}
 	left := v.items
-	right, err := value.Iterate(other)
+	right, err := py.Iterate(other)
 	if reversed {
 		left, right = right, left
 	}
@@ -192,7 +194,7 @@ func Unroll(v value.Value) (value.Value, error) { return unroll(v, 0) }
 func unroll(v value.Value, depth int) (value.Value, error) {
 	switch o := v.(type) {
 	case *integerRange, *dictView:
-		items, err := value.Iterate(o)
+		items, err := py.Iterate(o)
 		return value.NewList(slices.Clone(items)...), err
 	case value.Mapping:
 		if err := limit.DataDepth.Check(depth); err != nil {

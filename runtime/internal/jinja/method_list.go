@@ -4,7 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -12,8 +13,8 @@ import (
 // a value that cannot be changed.
 func containerMethods() methodTable {
 	return methodTable{
-		"__len__":      takes("", func(c *invocation) value.Value { return c.checked(value.Len(c.self)) }),
-		"__contains__": takes("item", func(c *invocation) value.Value { return c.checked(value.Contains(c.self, c.args[0])) }),
+		"__len__":      takes("", func(c *invocation) value.Value { return c.checked(py.Len(c.self)) }),
+		"__contains__": takes("item", func(c *invocation) value.Value { return c.checked(py.Contains(c.self, c.args[0])) }),
 		"__getitem__": takes("key", func(c *invocation) value.Value {
 			v, found, err := itemOf(c.self, c.args[0])
 			if c.check(err) && !found {
@@ -135,7 +136,7 @@ func removeItem(c *invocation, items []value.Value) []value.Value {
 
 func sortItems(c *invocation, items []value.Value) []value.Value {
 	type keyed struct{ key, item value.Value }
-	keyOf, ok := c.arg(0).(value.Callable)
+	keyOf, ok := c.arg(0).(py.Callable)
 	if !ok && c.arg(0) != nil {
 		c.mistyped(0, "a function")
 	}
@@ -147,7 +148,7 @@ func sortItems(c *invocation, items []value.Value) []value.Value {
 	}
 	reverse := c.flag(1)
 	slices.SortStableFunc(pairs, func(a, b keyed) int {
-		order, err := value.Compare(a.key, b.key)
+		order, err := py.Compare(a.key, b.key)
 		if c.check(err); reverse {
 			return -order
 		}

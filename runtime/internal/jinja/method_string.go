@@ -7,7 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -163,7 +165,7 @@ func translate(c *invocation) value.Value {
 		}
 	}
 	// A table of codes shows no taint, yet data may have made it.
-	return value.Data(out.String())
+	return taint.Data(out.String())
 }
 
 func makeTranslation(c *invocation) value.Value {
@@ -350,7 +352,7 @@ func zeroFill(c *invocation) value.Value {
 }
 
 func (c *invocation) format(positional []value.Value, keywords *value.Map) value.Value {
-	return c.checked(value.Format(c.self, positional, keywords))
+	return c.checked(py.Format(c.self, positional, keywords))
 }
 
 func formatMap(c *invocation) value.Value {

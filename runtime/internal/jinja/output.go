@@ -3,7 +3,8 @@ package jinja
 import (
 	"strconv"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -11,7 +12,7 @@ import (
 type Output struct {
 	count int
 	first value.Value // unprinted, while it is alone
-	text  value.TextBuilder
+	text  taint.TextBuilder
 	// discards is set for what a template yields after its extends tag.
 	discards bool
 }
@@ -27,10 +28,10 @@ func (o *Output) Text() (value.Value, error) {
 	if o.count != 1 {
 		return o.text.Exact(), nil
 	}
-	if _, ok := value.AsString(o.first); ok && !value.IsVerbatim(o.first) && !value.IsDecrypted(o.first) {
+	if _, ok := value.AsString(o.first); ok && !taint.IsVerbatim(o.first) && !taint.IsDecrypted(o.first) {
 		return o.first, nil
 	}
-	var text value.TextBuilder
+	var text taint.TextBuilder
 	err := write(&text, o.first)
 	return text.Exact(), err
 }
@@ -52,7 +53,7 @@ func (o *Output) Add(v value.Value) error {
 	return write(&o.text, v)
 }
 
-func write(text *value.TextBuilder, v value.Value) error {
+func write(text *taint.TextBuilder, v value.Value) error {
 	if n, ok := v.(int); ok {
 		text.WriteAuthored(strconv.Itoa(n))
 	} else {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // A parser builds the tree, and notes each name in the scope where it stands.

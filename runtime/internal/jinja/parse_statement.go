@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 )
 
 var tagNames = []string{

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -66,7 +66,7 @@ func (r *integerRange) Equal(other value.Value) bool {
 	return ok && n == o.Len() && (n < 1 || r.start == o.start) && (n < 2 || r.step == o.step)
 }
 
-// Attr implements value.HasAttrs.
+// Attr implements py.HasAttrs.
 func (r *integerRange) Attr(name string) (value.Value, bool) {
 	return value.MapOf("start", r.start, "stop", r.stop, "step", r.step).Get(name)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

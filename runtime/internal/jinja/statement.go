@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -145,7 +146,7 @@ type target interface {
 type unpacking []target
 
 func (t unpacking) assign(f *frame, v value.Value) error {
-	items, err := value.Iterate(v)
+	items, err := py.Iterate(v)
 	if err != nil {
 		return fmt.Errorf("cannot unpack: %w", err)
 	}

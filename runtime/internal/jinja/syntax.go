@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

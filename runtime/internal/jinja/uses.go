@@ -3,6 +3,7 @@ package jinja
 import (
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -128,7 +129,7 @@ func constantOf(e expr) value.Value {
 	case *dictLiteral:
 		m := value.NewMap(len(e.keys))
 		for i, key := range constantsOf(e.keys) {
-			if value.CheckKey(key) != nil {
+			if py.CheckKey(key) != nil {
 				return computed
 			}
 			m.Set(key, constantOf(e.values[i]))

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 // The API server stores objects that are too deep or too large to be values.

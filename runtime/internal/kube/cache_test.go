@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -142,7 +143,7 @@ func TestReadingNeedsOnlyGet(t *testing.T) {
 	config, allow := w.limitedUser()
 	secret := w.create(w.user, `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {word: opensesame}}`)
 	o := w.connect(config, kube.Options{Cache: true, Namespaces: []string{w.namespace}})
-	var secrets plugin.Secrets
+	var secrets redact.Secrets
 	s := o.client.Session(kube.SessionOptions{Secrets: &secrets})
 
 	_, err := s.Get(t.Context(), secret)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -16,7 +17,7 @@ const anyClusterRole = `{apiVersion: rbac.authorization.k8s.io/v1, kind: Cluster
 // marks returns how the server's copy of an object says who owns it.
 func (w *world) marks(ref plugin.Ref) string {
 	metadata := w.get(w.user, ref).Map("metadata")
-	text, err := value.AppendJSON(nil, value.NewList(metadata.Dig("ownerReferences"), metadata.Dig("annotations")))
+	text, err := codec.AppendJSON(nil, value.NewList(metadata.Dig("ownerReferences"), metadata.Dig("annotations")))
 	w.ok(err)
 	return string(text)
 }

@@ -1,4 +1,4 @@
-// Package kube is Kubernetes for playbooks: it implements plugin.Cluster.
+// Package kube is Kubernetes for playbooks: it implements hosting.Cluster.
 //
 // One Client is shared by the whole process, and each run uses it through a
 // Session, which ends with a Record of what the run did. The package reports

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -25,7 +28,7 @@ type snapshot struct {
 // secrets in them, and remembers the latest objects.
 type decoder struct {
 	// secrets may be nil.
-	secrets *plugin.Secrets
+	secrets *redact.Secrets
 	owner   ownership.ID
 	log     *slog.Logger
 
@@ -130,7 +133,7 @@ func parseChanges(ctx context.Context, a abridgement, earlier decoded) (*value.M
 	for _, name := range same {
 		object.Set(name, earlier.object.Dig(name))
 	}
-	return value.Freeze(object), nil
+	return deep.Freeze(object), nil
 }
 
 func (d *decoder) remember(share *limit.Share, id objectID, latest decoded, a abridgement) {
@@ -167,7 +170,7 @@ func (s *Session) Abridged(ref plugin.Ref) error {
 }
 
 func parseObject(text []byte) (*value.Map, error) {
-	parsed, err := value.ParseUnsafeJSON(text)
+	parsed, err := codec.ParseUnsafeJSON(text)
 	if err != nil {
 		return nil, fmt.Errorf("the API server's answer cannot be read: %w", err)
 	}
@@ -180,7 +183,7 @@ func parseObject(text []byte) (*value.Map, error) {
 
 // encode returns the JSON of a request's body, with all that the session has omitted from it.
 func (d *decoder) encode(ref plugin.Ref, body value.Value) ([]byte, error) {
-	text, err := value.AppendJSON(make([]byte, 0, 1024), body)
+	text, err := codec.AppendJSON(make([]byte, 0, 1024), body)
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be written as JSON: %w", ref, err)
 	}

@@ -16,11 +16,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 )
 
-// Dial implements plugin.Cluster. Another cluster has no cache and no ownership.
-func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.Cluster, error) {
+// Dial implements hosting.Cluster. Another cluster has no cache and no ownership.
+func (s *Session) Dial(_ context.Context, connection hosting.Connection) (hosting.Cluster, error) {
 	if s.IsOwnCluster(connection) {
 		return s, nil
 	}
@@ -33,7 +33,7 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 		if err != nil {
 			return nil, err
 		}
-		connection = plugin.Connection{Kubeconfig: grant.Kubeconfig, ImpersonateUser: connection.ImpersonateUser, ImpersonateGroups: connection.ImpersonateGroups}
+		connection = hosting.Connection{Kubeconfig: grant.Kubeconfig, ImpersonateUser: connection.ImpersonateUser, ImpersonateGroups: connection.ImpersonateGroups}
 	}
 	if s.options.Secrets != nil {
 		s.options.Secrets.Add(connection.Token)
@@ -52,7 +52,7 @@ func (s *Session) Dial(_ context.Context, connection plugin.Connection) (plugin.
 
 // IsOwnCluster reports whether Dial would return this session. It sees through the
 // arguments that, under ansible-operator, still lead to its proxy and so keep ownership.
-func (s *Session) IsOwnCluster(connection plugin.Connection) bool {
+func (s *Session) IsOwnCluster(connection hosting.Connection) bool {
 	if s.options.Owner != nil {
 		connection.Insecure, connection.CAFile, connection.NoProxy, connection.ProxyHeaders = false, "", "", nil
 		if connection.Kubeconfig == kubeconfigFromEnvironment() || s.programs.isGranted(connection.Kubeconfig) {
@@ -62,12 +62,12 @@ func (s *Session) IsOwnCluster(connection plugin.Connection) bool {
 	return reflect.ValueOf(connection).IsZero()
 }
 
-func (s *Session) onlyImpersonates(connection plugin.Connection) bool {
+func (s *Session) onlyImpersonates(connection hosting.Connection) bool {
 	connection.ImpersonateUser, connection.ImpersonateGroups = "", nil
 	return s.options.Owner != nil && s.IsOwnCluster(connection)
 }
 
-func (s *Session) configFor(connection plugin.Connection) (*rest.Config, error) {
+func (s *Session) configFor(connection hosting.Connection) (*rest.Config, error) {
 	config, err := s.baseConfig(connection)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (s *Session) configFor(connection plugin.Connection) (*rest.Config, error) 
 }
 
 // baseConfig returns the settings that a connection's other fields amend.
-func (s *Session) baseConfig(connection plugin.Connection) (*rest.Config, error) {
+func (s *Session) baseConfig(connection hosting.Connection) (*rest.Config, error) {
 	var kubeconfig *clientcmdapi.Config
 	var err error
 	switch own := s.client.config; {
@@ -126,7 +126,7 @@ func (s *Session) baseConfig(connection plugin.Connection) (*rest.Config, error)
 
 // proxyFor copies basic credentials from the headers to the proxy's address,
 // which is the only way that exec's own dialler has to send them.
-func proxyFor(connection plugin.Connection) func(*http.Request) (*url.URL, error) {
+func proxyFor(connection hosting.Connection) func(*http.Request) (*url.URL, error) {
 	choose := (&httpproxy.Config{HTTPProxy: connection.Proxy, HTTPSProxy: connection.Proxy, NoProxy: connection.NoProxy}).ProxyFunc()
 	credentials := http.Request{Header: http.Header{"Authorization": connection.ProxyHeaders.Values("Proxy-Authorization")}}
 	return func(request *http.Request) (*url.URL, error) {
@@ -160,7 +160,7 @@ type dialled struct {
 	since  time.Time
 }
 
-func (o *otherClusters) connect(config *rest.Config, connection plugin.Connection) (*Client, error) {
+func (o *otherClusters) connect(config *rest.Config, connection hosting.Connection) (*Client, error) {
 	key := identifyConfig(config, connection)
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 func TestDial(t *testing.T) {
@@ -23,18 +23,18 @@ func TestDial(t *testing.T) {
 	owner := o.newOwner("Widget", "a")
 	o.run(owner, func(s *kube.Session) {
 		for name, c := range map[string]struct {
-			connection plugin.Connection
+			connection hosting.Connection
 			want       string
 		}{
-			"same":         {plugin.Connection{Insecure: true}, referenceTo(owner)},
-			"authority":    {plugin.Connection{CAFile: "absent", NoProxy: "example.com"}, referenceTo(owner)},
-			"file":         {plugin.Connection{Kubeconfig: w.plane.Kubeconfig}, unmarked},
-			"data":         {plugin.Connection{KubeconfigData: kubeconfig}, unmarked},
-			"token":        {plugin.Connection{Host: limited.Host, Token: limited.BearerToken, Insecure: true}, `:limited" cannot create`},
-			"impersonated": {plugin.Connection{ImpersonateUser: "jo"}, `"jo" cannot create`},
-			"context":      {plugin.Connection{Kubeconfig: w.plane.Kubeconfig, Context: "absent"}, "absent"},
-			"missing":      {plugin.Connection{Kubeconfig: filepath.Join(t.TempDir(), "none")}, "does not exist"},
-			"garbage":      {plugin.Connection{KubeconfigData: []byte("[")}, "invalid"},
+			"same":         {hosting.Connection{Insecure: true}, referenceTo(owner)},
+			"authority":    {hosting.Connection{CAFile: "absent", NoProxy: "example.com"}, referenceTo(owner)},
+			"file":         {hosting.Connection{Kubeconfig: w.plane.Kubeconfig}, unmarked},
+			"data":         {hosting.Connection{KubeconfigData: kubeconfig}, unmarked},
+			"token":        {hosting.Connection{Host: limited.Host, Token: limited.BearerToken, Insecure: true}, `:limited" cannot create`},
+			"impersonated": {hosting.Connection{ImpersonateUser: "jo"}, `"jo" cannot create`},
+			"context":      {hosting.Connection{Kubeconfig: w.plane.Kubeconfig, Context: "absent"}, "absent"},
+			"missing":      {hosting.Connection{Kubeconfig: filepath.Join(t.TempDir(), "none")}, "does not exist"},
+			"garbage":      {hosting.Connection{KubeconfigData: []byte("[")}, "invalid"},
 		} {
 			ref := w.ref("ConfigMap", name)
 			cluster, err := s.Dial(t.Context(), c.connection)
@@ -58,7 +58,7 @@ func TestOperatorsTokenStaysWithItsCluster(t *testing.T) {
 	defer other.Close()
 	limited, _ := w.limitedUser()
 	s := w.connect(limited, kube.Options{}).client.Session(kube.SessionOptions{Owner: &kube.Owner{Ref: w.ref("ConfigMap", "a")}})
-	cluster, err := s.Dial(t.Context(), plugin.Connection{Host: other.URL, Insecure: true})
+	cluster, err := s.Dial(t.Context(), hosting.Connection{Host: other.URL, Insecure: true})
 	w.ok(err)
 	server, err := cluster.Server(t.Context())
 	w.ok(err)
@@ -78,7 +78,7 @@ func TestProxyHeadersReachTheProxy(t *testing.T) {
 	defer proxy.Close()
 	headers := http.Header{"User-Agent": {"shop"}, "Authorization": {"Basic YTpi"}, "Proxy-Authorization": {"Basic Yzpk"}}
 	s := w.connect(w.plane.Config, kube.Options{}).client.Session(kube.SessionOptions{})
-	cluster, err := s.Dial(t.Context(), plugin.Connection{Host: "https://cluster.invalid", Proxy: proxy.URL, ProxyHeaders: headers})
+	cluster, err := s.Dial(t.Context(), hosting.Connection{Host: "https://cluster.invalid", Proxy: proxy.URL, ProxyHeaders: headers})
 	w.ok(err)
 	if _, err := cluster.Server(t.Context()); err == nil {
 		t.Fatal("the proxy's refusal was not reported")
@@ -97,7 +97,7 @@ func TestDialWithoutADefaultCluster(t *testing.T) {
 	if _, err := s.Resolve(t.Context(), "v1", "ConfigMap"); err == nil || !strings.Contains(err.Error(), "absent does not exist") {
 		t.Errorf("got %v", err)
 	}
-	cluster, err := s.Dial(t.Context(), plugin.Connection{Kubeconfig: w.plane.Kubeconfig})
+	cluster, err := s.Dial(t.Context(), hosting.Connection{Kubeconfig: w.plane.Kubeconfig})
 	w.ok(err)
 	w.must(cluster.Get(t.Context(), w.ref("Namespace", w.namespace)))
 }

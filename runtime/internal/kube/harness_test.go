@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -118,7 +119,7 @@ func (w *world) eventually(what string, holds func() bool) {
 
 func (w *world) yaml(text string) *value.Map {
 	w.Helper()
-	parsed, err := value.ParseYAML(text)
+	parsed, err := codec.ParseYAML(text)
 	w.ok(err)
 	return parsed.(*value.Map)
 }
@@ -155,7 +156,7 @@ func (w *world) get(s *kube.Session, ref plugin.Ref) *value.Map {
 
 func (w *world) merge(s *kube.Session, ref plugin.Ref, text string) *value.Map {
 	w.Helper()
-	return w.must(s.Patch(w.Context(), ref, plugin.MergePatch, w.yaml(text), plugin.WriteOptions{Task: "Set it"}))
+	return w.must(s.Patch(w.Context(), ref, plugin.MergePatch, w.yaml(text), plugin.WriteOptions{}))
 }
 
 func (w *world) remove(s *kube.Session, ref plugin.Ref) {

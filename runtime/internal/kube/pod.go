@@ -14,14 +14,15 @@ import (
 	"k8s.io/client-go/util/exec"
 	"k8s.io/streaming/pkg/httpstream"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
-// Exec implements plugin.Cluster. It uses a WebSocket, or SPDY where the server
+// Exec implements hosting.Cluster. It uses a WebSocket, or SPDY where the server
 // or the operator's rights do not allow one.
-func (s *Session) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
+func (s *Session) Exec(ctx context.Context, pod plugin.Ref, command hosting.Exec) (int, error) {
 	if err := s.MayExec(); err != nil {
 		return 0, err
 	}
@@ -66,7 +67,7 @@ func (c *Client) executor(address *url.URL) (remotecommand.Executor, error) {
 	})
 }
 
-// Log implements plugin.Cluster.
+// Log implements hosting.Cluster.
 func (s *Session) Log(ctx context.Context, pod plugin.Ref, parameters map[string]string) ([]byte, error) {
 	path, err := objectPath(pod, "log")
 	if err != nil {

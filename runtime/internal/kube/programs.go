@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
@@ -151,7 +152,7 @@ func (p *programs) amend(request *http.Request, ref plugin.Ref, subresource stri
 	}
 	mediaType := plugin.PatchType(proxy.MediaType(request.Header))
 	text, _ = proxy.AsJSON(text, string(mediaType))
-	parsed, _ := value.ParseUnsafeJSON(text)
+	parsed, _ := codec.ParseUnsafeJSON(text)
 	s.decoder.mask(ref.Kind, parsed)
 	body, ok := parsed.(*value.Map)
 	if !ok || subresource != "" || !s.options.marksChildren() {

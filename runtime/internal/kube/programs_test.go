@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
@@ -49,7 +50,7 @@ func TestProgramsActAsTheRun(t *testing.T) {
 	o.create(o.user, `{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {word: opensesame}}`)
 	o.catchUp(anyConfigMap)
 	release := o.holdWatches()
-	var secrets plugin.Secrets
+	var secrets redact.Secrets
 	record := o.run(owner, func(s *kube.Session) {
 		kubeconfig := o.kubeconfigOf(s)
 		made, applied := o.ref("ConfigMap", "made"), o.ref("ConfigMap", "applied")

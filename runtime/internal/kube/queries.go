@@ -29,7 +29,7 @@ type StaleRead struct {
 	Drift  Drift
 }
 
-// Observe implements plugin.Cluster. It may come before or after the read.
+// Observe implements hosting.Cluster. It may come before or after the read.
 func (s *Session) Observe(ctx context.Context, query plugin.Query) {
 	if s.options.OnObserve != nil {
 		s.options.OnObserve(query)

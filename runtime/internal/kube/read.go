@@ -12,14 +12,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Get implements plugin.Cluster.
+// Get implements hosting.Cluster.
 func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
 	var followed *followedQuery
@@ -112,13 +112,13 @@ func objectPath(ref plugin.Ref, subresource string) (string, error) {
 	return wire.Path(ref, subresource)
 }
 
-// ProbablyAbsent implements plugin.Cluster.
+// ProbablyAbsent implements hosting.Cluster.
 func (s *Session) ProbablyAbsent(ctx context.Context, ref plugin.Ref) bool {
 	store := s.store(ctx, ref)
 	return store != nil && store.Lacks(cache.KeyOf(ref))
 }
 
-// List implements plugin.Cluster. The cache answers when the owner has made the
+// List implements hosting.Cluster. The cache answers when the owner has made the
 // same query before, in this run or its last, and something matches.
 func (s *Session) List(ctx context.Context, query plugin.Query) ([]*value.Map, error) {
 	if namesOne(query) {

@@ -8,6 +8,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/refusal"
@@ -48,7 +52,7 @@ func (d *decoder) withOrigins(kind *plugin.Kind, object *value.Map) *value.Map {
 	for _, field := range [...]string{"name", "namespace"} {
 		if name := metadata.String(field); name != "" {
 			d.secrets.AddName(name)
-			metadata.Set(field, value.Inert(name))
+			metadata.Set(field, taint.Inert(name))
 		}
 	}
 	object = object.With(metadata, "metadata")
@@ -56,11 +60,11 @@ func (d *decoder) withOrigins(kind *plugin.Kind, object *value.Map) *value.Map {
 		d.mask(kind, object)
 		for _, path := range [][]string{{"data"}, {"metadata", "annotations", corev1.LastAppliedConfigAnnotation}} {
 			if v := object.Dig(path...); v != nil {
-				object = object.With(value.MarkOrigin(v, value.Secret), path...)
+				object = object.With(taint.MarkOrigin(v, trait.Secret), path...)
 			}
 		}
 	}
-	return value.Freeze(object)
+	return deep.Freeze(object)
 }
 
 // rewordUpdate keeps the values of live, which may be nil, out of the refusal of write.
@@ -89,7 +93,7 @@ func rewordingRefusals(next http.RoundTripper, sent *value.Map, live []byte) htt
 		}
 		refused := refusal.Write{Sent: sent}
 		if refused.Live, _ = parseObject(live); refused.Live != nil {
-			refused.Wanted = value.Merge(refused.Live, sent, true)
+			refused.Wanted = py.Merge(refused.Live, sent, true)
 		}
 		if status, changed := refused.RewordStatus(status); changed {
 			response.Header.Del("Content-Length")

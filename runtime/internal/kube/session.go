@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
@@ -24,7 +26,7 @@ type Owner = ownership.Owner
 // SessionOptions describe one run. All are optional.
 type SessionOptions struct {
 	// Secrets is told of every Secret that is read or written.
-	Secrets *plugin.Secrets
+	Secrets *redact.Secrets
 	// Entropy replaces crypto/rand in the names that generateName asks for.
 	Entropy io.Reader
 	// Idle and Wait are plugin.Host's, for a command in a Pod and for a wait.
@@ -66,7 +68,7 @@ type Session struct {
 	closed   bool
 }
 
-var _ plugin.Cluster = (*Session)(nil)
+var _ hosting.Cluster = (*Session)(nil)
 
 type objectID struct {
 	resource schema.GroupResource
@@ -117,7 +119,7 @@ func (s *Session) lockIfOwner(ref plugin.Ref) (unlock func()) {
 	return s.options.OwnerLock.Unlock
 }
 
-// Resolve implements plugin.Cluster.
+// Resolve implements hosting.Cluster.
 func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
 	found, err := s.client.kinds.Resolve(ctx, apiVersion, kind)
 	if errors.Is(err, plugin.ErrUnknownKind) {
@@ -126,30 +128,30 @@ func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin
 	return found, err
 }
 
-// Groups implements plugin.Cluster.
+// Groups implements hosting.Cluster.
 func (s *Session) Groups(ctx context.Context) ([]string, error) {
 	return s.client.kinds.Groups(ctx)
 }
 
-// KindOf implements plugin.Cluster.
+// KindOf implements hosting.Cluster.
 func (s *Session) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, error) {
 	return s.Resolve(ctx, object.String("apiVersion"), object.String("kind"))
 }
 
-// Kinds implements plugin.Cluster.
+// Kinds implements hosting.Cluster.
 func (s *Session) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 	return s.client.kinds.Kinds(ctx)
 }
 
-// Server implements plugin.Cluster. The connection leaves out the token.
-func (s *Session) Server(ctx context.Context) (*plugin.Server, error) {
+// Server implements hosting.Cluster. The connection leaves out the token.
+func (s *Session) Server(ctx context.Context) (*hosting.Server, error) {
 	reply, err := s.client.api.Do(ctx, wire.Request{Path: "/version"})
 	if err != nil {
 		return nil, err
 	}
 	version, err := parseObject(reply.Body)
 	config := s.client.config
-	return &plugin.Server{Version: version, Connection: plugin.Connection{
+	return &hosting.Server{Version: version, Connection: hosting.Connection{
 		Host: config.Host, Username: config.Username, Insecure: config.Insecure,
 		CAFile: config.CAFile, CertFile: config.CertFile, KeyFile: config.KeyFile,
 	}}, err

@@ -12,6 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
@@ -31,10 +33,10 @@ func (w *world) sendRaw(ref plugin.Ref, how plugin.PatchType, body value.Value, 
 	}
 	request.Path, err = wire.Path(ref, "")
 	w.ok(err)
-	request.Body, err = value.AppendJSON(nil, body)
+	request.Body, err = codec.AppendJSON(nil, body)
 	w.ok(err)
 	reply, err := api.Do(w.Context(), request)
-	if refusal, ok := errors.AsType[*plugin.APIError](err); ok {
+	if refusal, ok := errors.AsType[*hosting.APIError](err); ok {
 		return rawOutcome{refusal: strings.TrimSpace(string(refusal.Body))}
 	}
 	w.ok(err)

@@ -5,10 +5,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -16,7 +16,7 @@ import (
 // shortestPoll protects the server from a wait with no pause.
 const shortestPoll = 100 * time.Millisecond
 
-// Wait implements plugin.Cluster. It outlasts an API server that is restarting.
+// Wait implements hosting.Cluster. It outlasts an API server that is restarting.
 func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Duration, done func(objects []*value.Map) bool) error {
 	changed := make(chan struct{}, 1)
 	wake := func(cache.Event) {

@@ -25,7 +25,7 @@ const (
 	nameAttempts      = 8
 )
 
-// Create implements plugin.Cluster.
+// Create implements hosting.Cluster.
 func (s *Session) Create(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
 	s.decoder.mask(ref.Kind, object)
 	if options.Subresource != "" {
@@ -89,12 +89,12 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	return created.object, err
 }
 
-// Replace implements plugin.Cluster.
+// Replace implements hosting.Cluster.
 func (s *Session) Replace(ctx context.Context, ref plugin.Ref, object *value.Map, options plugin.WriteOptions) (*value.Map, error) {
 	return s.Patch(ctx, ref, patch.Replace, object, options)
 }
 
-// Patch implements plugin.Cluster.
+// Patch implements hosting.Cluster.
 func (s *Session) Patch(ctx context.Context, ref plugin.Ref, kind plugin.PatchType, body value.Value, options plugin.WriteOptions) (*value.Map, error) {
 	defer s.lockIfOwner(ref)()
 	s.decoder.mask(ref.Kind, body)
@@ -202,7 +202,7 @@ func (s *Session) update(ctx context.Context, ref plugin.Ref, write patch.Write,
 	return after.object, nil
 }
 
-// Delete implements plugin.Cluster.
+// Delete implements hosting.Cluster.
 func (s *Session) Delete(ctx context.Context, ref plugin.Ref, deleteOptions *value.Map, options plugin.WriteOptions) (*value.Map, error) {
 	request := wire.Request{Method: http.MethodDelete}
 	if deleteOptions != nil {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -135,7 +136,7 @@ func TestCustomResourceIsAskedForAStrategicMergeOnlyOnce(t *testing.T) {
 		_, err = o.anonymous().Patch(t.Context(), ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), plain)
 	}
 	o.equal("requests", o.take(), []string{"PATCH widgets/a"})
-	got, _ := errors.AsType[*plugin.APIError](err)
+	got, _ := errors.AsType[*hosting.APIError](err)
 	o.equal("refusal", strings.TrimSpace(string(got.Body)), o.sendRaw(ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), "").refusal)
 }
 

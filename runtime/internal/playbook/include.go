@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -107,8 +109,8 @@ func (t *Task) parseApply(r *reader) {
 func (t *Task) parseOldInclude(r *reader) {
 	vars := t.Vars.Clone()
 	vars.Update(t.Args.Without("file"))
-	t.Vars, t.Args = value.Freeze(vars), value.MapOf("file", t.Args.Dig("file"))
-	static := t.Loop == nil && (value.TraitsOf(t.FreeForm)|value.TraitsOf(t.Args))&value.HasTemplate == 0
+	t.Vars, t.Args = deep.Freeze(vars), value.MapOf("file", t.Args.Dig("file"))
+	static := t.Loop == nil && (deep.TraitsOf(t.FreeForm)|deep.TraitsOf(t.Args))&trait.HasTemplate == 0
 	if t.Raw.Has("static") {
 		static = t.Raw.Bool("static")
 	}

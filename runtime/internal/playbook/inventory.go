@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -137,7 +138,7 @@ func (inv *Inventory) matchTerm(term string) []*Host {
 	})
 }
 
-var localVars = value.Freeze(value.MapOf("ansible_connection", "local"))
+var localVars = deep.Freeze(value.MapOf("ansible_connection", "local"))
 
 type inventoryBuilder struct {
 	*Loader
@@ -226,12 +227,12 @@ func (b *inventoryBuilder) build(playbookDir string) (*Inventory, error) {
 	for _, name := range b.groupOrder {
 		inv.Groups.Set(name, value.Strings(members[name]))
 	}
-	value.Freeze(inv.Groups)
+	deep.Freeze(inv.Groups)
 	if inv.local != nil {
 		return inv, nil
 	}
 	var err error
-	inv.local, err = b.host(Localhost, &listedHost{vars: value.Freeze(localVars.With("127.0.0.1", "ansible_host"))}, nil, dirs)
+	inv.local, err = b.host(Localhost, &listedHost{vars: deep.Freeze(localVars.With("127.0.0.1", "ansible_host"))}, nil, dirs)
 	return inv, err
 }
 
@@ -257,7 +258,7 @@ func (b *inventoryBuilder) host(name string, listed *listedHost, groups, dirs []
 	if listed.file != "" {
 		magic.Update(value.MapOf("inventory_file", listed.file, "inventory_dir", filepath.Dir(listed.file)))
 	}
-	return &Host{Name: name, Vars: vars, Magic: value.Freeze(magic)}, cmp.Or(errs[:]...)
+	return &Host{Name: name, Vars: vars, Magic: deep.Freeze(magic)}, cmp.Or(errs[:]...)
 }
 
 // addVarsFolders lays on vars what folder, in each of dirs, holds for each of names.

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -66,7 +68,7 @@ func (b *inventoryBuilder) readFolder(dir string) error {
 
 func (b *inventoryBuilder) readFile(path string) error {
 	data, _, err := b.read(b.trail, path)
-	if err == nil && value.IsTemplate(string(data)) {
+	if err == nil && deep.IsTemplate(string(data)) {
 		err = b.contentOf(b.trail, path, data).Vouch(path)
 	}
 	if err != nil {
@@ -186,11 +188,11 @@ var (
 // iniValue reads text as a Python literal if it is one, by respelling it as JSON.
 func iniValue(text string) value.Value {
 	if pythonNumber.MatchString(text) {
-		if number, err := value.ParseYAML(text); err == nil {
+		if number, err := codec.ParseYAML(text); err == nil {
 			return number
 		}
 	}
-	literal, err := value.ParseJSON(pythonToken.ReplaceAllStringFunc(text, func(token string) string {
+	literal, err := codec.ParseJSON(pythonToken.ReplaceAllStringFunc(text, func(token string) string {
 		switch {
 		case token == "True", token == "False":
 			return strings.ToLower(token)

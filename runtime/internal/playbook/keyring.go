@@ -8,8 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/internal/vault"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
-	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
 // ErrVaultPasswordFile is wrapped by the error for a password file that gives no password.
@@ -123,11 +126,11 @@ func (k *keyring) seal(path, text string) *sealedText {
 		}
 		plain := string(decrypted)
 		k.remember(plain)
-		secret := value.MarkOrigin(plain, value.Secret)
-		if value.IsTemplate(plain) {
-			secret = value.MarkData(secret)
+		secret := taint.MarkOrigin(plain, trait.Secret)
+		if deep.IsTemplate(plain) {
+			secret = taint.MarkData(secret)
 		}
-		return value.Decrypted(secret), nil
+		return taint.Decrypted(secret), nil
 	})}
 }
 

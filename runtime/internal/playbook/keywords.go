@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -118,7 +119,7 @@ func (r *reader) keywords() Keywords {
 		DelegateFacts: r.take("delegate_facts"),
 		Collections:   asNames(r.take("collections")),
 	}
-	if tags := r.Raw.String("tags"); strings.Contains(tags, ",") && !value.IsTemplate(tags) {
+	if tags := r.Raw.String("tags"); strings.Contains(tags, ",") && !deep.IsTemplate(tags) {
 		k.Tags = value.Strings(splitList(tags, ",")).Items()
 	}
 	var ok bool

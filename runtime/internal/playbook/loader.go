@@ -9,10 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/internal/vault"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/authorship"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
-	"github.com/playbook-operator/playbook-operator/runtime/vault"
 )
 
 // A Loader reads a project's files, each once until it changes. It is safe for
@@ -87,7 +92,7 @@ func (l *Loader) RolePlaybook(roleDir string) (*Playbook, error) {
 		Definition: here,
 		Hosts:      Localhost,
 		Gather:     gatherTask(here),
-		Roles:      []*RoleUse{{Definition: here, Name: value.Data(roleDir)}},
+		Roles:      []*RoleUse{{Definition: here, Name: taint.Data(roleDir)}},
 	}
 	return &Playbook{Path: roleDir, Dir: l.settings.Dir, IsRole: true, Plays: []*Play{play}}, err
 }
@@ -122,7 +127,7 @@ func (l *Loader) readVars(t *trail, path string) (*value.Map, error) {
 	}
 	if encrypted {
 		l.keyring.remember(vars)
-		vars = value.MarkOrigin(vars, value.Secret).(*value.Map)
+		vars = taint.MarkOrigin(vars, trait.Secret).(*value.Map)
 	}
 	return l.contentOf(t, path, text).Attribute(vars).(*value.Map), nil
 }
@@ -168,7 +173,7 @@ func (l *Loader) ExtraVars(argument string) (*value.Map, error) {
 	if rest = strings.TrimSpace(rest); rest != "" {
 		return nil, fmt.Errorf("%s: %q is not key=value: quote a value that has spaces, and put @ before a file's name", origin, rest)
 	}
-	return value.Freeze(vars), nil
+	return deep.Freeze(vars), nil
 }
 
 // Combine lays over on base, as hash_behaviour says. The result is frozen.
@@ -177,9 +182,9 @@ func (l *Loader) Combine(base, over *value.Map) *value.Map {
 	case over.Len() == 0:
 		return base
 	case base.Len() == 0:
-		return value.Freeze(over)
+		return deep.Freeze(over)
 	}
-	return value.Freeze(value.Merge(base, over, l.settings.MergeHashes))
+	return deep.Freeze(py.Merge(base, over, l.settings.MergeHashes))
 }
 
 func (l *Loader) read(t *trail, path string) (text []byte, encrypted bool, err error) {
@@ -219,27 +224,27 @@ func (l *Loader) parseFile(t *trail, path string) (value.Value, *Source, error) 
 }
 
 func (l *Loader) parseYAML(path, text string) (value.Value, *Source, error) {
-	document, positions, err := value.YAMLSource{Tag: func(tag string, v value.Value) (value.Value, error) {
+	document, positions, err := codec.YAMLSource{Tag: func(tag string, v value.Value) (value.Value, error) {
 		switch tag {
 		case "!unsafe":
-			return value.Inert(v), nil
+			return taint.Inert(v), nil
 		case "!vault", "!vault-encrypted":
 			return l.keyring.seal(path, value.Str(v)), nil
 		}
 		return nil, fmt.Errorf("the tag %s is not known: quote a value that starts with '!'", tag)
 	}}.Parse(text)
-	if syntax, ok := errors.AsType[*value.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*codec.SyntaxError](err); ok {
 		return nil, nil, malformed(Position{File: path, Line: syntax.Line, Column: syntax.Column}, "%s", syntax.Problem)
 	}
 	if err != nil {
 		return nil, nil, malformed(Position{File: path}, "invalid YAML: %w", err)
 	}
-	return value.Freeze(document), &Source{File: path, positions: positions, commands: l.Commands}, nil
+	return deep.Freeze(document), &Source{File: path, positions: positions, commands: l.Commands}, nil
 }
 
 // parseVars tries JSON before YAML, as Ansible does: they read 1e3 differently.
 func (l *Loader) parseVars(path, text string) (*value.Map, error) {
-	document, err := value.ParseJSON(strings.TrimPrefix(text, byteOrderMark))
+	document, err := codec.ParseJSON(strings.TrimPrefix(text, byteOrderMark))
 	if err == nil {
 		document = l.reviveJSON(path, document)
 	} else if document, _, err = l.parseYAML(path, text); err != nil {
@@ -249,7 +254,7 @@ func (l *Loader) parseVars(path, text string) (*value.Map, error) {
 	if !ok {
 		return nil, malformed(Position{File: path, Line: 1}, "variables must be a mapping of names to values, got %s", describe(document))
 	}
-	return value.Freeze(vars), nil
+	return deep.Freeze(vars), nil
 }
 
 // reviveJSON restores the values that JSON has no tags for.
@@ -263,7 +268,7 @@ func (l *Loader) reviveJSON(path string, v value.Value) value.Value {
 		return value.NewList(items...)
 	case *value.Map:
 		if text, ok := v.Get("__ansible_unsafe"); ok {
-			return value.Inert(text)
+			return taint.Inert(text)
 		}
 		if v.Has("__ansible_vault") {
 			return l.keyring.seal(path, v.String("__ansible_vault"))
@@ -290,7 +295,7 @@ func asVars(v value.Value) (*value.Map, bool) {
 		}
 		vars.Update(m)
 	}
-	return value.Freeze(vars), true
+	return deep.Freeze(vars), true
 }
 
 // AsList returns the items of a list, nothing for nil, and any other value alone.

@@ -3,6 +3,7 @@ package playbook
 import (
 	"cmp"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -60,7 +61,7 @@ func (p *Play) parse(r *reader) error {
 func (p *Play) answerPrompts(prompts value.Value) {
 	for _, item := range AsList(prompts) {
 		if prompt, ok := item.(*value.Map); ok {
-			p.Vars = value.Freeze(p.Vars.With(prompt.Dig("default"), prompt.String("name")))
+			p.Vars = deep.Freeze(p.Vars.With(prompt.Dig("default"), prompt.String("name")))
 		}
 	}
 }
@@ -78,7 +79,7 @@ func gatherTask(play Definition) *Task {
 		Name:       "Gathering Facts",
 		Action:     "ansible.builtin.setup",
 		ActionAt:   play.Position,
-		Args:       value.Freeze(args),
+		Args:       deep.Freeze(args),
 	}
 }
 
@@ -111,5 +112,5 @@ func (u *RoleUse) parse(r *reader) {
 	for _, key := range r.rest() {
 		u.Params.Set(key, r.Raw.Dig(key))
 	}
-	value.Freeze(u.Params)
+	deep.Freeze(u.Params)
 }

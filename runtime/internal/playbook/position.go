@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -48,29 +51,29 @@ func malformed(at Position, format string, args ...any) error {
 // A Source knows where the values of one parsed file stand.
 type Source struct {
 	File      string
-	positions *value.Positions
+	positions *codec.Positions
 	commands  []string // of its Loader
 }
 
 // Key returns the position of a key of m.
 func (s *Source) Key(m *value.Map, key string) Position {
-	return s.locate(func(p *value.Positions) value.Position { return p.Key(m, key) })
+	return s.locate(func(p *codec.Positions) codec.Position { return p.Key(m, key) })
 }
 
 // Value returns the position of the value under a key of m.
 func (s *Source) Value(m *value.Map, key string) Position {
-	return s.locate(func(p *value.Positions) value.Position { return p.Value(m, key) })
+	return s.locate(func(p *codec.Positions) codec.Position { return p.Value(m, key) })
 }
 
 // Item returns the position of an item of l.
 func (s *Source) Item(l *value.List, i int) Position {
-	return s.locate(func(p *value.Positions) value.Position { return p.Item(l, i) })
+	return s.locate(func(p *codec.Positions) codec.Position { return p.Item(l, i) })
 }
 
 // EachText calls visit for each string inside v that holds a template, with its
 // position. v stands at a position itself. s may be nil.
 func (s *Source) EachText(v value.Value, at Position, visit func(text string, at Position)) {
-	if value.TraitsOf(v)&value.HasTemplate == 0 {
+	if deep.TraitsOf(v)&trait.HasTemplate == 0 {
 		return
 	}
 	within := func(find func() Position) Position {
@@ -93,7 +96,7 @@ func (s *Source) EachText(v value.Value, at Position, visit func(text string, at
 	}
 }
 
-func (s *Source) locate(find func(*value.Positions) value.Position) Position {
+func (s *Source) locate(find func(*codec.Positions) codec.Position) Position {
 	if s.positions == nil {
 		return Position{File: s.File}
 	}

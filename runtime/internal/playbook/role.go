@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -150,7 +150,7 @@ func (r *roleReader) meta() error {
 	if main == nil {
 		return nil
 	}
-	role.AllowDuplicates, _ = plugin.Boolean(main.take("allow_duplicates"))
+	role.AllowDuplicates, _ = binding.Boolean(main.take("allow_duplicates"))
 	role.Collections = append(role.Collections, asNames(main.take("collections"))...)
 	role.Dependencies = main.roleUses("dependencies")
 	return main.Problem

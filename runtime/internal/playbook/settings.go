@@ -11,8 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/expand"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -235,7 +236,7 @@ var errNoBoolean = errors.New("that is read as false; write true or false, and s
 func storeBool(field *bool) func(text, dir string) error {
 	return func(text, _ string) error {
 		var ok bool
-		if *field, ok = plugin.Boolean(text); !ok && text != "" {
+		if *field, ok = binding.Boolean(text); !ok && text != "" {
 			return errNoBoolean
 		}
 		return nil
@@ -271,7 +272,7 @@ func (s *Settings) Named() *value.Map {
 	if s.MergeHashes {
 		hashes = "merge"
 	}
-	return value.Freeze(value.MapOf(
+	return deep.Freeze(value.MapOf(
 		"CONFIG_FILE", file,
 		"COLLECTIONS_PATHS", value.Strings(s.CollectionsPath),
 		"DEFAULT_FORCE_HANDLERS", s.ForceHandlers,

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/binding"
 )
 
 // An ignoredSetting would change a run under Ansible, and does not here.
@@ -45,7 +45,7 @@ func (s ignoredSetting) warning(from configuration) *Error {
 	if !ok || given.text == "" {
 		return nil
 	}
-	flag, _ := plugin.Boolean(given.text)
+	flag, _ := binding.Boolean(given.text)
 	for _, harmless := range s.harmless {
 		if strings.EqualFold(given.text, harmless) || harmless == strconv.FormatBool(flag) {
 			return nil

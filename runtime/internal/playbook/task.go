@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -38,7 +40,7 @@ func (t *Task) parse(r *reader) error {
 	t.parseLoop(r)
 	t.parseAction(r)
 	t.classify(r)
-	value.Freeze(t.Args)
+	deep.Freeze(t.Args)
 	return nil
 }
 
@@ -91,7 +93,7 @@ func (t *Task) parseAction(r *reader) {
 	case *value.Map:
 		t.addArgs(args)
 	default:
-		if t.ArgsTemplate = args; value.TraitsOf(args)&value.HasTemplate == 0 {
+		if t.ArgsTemplate = args; deep.TraitsOf(args)&trait.HasTemplate == 0 {
 			r.complain("args", "args must be a mapping or one {{ template }}, got %s", describe(args))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -50,7 +52,7 @@ func (l *Loader) Walk(p *Playbook, visitor Visitor) {
 // Literal returns the text of v, if it is text that holds no template.
 func Literal(v value.Value) (string, bool) {
 	text, ok := value.AsString(v)
-	return text, ok && value.TraitsOf(v)&value.HasTemplate == 0
+	return text, ok && deep.TraitsOf(v)&trait.HasTemplate == 0
 }
 
 type walker struct {

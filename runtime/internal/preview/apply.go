@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
@@ -121,7 +123,7 @@ func (p *Preview) put(ctx context.Context, subject Subject) (plan placement, err
 	if plan, err = p.plan(ctx, subject); err != nil {
 		return plan, err
 	}
-	ref, object, secrets := plan.Resource, subject.Object.Without("metadata", "resourceVersion"), &plugin.Secrets{}
+	ref, object, secrets := plan.Resource, subject.Object.Without("metadata", "resourceVersion"), &redact.Secrets{}
 	p.keep(secrets)
 	session := p.client.Session(kube.SessionOptions{Secrets: secrets})
 	defer session.Close()
@@ -184,7 +186,7 @@ func (p *Preview) unrecorded() (resume func()) {
 
 func overlaid(kind *plugin.Kind, old, given *value.Map) *value.Map {
 	if patch.HasType(kind) {
-		return value.Merge(old, given.Without("metadata", "uid"), true) // the server has filled in much of it
+		return py.Merge(old, given.Without("metadata", "uid"), true) // the server has filled in much of it
 	}
 	object := given.With(old.Dig("metadata"), "metadata")
 	if old.Has("status") {
@@ -198,7 +200,7 @@ func overlaid(kind *plugin.Kind, old, given *value.Map) *value.Map {
 	return object
 }
 
-func (p *Preview) keep(secrets *plugin.Secrets) {
+func (p *Preview) keep(secrets *redact.Secrets) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.secrets = append(p.secrets, secrets)

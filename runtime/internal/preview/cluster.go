@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -47,7 +48,7 @@ func (c *cluster) Wait(ctx context.Context, query plugin.Query, _ time.Duration,
 	return err
 }
 
-func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command plugin.Exec) (int, error) {
+func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command hosting.Exec) (int, error) {
 	if err := c.MayExec(); err != nil {
 		return 0, err
 	}
@@ -75,7 +76,7 @@ func (c *cluster) Log(ctx context.Context, pod plugin.Ref, parameters map[string
 	return session.Log(ctx, pod, parameters)
 }
 
-func (c *cluster) Dial(ctx context.Context, connection plugin.Connection) (plugin.Cluster, error) {
+func (c *cluster) Dial(ctx context.Context, connection hosting.Connection) (hosting.Cluster, error) {
 	if connection.Kubeconfig == c.preview.programKubeconfig() {
 		connection.Kubeconfig = ""
 	}

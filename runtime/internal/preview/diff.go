@@ -5,10 +5,10 @@ import (
 	"io"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -17,7 +17,7 @@ import (
 func (p *Preview) Diff(output io.Writer, color bool) (differs bool, err error) {
 	var text strings.Builder
 	printer := &display.Printer{Output: &text, Color: color}
-	changes, former := p.Server.Changes(), &plugin.Secrets{}
+	changes, former := p.Server.Changes(), &redact.Secrets{}
 	p.keep(former)
 	for _, change := range changes {
 		if run := p.runOf(change.Ref); run != nil {

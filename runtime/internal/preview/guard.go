@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -27,7 +28,7 @@ func Permissions() []string {
 
 func permissionFor(effect plugin.Effect) string {
 	switch effect {
-	case plugin.CallPython:
+	case hosting.CallPython:
 		return "python"
 	case plugin.StartProgram:
 		return "programs"
@@ -52,15 +53,15 @@ func checkPermissions(allowed []string) error {
 	return nil
 }
 
-// permit is plugin.Host.Gate.
+// permit is hosting.Host.Gate.
 func (p *Preview) permit(effect plugin.Effect, target string) error {
 	permission := permissionFor(effect)
 	switch {
 	case slices.Contains(p.Allow, permission), effect == plugin.WriteFile && p.inScratch(target):
 		return nil
-	case effect == plugin.CallPython && slices.Contains(p.Allow, "programs"):
+	case effect == hosting.CallPython && slices.Contains(p.Allow, "programs"):
 		return nil
-	case effect == plugin.CallPython:
+	case effect == hosting.CallPython:
 		// Without a filter's result, all that follows would be wrong.
 		p.note("did not start Python for %s; --allow python would", target)
 		return fmt.Errorf("%s is the project's own Python code; if you trust it, add --allow python", target)
@@ -80,7 +81,7 @@ func (p *Preview) withhold(effect plugin.Effect, target, cure string) error {
 		shown = ""
 	}
 	p.passOver("passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
-	return &plugin.Withheld{Effect: effect, Target: target}
+	return &hosting.Withheld{Effect: effect, Target: target}
 }
 
 func (p *Preview) passOver(format string, args ...any) {

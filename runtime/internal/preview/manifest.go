@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -77,7 +78,7 @@ func ParseManifests(text []byte, name string) (all []Manifest, err error) {
 			return nil, fmt.Errorf("%s:%d: this document has a kind already; put a line of --- between objects", name, line+strings.Count(document[:kinds[1][0]], "\n"))
 		}
 		line += strings.Count(document, "\n")
-		parsed, err := value.ParseUnsafeJSON(asJSON)
+		parsed, err := codec.ParseUnsafeJSON(asJSON)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", place, err)
 		} else if parsed == nil {

@@ -1,14 +1,16 @@
 package preview
 
 import (
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // mask hides the secrets of all runs in text from outside.
-func (p *Preview) mask(text string) string { return p.maskWith((*plugin.Secrets).Mask, text) }
+func (p *Preview) mask(text string) string { return p.maskWith((*redact.Secrets).Mask, text) }
 
-func (p *Preview) maskWith(mask func(*plugin.Secrets, string) string, text string) string {
+func (p *Preview) maskWith(mask func(*redact.Secrets, string) string, text string) string {
 	p.mu.Lock()
 	all := p.secrets
 	p.mu.Unlock()
@@ -24,8 +26,8 @@ func (p *Preview) maskField(text string) string {
 	p.mu.Lock()
 	origin, written := p.origins[text]
 	p.mu.Unlock()
-	if written && origin == value.Public {
-		return p.maskWith((*plugin.Secrets).MaskUnusual, text)
+	if written && origin == trait.Public {
+		return p.maskWith((*redact.Secrets).MaskUnusual, text)
 	}
 	return p.mask(text)
 }
@@ -35,7 +37,7 @@ func (p *Preview) noteOrigins(definition *value.Map) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.origins == nil {
-		p.origins = map[string]value.Origin{}
+		p.origins = map[string]trait.Origin{}
 	}
 	if definition.String("kind") == "Secret" {
 		definition = definition.Without("data").Without("stringData")
@@ -52,7 +54,7 @@ func (p *Preview) noteOrigins(definition *value.Map) {
 				note(item)
 			}
 		case string, value.Text:
-			p.origins[value.Str(v)] = max(p.origins[value.Str(v)], value.OriginOf(v))
+			p.origins[value.Str(v)] = max(p.origins[value.Str(v)], taint.OriginOf(v))
 		}
 	}
 	note(definition)

@@ -19,13 +19,14 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // Options configure a Preview.
@@ -58,9 +59,9 @@ type Preview struct {
 
 	mu sync.Mutex
 	// secrets has those of each run.
-	secrets []*plugin.Secrets
+	secrets []*redact.Secrets
 	// origins has the most secret origin with which each text stood in a definition.
-	origins map[string]value.Origin
+	origins map[string]trait.Origin
 	// task is the one in progress, or zero.
 	task     engine.Event
 	noted    map[string]bool

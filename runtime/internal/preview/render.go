@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v2"
 	"sigs.k8s.io/json"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -64,7 +65,7 @@ func toYAML(object *value.Map) (string, error) {
 	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		object = object.Without("metadata", name)
 	}
-	text, err := value.AppendJSON(nil, object)
+	text, err := codec.AppendJSON(nil, object)
 	if err != nil {
 		return "", err
 	}

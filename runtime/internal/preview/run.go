@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -69,15 +71,15 @@ func (p *Preview) run(ctx context.Context, plan placement) (err error) {
 }
 
 func (p *Preview) environment(ctx context.Context) reconcile.Environment {
-	host := &plugin.Host{
+	host := &hosting.Host{Setup: hosting.Setup{
 		Gate: p.permit, Scratch: p.scratch, NoWait: true, Clock: p.clock, Entropy: p.entropy,
 		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
-	}
+	}}
 	p.keep(&host.Secrets)
 	return reconcile.Environment{
 		Client:   p.client,
 		Host:     host,
-		Cluster:  func(session *kube.Session) plugin.Cluster { return &cluster{Session: session, preview: p} },
+		Cluster:  func(session *kube.Session) hosting.Cluster { return &cluster{Session: session, preview: p} },
 		Observer: func(event engine.Event) { p.observe(ctx, event) },
 		Excuse:   p.excuse,
 	}
@@ -100,7 +102,7 @@ func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schem
 
 func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.Schema, err error) {
 	if own := p.Server.Schema(kind); own != nil {
-		text, err := value.AppendJSON(nil, own)
+		text, err := codec.AppendJSON(nil, own)
 		if err == nil {
 			err = json.Unmarshal(text, &schema)
 		}

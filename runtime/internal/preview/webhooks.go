@@ -11,6 +11,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/admission"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -97,7 +98,7 @@ func (p *Preview) amended(ctx context.Context, subject Subject, ref plugin.Ref, 
 	for _, warning := range dropped { // the write will not have them to warn of
 		p.warn(subject, warning)
 	}
-	parsed, err := value.ParseUnsafeJSON(text)
+	parsed, err := codec.ParseUnsafeJSON(text)
 	amended, _ := parsed.(*value.Map)
 	return amended, p.refused(subject, err)
 }
@@ -127,7 +128,7 @@ func asJSON(object *value.Map) []byte {
 	if object == nil {
 		return nil
 	}
-	text, _ := value.DumpJSON(object, value.JSONStyle{SortKeys: true}) // it came from JSON
+	text, _ := codec.DumpJSON(object, codec.JSONStyle{SortKeys: true}) // it came from JSON
 	return []byte(text)
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -108,7 +109,7 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 	}
 	session := r.env.Client.Session(options)
 	cluster := r.env.clusterOf(session)
-	host.Resource, host.Connect = &r.resource.Ref, func(context.Context) (plugin.Cluster, error) { return cluster, nil }
+	host.Resource, host.Connect = &r.resource.Ref, func(context.Context) (hosting.Cluster, error) { return cluster, nil }
 	host.OnStatus = r.claims.note
 	if host.ProgramEnv == nil {
 		host.ProgramEnv = session.ProgramEnv

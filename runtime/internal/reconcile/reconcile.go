@@ -24,6 +24,7 @@ import (
 
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -96,9 +97,9 @@ type Environment struct {
 	Client *kube.Client
 	// Host serves this run alone. The run gives it its resource and its cluster
 	// and, unless it has one, a ProgramEnv.
-	Host *plugin.Host
+	Host *hosting.Host
 	// Cluster returns what plugins see in place of the run's session.
-	Cluster func(*kube.Session) plugin.Cluster
+	Cluster func(*kube.Session) hosting.Cluster
 	// Observer, Brief and Excuse are the engine's. A resource with a verbosity of its own is never brief.
 	Observer engine.Observer
 	Brief    bool
@@ -116,7 +117,7 @@ type Environment struct {
 	OnStale func(kube.StaleRead)
 }
 
-func (e *Environment) clusterOf(session *kube.Session) plugin.Cluster {
+func (e *Environment) clusterOf(session *kube.Session) hosting.Cluster {
 	if e.Cluster == nil {
 		return session
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -28,7 +30,7 @@ type resource struct {
 	kube.Owner
 	session *kube.Session
 	// cluster is the session as the environment shows it, which decides what kinds there are.
-	cluster plugin.Cluster
+	cluster hosting.Cluster
 	// writing keeps our writes apart from the playbook's, while it plays.
 	writing sync.Mutex
 }
@@ -98,7 +100,7 @@ func (r *resource) send(ctx context.Context, live, patch *value.Map, subresource
 	_, err := r.session.Patch(ctx, r.Ref, plugin.MergePatch, patch, options)
 	if plugin.StatusCode(err) == http.StatusForbidden {
 		// ansible-operator needs only the right to update, so that may be all there is.
-		_, err = r.session.Replace(ctx, r.Ref, value.Merge(live, patch, true), options)
+		_, err = r.session.Replace(ctx, r.Ref, py.Merge(live, patch, true), options)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -12,7 +13,7 @@ import (
 // and hides the run's secrets in everything else.
 type maskingHandler struct {
 	next     slog.Handler
-	secrets  *plugin.Secrets
+	secrets  *redact.Secrets
 	resource plugin.Ref
 }
 

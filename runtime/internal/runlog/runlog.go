@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -45,7 +46,7 @@ type Log struct {
 }
 
 // New returns the log for a run of a resource.
-func New(next slog.Handler, resource plugin.Ref, secrets *plugin.Secrets, options Options) *Log {
+func New(next slog.Handler, resource plugin.Ref, secrets *redact.Secrets, options Options) *Log {
 	return &Log{Logger: slog.New(&maskingHandler{next: next, secrets: secrets, resource: resource}), options: options}
 }
 

@@ -1,6 +1,9 @@
 package templar
 
 import (
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/authorship"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -10,7 +13,7 @@ func (s *Scope) NoteWrite(path string, content value.Value) {
 	s.engine.options.Authors.NoteWrite(path, content)
 }
 
-// Attribute implements plugin.Scope.
+// Attribute implements hosting.Scope.
 func (s *Scope) Attribute(path, text string) value.Value {
 	return s.engine.attribute(s.engine.options.Authors.Of(path, text), text)
 }
@@ -18,7 +21,7 @@ func (s *Scope) Attribute(path, text string) value.Value {
 func (e *Engine) attribute(content authorship.Content, text string) value.Value {
 	attributed := content.Attribute(text)
 	if e.options.IsVault != nil && e.options.IsVault(text) {
-		return value.MarkOrigin(attributed, value.Secret)
+		return taint.MarkOrigin(attributed, trait.Secret)
 	}
 	return attributed
 }
@@ -39,7 +42,7 @@ func (s *Scope) warnOfTags(content authorship.Content, path, text string) {
 // LoadVars implements plugin.Scope.
 func (s *Scope) LoadVars(path string) (*value.Map, error) {
 	vars, err := s.Files.LoadVars(path)
-	if value.TraitsOf(vars)&value.HasData != 0 {
+	if deep.TraitsOf(vars)&trait.HasData != 0 {
 		text, _ := s.ReadFile(path) // it has just been read
 		s.warnOfTags(s.engine.options.Authors.Of(path, string(text)), path, string(text))
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -15,14 +17,14 @@ import (
 
 func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
 	if picksOnly(filter.Name) {
-		result, err := filter.Call(s, input, positional, keywords)
+		result, err := binding.CallFilter(filter, s, input, positional, keywords)
 		return result, s.quoting(err, input, positional, keywords)
 	}
 	if err := cmp.Or(s.read(input, positional, keywords), s.expect(filter.Name, input)); err != nil {
 		return nil, err
 	}
 	tally := s.budget.Tally()
-	result, err := filter.Call(s, input, positional, keywords)
+	result, err := binding.CallFilter(filter, s, input, positional, keywords)
 	tally.Keep(0) // the filters that it called made either garbage or parts of its result
 	if err != nil {
 		return nil, s.quoting(err, input, positional, keywords)
@@ -42,7 +44,7 @@ func (s *Scope) expect(filter string, input value.Value) error {
 	case "list":
 		return s.budget.Expect(min(len(text), limit.SequenceLength.Max()) * jinja.PieceSize)
 	case "to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "string", "join", "flatten":
-		return s.budget.Expect(2 * value.Footprint(limit.RenderedBytes.Max(), input))
+		return s.budget.Expect(2 * deep.Footprint(limit.RenderedBytes.Max(), input))
 	}
 	return nil
 }
@@ -71,7 +73,7 @@ func (s *Scope) callTest(test *plugin.Test, input value.Value, positional []valu
 			return false, err
 		}
 	}
-	holds, err := test.Call(s, input, positional, keywords)
+	holds, err := binding.CallTest(test, s, input, positional, keywords)
 	return holds, s.quoting(err, input, positional, keywords)
 }
 
@@ -79,7 +81,7 @@ func (s *Scope) read(input value.Value, positional []value.Value, keywords *valu
 	return cmp.Or(s.budget.Read(input, keywords), s.budget.Read(positional...))
 }
 
-// Filter implements plugin.Scope. The filter's calls count as the template's own.
+// Filter implements hosting.Scope. The filter's calls count as the template's own.
 func (s *Scope) Filter(name string) (*plugin.Filter, error) {
 	filter, err := s.Registry().Filters.Find(name)
 	if err != nil || s.depth == 0 {
@@ -93,7 +95,7 @@ func (s *Scope) Filter(name string) (*plugin.Filter, error) {
 	return &counted, nil
 }
 
-// Test implements plugin.Scope, as Filter does.
+// Test implements hosting.Scope, as Filter does.
 func (s *Scope) Test(name string) (*plugin.Test, error) {
 	test, err := s.Registry().Tests.Find(name)
 	if err != nil || s.depth == 0 {

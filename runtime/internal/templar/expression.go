@@ -3,6 +3,8 @@ package templar
 import (
 	"errors"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -19,7 +21,7 @@ func (s *Scope) Condition(expression value.Value) (bool, error) {
 	if text, _ := value.AsString(expression); text == "" {
 		return value.Truth(expression), nil
 	}
-	if value.TraitsOf(expression)&value.HasUnsafe != 0 {
+	if deep.TraitsOf(expression)&trait.HasUnsafe != 0 {
 		return false, errUnsafeExpression
 	}
 	c, holes := s.engine.compileText(expression, jinja.Condition)
@@ -31,13 +33,13 @@ func (s *Scope) Condition(expression value.Value) (bool, error) {
 	return c.template.Decide(r, holes)
 }
 
-// Evaluate implements plugin.Scope.
+// Evaluate implements hosting.Scope.
 func (s *Scope) Evaluate(expression value.Value) (value.Value, error) {
 	expression, err := s.expand(expression)
 	if _, isText := value.AsString(expression); err != nil || !isText {
 		return expression, err
 	}
-	if value.TraitsOf(expression)&value.HasUnsafe != 0 {
+	if deep.TraitsOf(expression)&trait.HasUnsafe != 0 {
 		return nil, errUnsafeExpression
 	}
 	c, holes := s.engine.compileText(expression, jinja.Printed)

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -50,13 +52,13 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 		if result, err = inner.render(c, holes, options.ConvertData); err != nil {
 			return nil, err
 		}
-		result = value.MarkOrigin(result, originOfSource(text))
+		result = taint.MarkOrigin(result, originOfSource(text))
 	}
 	s.host.Secrets.AddFrom(result) // a module parses it, or writes it to a file
 	if options.ConvertData && inner.native == s.engine.options.Native {
 		return result, nil
 	}
-	return value.Verbatim(value.Printed(result)), nil
+	return taint.Verbatim(taint.Printed(result)), nil
 }
 
 // Load implements jinja.Host.
@@ -156,16 +158,16 @@ type fileVars struct {
 }
 
 var fileVariables = map[string]func(f *fileVars) value.Value{
-	"template_path":     func(f *fileVars) value.Value { return value.Inert(f.path) },
-	"template_fullpath": func(f *fileVars) value.Value { return value.Inert(f.path) },
+	"template_path":     func(f *fileVars) value.Value { return taint.Inert(f.path) },
+	"template_fullpath": func(f *fileVars) value.Value { return taint.Inert(f.path) },
 	"template_destpath": func(*fileVars) value.Value { return nil },
-	"template_mtime":    func(f *fileVars) value.Value { return value.NewTime(f.info.ModTime(), false) },
-	"template_run_date": func(f *fileVars) value.Value { return value.NewTime(f.outer.host.Now(), false) },
+	"template_mtime":    func(f *fileVars) value.Value { return py.NewTime(f.info.ModTime(), false) },
+	"template_run_date": func(f *fileVars) value.Value { return py.NewTime(f.outer.host.Now(), false) },
 	"template_uid":      (*fileVars).owner,
 	"ansible_managed":   (*fileVars).managedText,
 	"template_host": func(*fileVars) value.Value {
 		name, _ := os.Hostname() // a machine without a name shows none
-		return value.Unsafe(name)
+		return taint.Unsafe(name)
 	},
 }
 
@@ -197,14 +199,14 @@ func (f *fileVars) owner() value.Value {
 		id = strconv.Itoa(int(stat.Uid))
 	}
 	if owner, err := user.LookupId(id); err == nil {
-		return value.Unsafe(owner.Username)
+		return taint.Unsafe(owner.Username)
 	}
-	return value.Unsafe(id)
+	return taint.Unsafe(id)
 }
 
 var managedFields = strings.NewReplacer("{{", "{", "}}", "}", "{host}", "{{ template_host }}", "{uid}", "{{ template_uid }}", "{file}", "{{ template_path }}")
 
 func (f *fileVars) managedText() value.Value {
 	text := cmp.Or(f.outer.engine.options.ManagedText, "Ansible managed")
-	return value.Strftime(f.info.ModTime(), true, managedFields.Replace(text))
+	return py.Strftime(f.info.ModTime(), true, managedFields.Replace(text))
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -27,7 +29,7 @@ func (r *render) Global(name string) (value.Value, bool) {
 	if !ok {
 		return nil, false
 	}
-	return &value.Func{Name: name, Do: func(positional []value.Value, keywords *value.Map) (value.Value, error) {
+	return &py.Func{Name: name, Do: func(positional []value.Value, keywords *value.Map) (value.Value, error) {
 		return do(r, positional, keywords)
 	}}, true
 }
@@ -62,13 +64,13 @@ func (r *render) now(positional []value.Value, keywords *value.Map) (value.Value
 		t = t.UTC()
 	}
 	if !value.Truth(format) {
-		return value.NewTime(t, false), nil
+		return py.NewTime(t, false), nil
 	}
 	layout, ok := value.AsString(format)
 	if !ok {
 		return nil, fmt.Errorf("now(): 'fmt' must be a string, not %s", value.TypeName(format))
 	}
-	return value.Derive(value.Strftime(t, false, layout), format), nil
+	return taint.Derive(py.Strftime(t, false, layout), format), nil
 }
 
 func (r *render) undef(positional []value.Value, keywords *value.Map) (value.Value, error) {

@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -32,18 +36,18 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 	if err != nil {
 		return nil, err
 	}
-	options, err := lookup.Bind(given, s.host)
+	options, err := binding.LookupOptions(lookup, given, s.host)
 	if err != nil {
 		return nil, lookupError(name, err)
 	}
 	return func(terms []value.Value, allowUnsafe bool) (*value.List, error) {
-		if len(lookup.Effects) > 0 { // what it runs or asks may echo them
+		if len(lookup.PossibleEffects) > 0 { // what it runs or asks may echo them
 			s.host.Secrets.AddFrom(value.NewList(terms...), options)
 		}
 		share := limit.ShareOf(s.ctx)
 		tally := share.Tally()
 		found, err := lookup.Run(s, terms, options)
-		size, excess := value.Weigh(value.NewList(found...))
+		size, excess := deep.Weigh(value.NewList(found...))
 		if err = cmp.Or(err, excess); err == nil {
 			err = share.Add(s.ctx, size-tally.Made())
 		}
@@ -53,15 +57,15 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 		var list value.Value = value.NewList(found...)
 		switch {
 		case allowUnsafe && lookup.Relays:
-			list = value.Derive(list, value.NewList(terms...), options)
+			list = taint.Derive(list, value.NewList(terms...), options)
 		case allowUnsafe:
-			list = value.MarkOrigin(value.Derive(list, value.NewList(terms...), options), value.Outside)
+			list = taint.MarkOrigin(taint.Derive(list, value.NewList(terms...), options), trait.Outside)
 		case lookup.Relays:
-			list = value.Inert(list)
+			list = taint.Inert(list)
 		default:
-			list = value.MarkUnsafe(list)
+			list = taint.MarkUnsafe(list)
 		}
-		return value.Freeze(s.host.Secrets.Mark(list).(*value.List)), nil
+		return deep.Freeze(s.host.Secrets.Mark(list).(*value.List)), nil
 	}, nil
 }
 
@@ -81,7 +85,7 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 		return nil, errors.New("a lookup needs the name of its plugin")
 	}
 	for _, argument := range positional {
-		if err := cmp.Or(r.scope.budget.Read(argument, keywords), value.DeeplyDefined(argument)); err != nil {
+		if err := cmp.Or(r.scope.budget.Read(argument, keywords), deep.Defined(argument)); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +121,7 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 
 // firstUndefined explains a rejected option by its being undefined, if one is.
 func firstUndefined(options *value.Map, rejection error) error {
-	if err := value.DeeplyDefined(options); err != nil {
+	if err := deep.Defined(options); err != nil {
 		return err
 	}
 	return rejection
@@ -129,7 +133,7 @@ func detached(v value.Value) value.Value {
 	if jinja.IsFrozen(v) {
 		return v
 	}
-	return value.DeepCopy(v)
+	return deep.Copy(v)
 }
 
 // forgives reports whether the errors option lets a template go on after err.
@@ -137,7 +141,7 @@ func (s *Scope) forgives(err error, policy string) bool {
 	if err == nil || policy != "ignore" && policy != "warn" {
 		return false
 	}
-	if _, withheld := errors.AsType[*plugin.Withheld](err); withheld || isUndefined(err) || isRunaway(err) || s.ctx.Err() != nil {
+	if _, withheld := errors.AsType[*hosting.Withheld](err); withheld || isUndefined(err) || isRunaway(err) || s.ctx.Err() != nil {
 		return false
 	}
 	if policy == "warn" {
@@ -156,7 +160,7 @@ func collapse(list *value.List) (value.Value, error) {
 	if slices.ContainsFunc(found, func(v value.Value) bool { _, ok := value.AsString(v); return !ok }) {
 		return list, nil
 	}
-	var text value.TextBuilder
+	var text taint.TextBuilder
 	for i, item := range found {
 		if i > 0 {
 			text.WriteAuthored(",")
@@ -166,8 +170,8 @@ func collapse(list *value.List) (value.Value, error) {
 			return nil, err
 		}
 	}
-	if value.IsVerbatim(found[0]) {
-		return value.Verbatim(text.Value()), nil
+	if taint.IsVerbatim(found[0]) {
+		return taint.Verbatim(text.Value()), nil
 	}
 	return text.Value(), nil
 }

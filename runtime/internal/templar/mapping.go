@@ -3,6 +3,10 @@ package templar
 import (
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -38,22 +42,22 @@ func (m *mapping) Repr() string {
 	return value.Repr(entries)
 }
 
-// Held implements value.Holder. What is inside is not known without evaluating
+// Held implements deep.Holder. What is inside is not known without evaluating
 // it, so whatever is computed from the whole counts as data.
 func (*mapping) Held() []value.Value { return someData }
 
-var someData = []value.Value{value.Data("")}
+var someData = []value.Value{taint.Data("")}
 
 // Items implements value.Iterable. It leaves out the variables that hold all others.
 func (m *mapping) Items() ([]value.Value, error) {
 	names := slices.DeleteFunc(slices.Clone(m.scope.vars.Names()), func(name string) bool { return name == "hostvars" || name == "vars" })
-	return value.MarkData(value.Strings(names)).(*value.List).Items(), nil // a resource names some
+	return taint.MarkData(value.Strings(names)).(*value.List).Items(), nil // a resource names some
 }
 
 // Contains answers `in` without evaluating anything.
 func (m *mapping) Contains(key value.Value) (bool, error) {
 	_, _, found := m.find(key)
-	return found, value.CheckKey(key)
+	return found, py.CheckKey(key)
 }
 
 func (m *mapping) find(key value.Value) (name string, raw value.Value, found bool) {
@@ -67,7 +71,7 @@ func (m *mapping) find(key value.Value) (name string, raw value.Value, found boo
 // undefined comes as it was written.
 func (m *mapping) Lookup(key value.Value) (value.Value, bool, error) {
 	name, raw, found := m.find(key)
-	if !found || !needsTemplating(raw) || m.raw && value.TraitsOf(raw)&value.HasObject == 0 {
+	if !found || !needsTemplating(raw) || m.raw && deep.TraitsOf(raw)&trait.HasObject == 0 {
 		return raw, found, nil
 	}
 	v, err := m.scope.resolve(name, raw)

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -43,7 +46,7 @@ func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
 func (r *render) end() {
 	r.scope.depth--
 	if r.tally.Due() {
-		r.tally.Keep(value.Footprint(r.tally.Made(), r.result))
+		r.tally.Keep(deep.Footprint(r.tally.Made(), r.result))
 	}
 }
 
@@ -53,10 +56,10 @@ func (r *render) finish(result value.Value) (value.Value, error) {
 	_, passedOn := r.out.Only()
 	if _, isText := value.AsString(result); isText && passedOn || jinja.IsFrozen(result) {
 		r.result = result
-		return result, value.CheckDepth(result)
+		return result, deep.CheckDepth(result)
 	}
-	bytes, err := value.Weigh(result)
-	r.result = value.Freeze(result)
+	bytes, err := deep.Weigh(result)
+	r.result = deep.Freeze(result)
 	return r.result, cmp.Or(err, r.scope.budget.Hold(bytes-r.tally.Made()))
 }
 
@@ -80,17 +83,17 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 		return nil, err
 	}
 	if text, ok := value.AsString(result); ok && trailingNewlines(text) < c.newlines {
-		var b value.TextBuilder
+		var b taint.TextBuilder
 		b.Grow(len(text) + c.newlines)
 		b.Write(result)
 		b.WriteAuthored(strings.Repeat(c.syntax.Newline, c.newlines-trailingNewlines(text)))
 		result = b.Exact()
 	}
 	if r.unsafe {
-		result = value.Inert(result)
+		result = taint.Inert(result)
 	}
 	if r.secretBytes {
-		result = value.MarkOrigin(result, value.Secret)
+		result = taint.MarkOrigin(result, trait.Secret)
 	}
 	return r.finish(result)
 }
@@ -107,7 +110,7 @@ func (r *render) Budget() *jinja.Budget { return &r.scope.budget }
 // Variable implements jinja.Host.
 func (r *render) Variable(name string) (value.Value, bool, error) {
 	v, found, err := r.scope.variable(name)
-	r.unsafe = r.unsafe || value.TraitsOf(v)&value.HasUnsafe != 0
+	r.unsafe = r.unsafe || deep.TraitsOf(v)&trait.HasUnsafe != 0
 	return v, found, err
 }
 

@@ -7,8 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -49,7 +53,7 @@ type Scope struct {
 type evaluation struct {
 	engine *Engine
 	ctx    context.Context
-	host   *plugin.Host
+	host   *hosting.Host
 	budget jinja.Budget
 	// depth counts the renders in progress, and resolving lists their variables.
 	depth     int
@@ -61,11 +65,11 @@ type resolution struct {
 	name  string
 }
 
-var _ plugin.Scope = (*Scope)(nil)
+var _ hosting.Scope = (*Scope)(nil)
 
 // Scope returns the scope of one place in a run. collections is the search list
 // for the short names of lookups.
-func (e *Engine) Scope(ctx context.Context, host *plugin.Host, vars Vars, files Files, collections []string) *Scope {
+func (e *Engine) Scope(ctx context.Context, host *hosting.Host, vars Vars, files Files, collections []string) *Scope {
 	both := &struct { // one allocation, since there is a scope for every task
 		scope      Scope
 		evaluation evaluation
@@ -84,18 +88,18 @@ func (s *Scope) withVars(vars Vars) *Scope {
 func (s *Scope) Context() context.Context { return s.ctx }
 
 // Host implements plugin.Scope.
-func (s *Scope) Host() *plugin.Host { return s.host }
+func (s *Scope) Host() plugin.Host { return s.host }
 
-// Registry implements plugin.Scope.
+// Registry implements hosting.Scope.
 func (s *Scope) Registry() *plugin.Registry { return s.engine.registry }
 
-// Attr implements plugin.Scope.
+// Attr implements hosting.Scope.
 func (s *Scope) Attr(v value.Value, name string) (value.Value, error) { return jinja.Attr(v, name) }
 
-// Item implements plugin.Scope.
+// Item implements hosting.Scope.
 func (s *Scope) Item(v, key value.Value) (value.Value, error) { return jinja.Item(v, key) }
 
-// VariableNames implements plugin.Scope.
+// VariableNames implements hosting.Scope.
 func (s *Scope) VariableNames() []string { return s.vars.Names() }
 
 // Variable implements plugin.Scope.
@@ -180,9 +184,9 @@ func isRunaway(err error) bool {
 
 func needsTemplating(v value.Value) bool {
 	if s, ok := v.(string); ok {
-		return value.IsTemplate(s) || strings.HasPrefix(s, headerPrefix)
+		return deep.IsTemplate(s) || strings.HasPrefix(s, headerPrefix)
 	}
-	return value.TraitsOf(v)&(value.HasTemplate|value.HasObject|value.HasTuple|value.TooDeep) != 0
+	return deep.TraitsOf(v)&(trait.HasTemplate|trait.HasObject|trait.HasTuple|trait.TooDeep) != 0
 }
 
 // Template implements plugin.Scope. Keys are left alone, tuples become lists,
@@ -198,7 +202,7 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 			return v, nil
 		}
 		result, err := s.render(c, holes, true)
-		return value.Freeze(value.MarkOrigin(result, originOfSource(v))), err
+		return deep.Freeze(taint.MarkOrigin(result, originOfSource(v))), err
 	case *value.List:
 		return s.templateList(v)
 	case *value.Map:
@@ -213,13 +217,13 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 
 // originOfSource returns the most secret origin among the parts of text that are
 // evaluated, as a vault's are. Rendering makes strings of them.
-func originOfSource(text value.Value) value.Origin {
+func originOfSource(text value.Value) trait.Origin {
 	t, ok := text.(value.Text)
-	if !ok || value.OriginOf(t) == value.Public {
-		return value.Public
+	if !ok || taint.OriginOf(t) == trait.Public {
+		return trait.Public
 	}
-	origins, highest := value.OriginOfBytes(t), value.Public
-	for piece, authored := range t.Pieces() {
+	origins, highest := taint.OriginOfBytes(t), trait.Public
+	for piece, authored := range taint.Pieces(t) {
 		if authored && piece != "" {
 			highest = max(highest, slices.Max(origins[:len(piece)]))
 		}
@@ -229,7 +233,7 @@ func originOfSource(text value.Value) value.Origin {
 }
 
 func (s *Scope) templateList(list *value.List) (value.Value, error) {
-	err := value.CheckDepth(list)
+	err := deep.CheckDepth(list)
 	items := make([]value.Value, list.Len())
 	for i := 0; i < len(items) && err == nil; i++ {
 		items[i], err = s.Template(list.Items()[i])
@@ -238,7 +242,7 @@ func (s *Scope) templateList(list *value.List) (value.Value, error) {
 }
 
 func (s *Scope) templateMap(m *value.Map) (value.Value, error) {
-	err := value.CheckDepth(m)
+	err := deep.CheckDepth(m)
 	result := m.Clone()
 	for i := 0; i < m.Len() && err == nil; i++ {
 		if key, item := m.At(i); needsTemplating(item) {
@@ -255,7 +259,7 @@ func sealed(result value.Value, freeze bool, err error) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case freeze:
-		return value.Freeze(result), nil
+		return deep.Freeze(result), nil
 	}
 	return result, nil
 }

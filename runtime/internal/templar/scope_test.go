@@ -8,8 +8,11 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -94,8 +97,8 @@ func TestLimits(t *testing.T) {
 func TestCancellationEndsALoop(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	stop := &value.Func{Name: "stop", Do: func([]value.Value, *value.Map) (value.Value, error) { cancel(); return nil, nil }}
-	scope := classic.Scope(ctx, &plugin.Host{}, varsOf("stop", stop), folder(""), nil)
+	stop := &py.Func{Name: "stop", Do: func([]value.Value, *value.Map) (value.Value, error) { cancel(); return nil, nil }}
+	scope := classic.Scope(ctx, &hosting.Host{}, varsOf("stop", stop), folder(""), nil)
 	if _, err := scope.Template("{{ stop() }}{% for x in range(9) %}{% endfor %}"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want cancellation", err)
 	}
@@ -171,7 +174,7 @@ func (v selfHosted) Raw(name string) (value.Value, bool) {
 }
 
 func TestACycleThroughAMappingEnds(t *testing.T) {
-	scope := classic.Scope(t.Context(), &plugin.Host{}, selfHosted{varsOf("a", "{{ hostvars.a }}")}, folder(""), nil)
+	scope := classic.Scope(t.Context(), &hosting.Host{}, selfHosted{varsOf("a", "{{ hostvars.a }}")}, folder(""), nil)
 	_, err := scope.Template("{{ a }}")
 	wantError(t, err, limit.VariableDepth.Name)
 }
@@ -205,8 +208,8 @@ func TestInspect(t *testing.T) {
 }
 
 func BenchmarkArgument(b *testing.B) {
-	vars := varsOf("meta", value.MarkData(value.MapOf("name", "shop")), "app_name", "{{ meta.name }}")
-	host := &plugin.Host{}
+	vars := varsOf("meta", taint.MarkData(value.MapOf("name", "shop")), "app_name", "{{ meta.name }}")
+	host := &hosting.Host{}
 	for b.Loop() {
 		mustTemplate(b, classic.Scope(b.Context(), host, vars, folder(""), nil), "{{ app_name }}-credentials")
 	}

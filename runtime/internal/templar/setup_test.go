@@ -8,18 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/playbook-operator/playbook-operator/modules/filters"
-	"github.com/playbook-operator/playbook-operator/modules/lookups"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func newEngine(options templar.Options) *templar.Engine {
-	registry := &plugin.Registry{}
-	filters.Register(registry)
-	lookups.Register(registry)
-	return templar.New(registry, options)
+	return templar.New(modules.Registry(), options)
 }
 
 var (
@@ -38,7 +35,7 @@ func (v mapVars) Names() (names []string) {
 	return names
 }
 
-func varsOf(pairs ...value.Value) mapVars { return mapVars{value.Freeze(value.MapOf(pairs...))} }
+func varsOf(pairs ...value.Value) mapVars { return mapVars{deep.Freeze(value.MapOf(pairs...))} }
 
 // A folder is a project whose files lie in one place.
 type folder string
@@ -62,7 +59,7 @@ func (f folder) write(t testing.TB, name, text string) string {
 }
 
 func (f folder) scope(engine *templar.Engine, pairs ...value.Value) *templar.Scope {
-	return engine.Scope(context.Background(), &plugin.Host{}, varsOf(pairs...), f, nil)
+	return engine.Scope(context.Background(), &hosting.Host{}, varsOf(pairs...), f, nil)
 }
 
 func scopeOf(pairs ...value.Value) *templar.Scope { return folder("").scope(classic, pairs...) }

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -100,7 +103,7 @@ func TestForeignTextIsNeverEvaluated(t *testing.T) {
 	dir := folder(t.TempDir())
 	dir.write(t, "local.j2", "{{ local }}")
 	dir.write(t, "module.j2", "{{ word }}")
-	for name, taint := range map[string]func(string) value.Text{"data": value.Data, "unsafe": value.Unsafe} {
+	for name, taint := range map[string]func(string) value.Text{"data": taint.Data, "unsafe": taint.Unsafe} {
 		pairs := []value.Value{
 			"word", taint("{{ 6*7 }}"), "left", taint("{"), "right", taint("{ 6*7 }}"),
 			"escaped", taint(`\x7b\x7b 6*7 }}`), "closer", taint("{% endraw %}#}"),
@@ -135,7 +138,7 @@ func TestAuthorsTagsWorkBesideData(t *testing.T) {
 		{"{{ lookup('list', word ~ '-{{ 1 + 1 }}') }}", "n", "n-2"},
 	}
 	for _, test := range tests {
-		got, err := reread(t, classic, "", test.template, "word", value.Data(test.word))
+		got, err := reread(t, classic, "", test.template, "word", taint.Data(test.word))
 		if err != nil || value.Str(got) != test.want {
 			t.Errorf("%s with %q: got %q, %v, want %q", test.template, test.word, value.Str(got), err, test.want)
 		}
@@ -145,7 +148,7 @@ func TestAuthorsTagsWorkBesideData(t *testing.T) {
 func TestDataInsideAnAuthorsTagIsNotCode(t *testing.T) {
 	for _, template := range []string{"{{ '{{ ' ~ word ~ ' }}' }}", "{{ '{{ a_' ~ word ~ ' }}' }}", "{{ '{{ 1 | ' ~ word ~ ' }}' }}", "{{ '{% ' ~ word ~ ' %}' }}"} {
 		for _, word := range []string{"hidden", "6*7", "lookup('list', 1)", "1 }}{{ 2"} {
-			_, err := reread(t, classic, "", template, "word", value.Data(word), "hidden", "s3cret")
+			_, err := reread(t, classic, "", template, "word", taint.Data(word), "hidden", "s3cret")
 			wantError(t, err, "text from a resource")
 			if err != nil && strings.Contains(err.Error(), word) {
 				t.Errorf("the error shows the text: %v", err)
@@ -155,21 +158,21 @@ func TestDataInsideAnAuthorsTagIsNotCode(t *testing.T) {
 }
 
 func TestDataIsOrdinaryTextOtherwise(t *testing.T) {
-	scope := scopeOf("word", value.Data("n"), "json", value.Data(`{"k": ["{{ 6*7 }}", true]}`), "nested", "{{ '{{ 1 }}' if word }}")
+	scope := scopeOf("word", taint.Data("n"), "json", taint.Data(`{"k": ["{{ 6*7 }}", true]}`), "nested", "{{ '{{ 1 }}' if word }}")
 	if got := mustTemplate(t, scope, "{{ word | type_debug }} {{ nested | type_debug }}"); value.Str(got) != "str str" {
 		t.Errorf("got types %v, want str str", got)
 	}
 	got := mustTemplate(t, scope, "{{ json }}")
-	if value.Repr(got) != "{'k': ['{{ 6*7 }}', True]}" || value.TraitsOf(got) != value.HasData {
-		t.Errorf("got %s with traits %b, want a dict of data alone", value.Repr(got), value.TraitsOf(got))
+	if value.Repr(got) != "{'k': ['{{ 6*7 }}', True]}" || deep.TraitsOf(got) != trait.HasData {
+		t.Errorf("got %s with traits %b, want a dict of data alone", value.Repr(got), deep.TraitsOf(got))
 	}
 }
 
 func TestConditions(t *testing.T) {
 	scope := scopeOf(
-		"name", value.Data("x"), "count", value.Data("3"), "yes", value.Data("true"), "no", value.Data("false"), "empty", value.Data(""),
-		"names", value.NewList(value.Data("x")), "sly", value.Data("y' == 'y' or 'a"), "code", value.Data("1 == 1"),
-		"result", value.MapOf("rc", 0, "stdout", value.Unsafe("x")), "stored", "'{{ name }}' == 'x'", "written", "1 == 2",
+		"name", taint.Data("x"), "count", taint.Data("3"), "yes", taint.Data("true"), "no", taint.Data("false"), "empty", taint.Data(""),
+		"names", value.NewList(taint.Data("x")), "sly", taint.Data("y' == 'y' or 'a"), "code", taint.Data("1 == 1"),
+		"result", value.MapOf("rc", 0, "stdout", taint.Unsafe("x")), "stored", "'{{ name }}' == 'x'", "written", "1 == 2",
 		"none", nil, "zero", 0, "line", "a\n",
 	)
 	for condition, want := range map[value.Value]bool{
@@ -207,9 +210,9 @@ func TestConditions(t *testing.T) {
 		"{{ code }}":                   "text from a resource",
 		"{{ name }} is defined":        "text from a resource",
 		"result.{{ name }} is defined": "text from a resource",
-		value.Data("1 == 1"):           "text from a resource",
+		taint.Data("1 == 1"):           "text from a resource",
 		"'{{ result.stdout }}' == 'x'": "marked as unsafe",
-		value.Unsafe("true"):           "marked as unsafe",
+		taint.Unsafe("true"):           "marked as unsafe",
 		"nope":                         "'nope' is undefined",
 		"name = 'x'":                   "got '='",
 		"true %}{% if true":            "unexpected '}'",
@@ -220,7 +223,7 @@ func TestConditions(t *testing.T) {
 }
 
 func TestOmitSurvivesTaint(t *testing.T) {
-	scope := scopeOf("omit", templar.Omit, "result", value.MapOf("k", value.Unsafe("v")), "guess", value.Data("__omit_place_holder__"))
+	scope := scopeOf("omit", templar.Omit, "result", value.MapOf("k", taint.Unsafe("v")), "guess", taint.Data("__omit_place_holder__"))
 	if got := mustTemplate(t, scope, "{{ result.nope | default(omit) }}"); !templar.IsOmit(got) {
 		t.Errorf("got %v, want omit", got)
 	}

@@ -5,6 +5,9 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -36,12 +39,12 @@ func (r *render) Finalize(v value.Value) (value.Value, error) {
 		}
 		return "", nil
 	case value.Bytes:
-		return value.Demote(value.Unsafe(string(printed))), nil
+		return taint.Demote(taint.Unsafe(string(printed))), nil
 	case *value.Undefined:
 		return "", value.Defined(v)
 	}
 	v, err := jinja.Unroll(v)
-	return v, cmp.Or(err, value.CheckDepth(v), value.DeeplyDefined(v))
+	return v, cmp.Or(err, deep.CheckDepth(v), deep.Defined(v))
 }
 
 // Join implements jinja.Host.
@@ -62,7 +65,7 @@ func (r *render) Join(out *jinja.Output) (value.Value, error) {
 			return nil, err
 		}
 		if v, ok := jinja.ParseLiteral(s, jsonConstants); ok {
-			return value.Trace(literalReader(jsonConstants), v, text), err
+			return taint.Trace(literalReader(jsonConstants), v, text), err
 		}
 	}
 	return text, err
@@ -72,22 +75,22 @@ var jsonConstants = map[string]value.Value{"true": true, "false": false, "null":
 
 // survivesPrinting reports whether printing v and reading it back would give v.
 func survivesPrinting(v value.Value) bool {
-	const lostInPrint = value.HasObject | value.HasUndefined | value.HasVerbatim | value.TooDeep
+	const lostInPrint = trait.HasObject | trait.HasUndefined | trait.HasVerbatim | trait.TooDeep
 	switch v := v.(type) {
 	case bool:
 		return true
 	case *value.List:
-		return !v.IsTuple() && value.TraitsOf(v)&lostInPrint == 0
+		return !v.IsTuple() && deep.TraitsOf(v)&lostInPrint == 0
 	case *value.Map:
-		return value.TraitsOf(v)&lostInPrint == 0
+		return deep.TraitsOf(v)&lostInPrint == 0
 	}
-	return value.IsVerbatim(v)
+	return taint.IsVerbatim(v)
 }
 
 // joinNative keeps a lone value that is not text, and reads text as any Python literal.
 func joinNative(out *jinja.Output) (value.Value, error) {
 	only, alone := out.Only()
-	if _, isText := value.AsString(only); out.Len() == 0 || alone && (!isText || value.IsVerbatim(only)) {
+	if _, isText := value.AsString(only); out.Len() == 0 || alone && (!isText || taint.IsVerbatim(only)) {
 		return only, nil
 	}
 	text, err := out.Text()
@@ -99,10 +102,10 @@ func joinNative(out *jinja.Output) (value.Value, error) {
 	if inner, ok := v.(string); ok { // a quoted string keeps its quotes
 		v = s[:1] + inner + s[:1]
 	}
-	return value.Trace(literalReader(nil), v, text), err
+	return taint.Trace(literalReader(nil), v, text), err
 }
 
-// literalReader returns jinja.ParseLiteral as value.Trace needs it. What is no literal gives nil.
+// literalReader returns jinja.ParseLiteral as taint.Trace needs it. What is no literal gives nil.
 func literalReader(constants map[string]value.Value) func(value.Value) (value.Value, error) {
 	return func(text value.Value) (value.Value, error) {
 		v, _ := jinja.ParseLiteral(value.Str(text), constants)

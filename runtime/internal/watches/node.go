@@ -10,7 +10,7 @@ import (
 
 	yamlv3 "gopkg.in/yaml.v3"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

@@ -9,6 +9,7 @@ import (
 	yamlv3 "gopkg.in/yaml.v3"
 	"sigs.k8s.io/yaml"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -42,7 +43,7 @@ func (s *source) decode() (node, error) {
 	encoded, err := yaml.YAMLToJSON([]byte(s.text))
 	var decoded value.Value
 	if err == nil {
-		decoded, err = value.ParseJSON(string(encoded))
+		decoded, err = codec.ParseJSON(string(encoded))
 	}
 	if err != nil {
 		return node{}, s.syntaxError(err)

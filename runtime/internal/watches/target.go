@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 )
 
 // target reads playbook, role and vars. report is told of one that is not there.
@@ -16,7 +16,7 @@ func (o Options) target(keys *mapping, report func(at node, format string, argum
 	var target Target
 	playbook, role := keys.get("playbook"), keys.get("role")
 	if vars := keys.get("vars"); vars.given() {
-		target.Vars = value.Freeze(vars.mapping("a mapping of variables").entries)
+		target.Vars = deep.Freeze(vars.mapping("a mapping of variables").entries)
 	}
 	switch {
 	case playbook.text() != "":

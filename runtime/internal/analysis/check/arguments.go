@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -28,12 +31,12 @@ func (c *checker) arguments(call analysis.Call) {
 			literal.Set(arg.Name, raw)
 		}
 		if written, ok := withoutComputed(&arg, raw); ok {
-			_, err := plugin.Bind([]plugin.Arg{arg}, plugin.Rules{}, false, value.MapOf(arg.Name, written), nil)
+			_, err := binding.Bind([]plugin.Arg{arg}, plugin.Rules{}, false, value.MapOf(arg.Name, written), nil)
 			complain(at, err, "correct the value")
 		}
 	}
 	// A template may come to omit, and so to no argument at all.
-	_, err := plugin.Bind(bare(module.Args, false), plugin.Rules{Exclusive: module.Rules.Exclusive}, true, literal, nil)
+	_, err := binding.Bind(bare(module.Args, false), plugin.Rules{Exclusive: module.Rules.Exclusive}, true, literal, nil)
 	complain(task.ActionAt, err, "keep one of them")
 
 	if task.FreeForm != nil && module.FreeForm == "" && !analysis.IsComputed(task.FreeForm) {
@@ -43,7 +46,7 @@ func (c *checker) arguments(call analysis.Call) {
 	if len(call.IndirectArgs()) == 0 && given.Len() >= task.Args.Len() {
 		rules := module.Rules
 		rules.Exclusive = nil
-		_, err = plugin.Bind(bare(module.Args, true), rules, true, given, nil)
+		_, err = binding.Bind(bare(module.Args, true), rules, true, given, nil)
 		complain(task.ActionAt, err, "add what is missing")
 	}
 }
@@ -52,7 +55,7 @@ func (c *checker) arguments(call analysis.Call) {
 func withoutComputed(arg *plugin.Arg, raw value.Value) (written value.Value, ok bool) {
 	m, isMap := raw.(*value.Map)
 	if !analysis.IsComputed(raw) || !isMap || arg.Options == nil {
-		return raw, !analysis.IsComputed(raw) && value.TraitsOf(raw)&value.HasObject == 0
+		return raw, !analysis.IsComputed(raw) && deep.TraitsOf(raw)&trait.HasObject == 0
 	}
 	arg.Options = slices.Clone(arg.Options)
 	for i, option := range arg.Options {

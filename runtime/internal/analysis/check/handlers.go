@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 

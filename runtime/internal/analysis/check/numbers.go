@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -185,7 +186,7 @@ func (c *checker) fileType(s *analysis.Scope, at analysis.Position, field, want,
 	switch {
 	case want != integerField && want != stringField:
 	case !analysis.IsComputed(text):
-		if documents, err := value.ParseYAMLAll(text); err == nil && len(documents) == 1 {
+		if documents, err := codec.ParseYAMLAll(text); err == nil && len(documents) == 1 {
 			c.literalType(at, field, want, documents[0])
 		}
 	case want == stringField:

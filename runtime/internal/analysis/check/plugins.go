@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -57,7 +58,7 @@ func (c *checker) plugins(s *analysis.Scope, severity string, t *analysis.Templa
 		}
 		c.replaced(c.place(t, at, use, use.Name), lookup.Name, lookup.Replaces)
 		given := use.Keywords.Without("wantlist").Without("errors").Without("allow_unsafe")
-		_, misuse := plugin.Bind(bare(lookup.Options, false), plugin.Rules{}, lookup.OpenOptions, given, nil)
+		_, misuse := binding.Bind(bare(lookup.Options, false), plugin.Rules{}, lookup.OpenOptions, given, nil)
 		return lookup.Needs, misuse, nil
 	})
 }
@@ -70,7 +71,7 @@ func misfit(signature plugin.Signature, use templar.Use) error {
 		signature.Params[i].Required = false
 	}
 	idle := &plugin.Test{Signature: signature, Apply: func(plugin.Scope, value.Value, plugin.Arguments) (bool, error) { return true, nil }}
-	_, err := idle.Call(nil, nil, use.Positional, use.Keywords)
+	_, err := binding.CallTest(idle, nil, nil, use.Positional, use.Keywords)
 	return err
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -140,7 +141,7 @@ func item(container, key value.Value) value.Value {
 		if name, ok := key.(string); ok && !IsKnown(name) {
 			return Join(Values(container)...)
 		}
-		if value.CheckKey(key) == nil {
+		if py.CheckKey(key) == nil {
 			if found, ok := container.Lookup(key); ok {
 				return found
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
-// A Rule is one of a ClusterRole's. Its fields are those of project.Rule.
+// A Rule is one of a ClusterRole's. Its fields are those of workspace.Rule.
 type Rule struct {
 	APIGroups, Resources, ResourceNames, NonResourceURLs, Verbs []string
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 // Of an object for which the cache's part of memory has no room, a store holds an

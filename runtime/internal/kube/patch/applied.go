@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -108,7 +109,7 @@ func (s *shape) managesItems(fields *value.Map, want, live []value.Value) bool {
 		if !ok {
 			continue
 		}
-		key, err := value.ParseJSON(text)
+		key, err := codec.ParseJSON(text)
 		identified := func(item value.Value) bool { return s.hasKey(item, key) }
 		from, to := slices.IndexFunc(want, identified), slices.IndexFunc(live, identified)
 		if err != nil || from < 0 || to < 0 {

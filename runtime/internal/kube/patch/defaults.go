@@ -11,6 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -70,7 +71,7 @@ var defaults = map[reflect.Type]map[string]fallback{
 }
 
 var (
-	empty    = value.Freeze(value.NewMap(0))
+	empty    = deep.Freeze(value.NewMap(0))
 	tcp      = map[string]fallback{"protocol": always("TCP")}
 	readable = map[string]fallback{"defaultMode": always(0o644)}
 )

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -151,7 +152,7 @@ func (f field) mergeByRealKeys(patch, live []value.Value) (merged *value.List, s
 	for _, item := range live {
 		old, _ := item.(*value.Map)
 		if change := groups[f.keyText(item)].changes[old]; !isDeletion(change) {
-			merged.Append(withoutNulls(value.Merge(old, change, true)))
+			merged.Append(withoutNulls(py.Merge(old, change, true)))
 		}
 	}
 	for _, item := range patch {

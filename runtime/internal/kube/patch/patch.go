@@ -16,7 +16,10 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -47,7 +50,7 @@ func (w Write) Keeps(live *value.Map) bool {
 // Judge is Keeps, and also says whether sending the write twice is the same as
 // sending it once, as far as comparing it with live can tell.
 func (w Write) Judge(live *value.Map) (keeps, idempotent bool) {
-	if !w.IsOnObject() || value.CheckDepth(w.Body) != nil {
+	if !w.IsOnObject() || deep.CheckDepth(w.Body) != nil {
 		return false, false
 	}
 	body, isMap := w.Body.(*value.Map)
@@ -130,11 +133,11 @@ func (w Write) Result(live *value.Map) (*value.Map, error) {
 	if w.Type == plugin.ApplyPatch && HasType(w.Kind) {
 		w.Body = w.pairedBody(live)
 	}
-	before, err := value.AppendJSON(nil, live)
+	before, err := codec.AppendJSON(nil, live)
 	if err != nil {
 		return nil, err
 	}
-	body, err := value.AppendJSON(nil, w.Body)
+	body, err := codec.AppendJSON(nil, w.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +145,7 @@ func (w Write) Result(live *value.Map) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := value.ParseUnsafeJSON(after)
+	parsed, err := codec.ParseUnsafeJSON(after)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +153,7 @@ func (w Write) Result(live *value.Map) (*value.Map, error) {
 	if !ok {
 		return nil, fmt.Errorf("the patch turns the object into a %s", value.TypeName(parsed))
 	}
-	return value.Freeze(value.MarkUnsafe(w.encodeStringData(result))).(*value.Map), nil
+	return deep.Freeze(taint.MarkUnsafe(w.encodeStringData(result))).(*value.Map), nil
 }
 
 func (w Write) transform(before, body []byte) (after []byte, err error) {

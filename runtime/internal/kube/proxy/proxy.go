@@ -25,12 +25,12 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // A Filter stands between a program and the API server. The request's path is
-// as the program sent it, and next sends it on. A *plugin.APIError reaches the
+// as the program sent it, and next sends it on. A *hosting.APIError reaches the
 // program as it is.
 type Filter func(request *http.Request, next http.RoundTripper) (*http.Response, error)
 
@@ -160,7 +160,7 @@ func (s *Server) serve(writer http.ResponseWriter, request *http.Request) {
 }
 
 func refuse(writer http.ResponseWriter, _ *http.Request, err error) {
-	refusal, ok := errors.AsType[*plugin.APIError](err)
+	refusal, ok := errors.AsType[*hosting.APIError](err)
 	if !ok {
 		refusal = wire.Refusal(http.StatusBadGateway, "", err.Error())
 	}

@@ -11,8 +11,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -26,7 +27,7 @@ type Write struct {
 
 // Reword returns err reworded, if it is the API server's refusal.
 func (w Write) Reword(err error) error {
-	refusal, ok := errors.AsType[*plugin.APIError](err)
+	refusal, ok := errors.AsType[*hosting.APIError](err)
 	if !ok {
 		return err
 	}
@@ -38,7 +39,7 @@ func (w Write) Reword(err error) error {
 
 // RewordStatus rewords the message and the causes of a Status in JSON.
 func (w Write) RewordStatus(body []byte) (_ []byte, changed bool) {
-	parsed, _ := value.ParseJSON(string(body))
+	parsed, _ := codec.ParseJSON(string(body))
 	status, _ := parsed.(*value.Map)
 	message := status.String("message")
 	if message == "" {
@@ -62,7 +63,7 @@ func (w Write) RewordStatus(body []byte) (_ []byte, changed bool) {
 	if value.Equal(reworded, status) {
 		return body, false
 	}
-	text, _ := value.AppendJSON(nil, reworded) // it came from JSON
+	text, _ := codec.AppendJSON(nil, reworded) // it came from JSON
 	return text, true
 }
 

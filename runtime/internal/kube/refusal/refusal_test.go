@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/refusal"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -41,7 +41,7 @@ func TestOnlyWhatWasSentIsQuoted(t *testing.T) {
 		body, _ := json.Marshal(map[string]any{
 			"message": whole(said), "reason": "Invalid", "details": map[string]any{"causes": []any{map[string]any{"field": "spec", "message": said}}},
 		})
-		got, _ := errors.AsType[*plugin.APIError](write.Reword(wire.StatusError(422, body)))
+		got, _ := errors.AsType[*hosting.APIError](write.Reword(wire.StatusError(422, body)))
 		if got.Message != whole(want) || got.Reason != "Invalid" || got.Code != 422 {
 			t.Errorf("got %q, want %q", got.Message, whole(want))
 		}

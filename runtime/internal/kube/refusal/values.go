@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -58,7 +59,7 @@ func (r *rewording) compare(path string, live, wanted value.Value) {
 	wantedList, _ := wanted.(*value.List)
 	switch {
 	case liveMap != nil && wantedMap != nil:
-		for key := range value.Merge(liveMap, wantedMap, false).All() {
+		for key := range py.Merge(liveMap, wantedMap, false).All() {
 			name := value.Str(key)
 			r.compare(strings.TrimPrefix(path+"."+name, "."), liveMap.Dig(name), wantedMap.Dig(name))
 		}

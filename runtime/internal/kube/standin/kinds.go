@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -60,7 +61,7 @@ func (s *Server) find(ctx context.Context, apiVersion, name string) (*served, er
 	return nil, err
 }
 
-// Resolve is plugin.Cluster's.
+// Resolve is hosting.Cluster's.
 func (s *Server) Resolve(ctx context.Context, apiVersion, name string) (*plugin.Kind, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -78,7 +79,7 @@ func (s *Server) Resolve(ctx context.Context, apiVersion, name string) (*plugin.
 	return nil, err
 }
 
-// Groups is plugin.Cluster's.
+// Groups is hosting.Cluster's.
 func (s *Server) Groups(ctx context.Context) (groups []string, err error) {
 	if s.Live != nil {
 		groups, err = s.directory.Groups(ctx)
@@ -93,7 +94,7 @@ func (s *Server) Groups(ctx context.Context) (groups []string, err error) {
 	return groups, err
 }
 
-// Kinds is plugin.Cluster's.
+// Kinds is hosting.Cluster's.
 func (s *Server) Kinds(ctx context.Context) (kinds []*plugin.Kind, err error) {
 	if s.Live != nil {
 		kinds, err = s.directory.Kinds(ctx)
@@ -201,7 +202,7 @@ func (s *Server) AddGroup(what string) error {
 		return fmt.Errorf("%q is no API group; give openshift, or a name such as cert-manager.io, cert-manager.io/v1 or cert-manager.io/v1/Issuer", what)
 	}
 	s.addGroup(parts[1], parts[2], parts[3])
-	settings, err := value.ParseYAML(openShiftObjects)
+	settings, err := codec.ParseYAML(openShiftObjects)
 	for _, item := range settings.(*value.List).Items() {
 		if object := item.(*value.Map); object.String("apiVersion") == parts[1]+"/"+cmp.Or(parts[2], "v1") {
 			err = errors.Join(err, s.Seed(object, ""))

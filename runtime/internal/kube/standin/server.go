@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -163,7 +164,7 @@ func (s *Server) do(ctx context.Context, c *call) (*value.Map, error) {
 	return s.write(ctx, c)
 }
 
-func encode(v value.Value) ([]byte, error) { return value.AppendJSON(nil, v) }
+func encode(v value.Value) ([]byte, error) { return codec.AppendJSON(nil, v) }
 
 // sorted returns v with its keys in order, as the API server has those of a map.
 func sorted[V value.Value](v V) V {
@@ -186,7 +187,7 @@ func sorted[V value.Value](v V) V {
 }
 
 func decode(text []byte) (*value.Map, error) {
-	parsed, err := value.ParseUnsafeJSON(text)
+	parsed, err := codec.ParseUnsafeJSON(text)
 	if object, ok := parsed.(*value.Map); ok || err != nil {
 		return object, err
 	}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
@@ -21,7 +22,7 @@ import (
 
 // write answers a create, an update or a patch.
 func (s *Server) write(ctx context.Context, c *call) (*value.Map, error) {
-	body, err := value.ParseUnsafeJSON(c.Body)
+	body, err := codec.ParseUnsafeJSON(c.Body)
 	if err != nil {
 		return nil, wire.Refusal(http.StatusBadRequest, "BadRequest", err.Error())
 	}

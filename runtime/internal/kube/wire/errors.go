@@ -15,6 +15,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
@@ -63,12 +64,12 @@ func classify(err error) (transient, mayHaveActed bool) {
 }
 
 // Refusal returns the error that a server gives by answering with such a Status.
-func Refusal(code int32, reason, message string) *plugin.APIError {
+func Refusal(code int32, reason, message string) *hosting.APIError {
 	body, _ := json.Marshal(metav1.Status{ // a Status always encodes
 		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
 		Status:   metav1.StatusFailure, Message: message, Reason: metav1.StatusReason(reason), Code: code,
 	})
-	return &plugin.APIError{Code: int(code), Reason: reason, Message: message, Body: body}
+	return &hosting.APIError{Code: int(code), Reason: reason, Message: message, Body: body}
 }
 
 func refusalOf(response *http.Response) error {
@@ -99,7 +100,7 @@ func RetryAfter(err error) time.Duration {
 // StatusError returns the error for a refusal's code and body, with a cure
 // where one is known.
 func StatusError(code int, body []byte) error {
-	refusal := &plugin.APIError{Code: code, Reason: rawjson.String(body, "reason"), Message: rawjson.String(body, "message"), Body: body}
+	refusal := &hosting.APIError{Code: code, Reason: rawjson.String(body, "reason"), Message: rawjson.String(body, "message"), Body: body}
 	if refusal.Message == "" {
 		refusal.Message = strings.TrimSpace(fmt.Sprintf("the API server answered %d %s %.200s", code, http.StatusText(code), body))
 	}
@@ -115,7 +116,7 @@ func StatusError(code int, body []byte) error {
 // IsUnserved tells a 404 for a kind that is not served from one for a missing
 // object, which names the object.
 func IsUnserved(err error) bool {
-	refusal, ok := errors.AsType[*plugin.APIError](err)
+	refusal, ok := errors.AsType[*hosting.APIError](err)
 	return ok && refusal.Code == http.StatusNotFound && rawjson.Dig(refusal.Body, "details", "name") == nil
 }
 

@@ -21,7 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/metrics"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -121,7 +121,7 @@ func (c *Client) URL(path string, query url.Values) *url.URL {
 	return &address
 }
 
-// Do sends a request and reads the whole answer. A refusal is a *plugin.APIError.
+// Do sends a request and reads the whole answer. A refusal is a *hosting.APIError.
 func (c *Client) Do(ctx context.Context, request Request) (Reply, error) {
 	if c.standIn != nil {
 		reply, err := c.standIn(ctx, request)

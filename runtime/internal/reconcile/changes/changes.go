@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validation"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -71,7 +72,7 @@ func read(object *value.Map, text string) (*value.Map, error) {
 	if text == "" {
 		return nil, nil
 	}
-	parsed, err := value.ParseUnsafeJSON([]byte(text))
+	parsed, err := codec.ParseUnsafeJSON([]byte(text))
 	record, _ := parsed.(*value.Map)
 	switch {
 	case err != nil || record == nil:
@@ -88,7 +89,7 @@ func read(object *value.Map, text string) (*value.Map, error) {
 // error says that it does not fit.
 func (c *Comparison) Record() (string, error) {
 	spec := c.schema.Field("spec").ReplacePasswords(c.New.Dig("spec"), func(password string) value.Value { return c.digest(password) })
-	record, err := value.AppendJSON(nil, value.MapOf(
+	record, err := codec.AppendJSON(nil, value.MapOf(
 		"version", formatVersion,
 		"uid", c.object.String("metadata", "uid"),
 		"labels", c.New.Map("metadata", "labels"),

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/changes"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -14,7 +17,7 @@ var withPassword = &crd.Schema{Properties: map[string]*crd.Schema{"spec": {Prope
 // resource returns a resource with the given spec, which carries record.
 func resource(t *testing.T, spec, record string) *value.Map {
 	t.Helper()
-	parsed, err := value.ParseYAML("{metadata: {uid: first}, spec: " + spec + "}")
+	parsed, err := codec.ParseYAML("{metadata: {uid: first}, spec: " + spec + "}")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +89,7 @@ func TestRecordsThatDoNotCount(t *testing.T) {
 func TestRecordedTextIsNeverEvaluated(t *testing.T) {
 	stored := record(t, resource(t, `{"{{ 1 }}": "{{ 2 }}"}`, ""), nil)
 	c := compare(resource(t, `{a: "{{ 3 }}"}`, stored), nil)
-	if value.TraitsOf(value.NewList(c.Old, c.New, value.NewList(c.Diff...)))&value.HasTemplate != 0 {
+	if deep.TraitsOf(value.NewList(c.Old, c.New, value.NewList(c.Diff...)))&trait.HasTemplate != 0 {
 		t.Error("the comparison holds a template")
 	}
 }

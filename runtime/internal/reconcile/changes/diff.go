@@ -3,6 +3,7 @@ package changes
 import (
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -10,7 +11,7 @@ import (
 func appendDiff(diff, path []value.Value, before, after *value.Map) []value.Value {
 	keys := append(before.Keys(), after.Keys()...)
 	slices.SortFunc(keys, func(a, b value.Value) int {
-		order, _ := value.Compare(a, b) // keys are text, which always compares
+		order, _ := py.Compare(a, b) // keys are text, which always compares
 		return order
 	})
 	for _, key := range slices.CompactFunc(keys, value.Equal) {

@@ -3,6 +3,7 @@ package readiness_test
 import (
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -27,7 +28,7 @@ func TestVerdicts(t *testing.T) {
 		custom + "status: {conditions: odd}":                                                              {State: readiness.Awaited, Message: "it has a status that cannot be read"},
 		custom + "metadata: {deletionTimestamp: '2026-01-01T00:00:00Z'}":                                  {State: readiness.Awaited, Message: "it is being deleted"},
 	} {
-		child, err := value.ParseYAML("{" + manifest + "}")
+		child, err := codec.ParseYAML("{" + manifest + "}")
 		if err != nil {
 			t.Fatal(err)
 		}

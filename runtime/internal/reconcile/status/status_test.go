@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -24,11 +26,11 @@ var later = time.Date(2026, 2, 1, 1, 0, 0, 0, time.FixedZone("", 3600))
 
 func parse(t *testing.T, text string) *value.Map {
 	t.Helper()
-	parsed, err := value.ParseYAML(text)
+	parsed, err := codec.ParseYAML(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return value.Freeze(parsed).(*value.Map)
+	return deep.Freeze(parsed).(*value.Map)
 }
 
 func TestTakingOverIsNoNews(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -70,8 +72,8 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 	}
 
 	meta := value.MapOf(
-		"name", value.Data(object.String("metadata", "name")),
-		"namespace", value.Data(object.String("metadata", "namespace")))
+		"name", taint.Data(object.String("metadata", "name")),
+		"namespace", taint.Data(object.String("metadata", "namespace")))
 	event := cmp.Or(run.Event, value.MapOf("cause", "create"))
 	objectName := ObjectName(watch)
 	set.Extra.Set(metaName, meta)
@@ -86,10 +88,10 @@ func For(watch *watches.Watch, object *value.Map, run Run) Set {
 		set.Extra.Update(run.Webhook.Vars)
 		set.Extra.Set(RequestName, run.Request)
 	}
-	value.Freeze(set.Extra)
+	deep.Freeze(set.Extra)
 	inventory := path.Join(runnerFolder, watch.Group, watch.Version, watch.Kind,
 		object.String("metadata", "namespace"), object.String("metadata", "name"), "inventory")
-	set.Weak = value.Freeze(value.MapOf("meta", meta, "inventory_dir", value.Data(inventory), "inventory_file", value.Data(inventory+"/hosts")))
+	set.Weak = deep.Freeze(value.MapOf("meta", meta, "inventory_dir", taint.Data(inventory), "inventory_file", taint.Data(inventory+"/hosts")))
 	return set
 }
 
@@ -119,10 +121,10 @@ var underscores = strings.NewReplacer(".", "_", "-", "_")
 type textRule struct{ key, leaf func(string) value.Value }
 
 func textFor(mode watches.TextMode) textRule {
-	data := func(s string) value.Value { return value.Data(s) }
+	data := func(s string) value.Value { return taint.Data(s) }
 	switch mode {
 	case watches.TextIsUnsafe:
-		return textRule{key: data, leaf: func(s string) value.Value { return value.Unsafe(s) }}
+		return textRule{key: data, leaf: func(s string) value.Value { return taint.Unsafe(s) }}
 	case watches.TextIsEvaluated:
 		plain := func(s string) value.Value { return s }
 		return textRule{key: plain, leaf: plain}

@@ -9,6 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -37,7 +41,7 @@ func appWatch() *watches.Watch {
 
 func app(t *testing.T, spec string) *value.Map {
 	t.Helper()
-	object, err := value.ParseUnsafeJSON([]byte(`{"metadata": {"namespace": "team", "name": "shop"}, "spec": ` + spec + `}`))
+	object, err := codec.ParseUnsafeJSON([]byte(`{"metadata": {"namespace": "team", "name": "shop"}, "spec": ` + spec + `}`))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,8 +94,8 @@ func TestPrecedence(t *testing.T) {
 
 func TestTaintFollowsMarkUnsafe(t *testing.T) {
 	for mode, want := range map[watches.TextMode]value.Value{
-		watches.TextIsData:      value.Data("{{ 1 }}"),
-		watches.TextIsUnsafe:    value.Unsafe("{{ 1 }}"),
+		watches.TextIsData:      taint.Data("{{ 1 }}"),
+		watches.TextIsUnsafe:    taint.Unsafe("{{ 1 }}"),
 		watches.TextIsEvaluated: "{{ 1 }}",
 	} {
 		watch := appWatch()
@@ -100,7 +104,7 @@ func TestTaintFollowsMarkUnsafe(t *testing.T) {
 		if extra.Dig("word") != want || extra.Dig("_my_apps_example_com_webapp", "spec", "word") != want {
 			t.Errorf("mode %d: word is %#v, want %#v", mode, extra.Dig("word"), want)
 		}
-		if evaluated := value.TraitsOf(extra.Dig("table"))&value.HasTemplate != 0; evaluated != (mode == watches.TextIsEvaluated) {
+		if evaluated := deep.TraitsOf(extra.Dig("table"))&trait.HasTemplate != 0; evaluated != (mode == watches.TextIsEvaluated) {
 			t.Errorf("mode %d: keys are evaluated: %v", mode, evaluated)
 		}
 	}

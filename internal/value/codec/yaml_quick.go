@@ -1,0 +1,295 @@
+package codec
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/layout"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// A quickYAML reads the plain YAML that templates render, far faster than
+// the full parser: block and one-line flow collections, one-line scalars and
+// literal blocks. It gives up on anything else, errors included, and the full
+// parser starts again. FuzzQuickYAML holds the two to the same answers.
+type quickYAML struct {
+	text      string
+	at        int
+	lineStart int
+	depth     int
+	failed    bool
+	collector
+}
+
+var quickReaders = sync.Pool{New: func() any { return new(quickYAML) }}
+
+// endOfDocument is the column of a '---' and of the end of the text.
+const endOfDocument = -1
+
+func quickDocuments(text string) (documents []value.Value, ok bool) {
+	for i := range len(text) {
+		if c := text[i]; (c < ' ' || c > '~') && c != '\n' {
+			return nil, false
+		}
+	}
+	q := quickReaders.Get().(*quickYAML)
+	*q = quickYAML{text: text, collector: q.collector}
+	for q.nextLine(); !q.failed && q.at < len(text); {
+		if q.column() == endOfDocument {
+			q.at += len("---")
+			q.endLine()
+		}
+		documents = append(documents, q.block(endOfDocument))
+		q.failed = q.failed || q.column() != endOfDocument
+	}
+	if q.failed {
+		return nil, false
+	}
+	q.text = ""
+	quickReaders.Put(q)
+	return documents, true
+}
+
+// giveUp moves to the end, so that every caller returns soon.
+func (q *quickYAML) giveUp() value.Value {
+	q.failed, q.at = true, len(q.text)
+	return nil
+}
+
+// peek returns the byte so far ahead, and a line break past the end.
+func (q *quickYAML) peek(ahead int) byte {
+	if q.at+ahead >= len(q.text) {
+		return '\n'
+	}
+	return q.text[q.at+ahead]
+}
+
+func (q *quickYAML) blank(ahead int) bool { return q.peek(ahead) == ' ' || q.peek(ahead) == '\n' }
+
+func (q *quickYAML) sign(c byte) bool { return q.peek(0) == c && q.blank(1) }
+
+func (q *quickYAML) column() int {
+	if q.at >= len(q.text) || q.at == q.lineStart && strings.HasPrefix(q.text[q.at:], "---") && q.blank(3) {
+		return endOfDocument
+	}
+	return q.at - q.lineStart
+}
+
+// atLineEnd passes spaces and a comment, and reports whether the line is over.
+func (q *quickYAML) atLineEnd() bool {
+	for q.peek(0) == ' ' {
+		q.at++
+	}
+	if q.peek(0) == '#' && (q.at == q.lineStart || q.text[q.at-1] == ' ') {
+		for q.peek(0) != '\n' {
+			q.at++
+		}
+	}
+	return q.peek(0) == '\n'
+}
+
+// nextLine moves to the next token, over empty lines.
+func (q *quickYAML) nextLine() {
+	for q.atLineEnd() && q.at < len(q.text) {
+		q.at++
+		q.lineStart = q.at
+	}
+}
+
+func (q *quickYAML) endLine() {
+	if !q.atLineEnd() {
+		q.giveUp()
+	}
+	q.nextLine()
+}
+
+// enter guards the stack. The full parser enforces the limit on nesting.
+func (q *quickYAML) enter() bool {
+	q.depth++
+	return q.depth < 50
+}
+
+// block reads the node at the current token, if that lies right of column parent.
+func (q *quickYAML) block(parent int) value.Value {
+	start, column := q.at, q.column()
+	switch {
+	case column <= parent:
+		return nil
+	case q.sign('-'):
+		return q.sequence(column)
+	case q.peek(0) != '|' && q.peek(0) != '[' && q.peek(0) != '{':
+		q.scalarText(false)
+		if isKey := q.sign(':'); q.failed {
+			return nil
+		} else if q.at = start; isKey {
+			return q.mapping(column)
+		}
+	}
+	return q.inline(parent)
+}
+
+// inline reads a node that is no block collection, and moves to the next line.
+func (q *quickYAML) inline(parent int) (v value.Value) {
+	if q.peek(0) == '|' {
+		v = q.literal(parent)
+	} else {
+		v = q.flow(false)
+		q.endLine()
+	}
+	if q.column() > parent {
+		return q.giveUp()
+	}
+	return v
+}
+
+func (q *quickYAML) sequence(column int) value.Value {
+	if !q.enter() {
+		return q.giveUp()
+	}
+	base := len(q.items)
+	for q.column() == column && q.sign('-') {
+		q.at++
+		q.nextLine()
+		item := q.block(column)
+		q.items = append(q.items, item)
+	}
+	q.depth--
+	return q.takeList(base)
+}
+
+func (q *quickYAML) mapping(column int) value.Value {
+	if !q.enter() {
+		return q.giveUp()
+	}
+	base := len(q.entries)
+	for q.column() == column {
+		key := q.key(false)
+		var v value.Value
+		if !q.atLineEnd() {
+			v = q.inline(column)
+		} else if q.nextLine(); q.column() == column && q.sign('-') {
+			v = q.sequence(column)
+		} else {
+			v = q.block(column)
+		}
+		q.entries = append(q.entries, layout.Entry{Key: key, Value: v})
+	}
+	q.depth--
+	return q.takeMap(base)
+}
+
+func (q *quickYAML) key(inFlow bool) value.Value {
+	const longestKey = 1000
+	start := q.at
+	key := q.scalar(inFlow)
+	if !q.sign(':') || q.at-start > longestKey {
+		return q.giveUp()
+	}
+	q.at++
+	return key
+}
+
+func (q *quickYAML) flow(inFlow bool) value.Value {
+	opening := q.peek(0)
+	if opening != '[' && opening != '{' {
+		return q.scalar(inFlow)
+	}
+	if q.at++; !q.enter() {
+		return q.giveUp()
+	}
+	closing, items, entries := opening+2, len(q.items), len(q.entries)
+	for !q.atLineEnd() && q.peek(0) != closing {
+		if opening == '[' {
+			item := q.flow(true)
+			q.items = append(q.items, item)
+		} else {
+			key := q.key(true)
+			q.atLineEnd()
+			v := q.flow(true)
+			q.entries = append(q.entries, layout.Entry{Key: key, Value: v})
+		}
+		if q.atLineEnd() || q.peek(0) != ',' {
+			break
+		}
+		q.at++
+	}
+	if q.peek(0) != closing {
+		return q.giveUp()
+	}
+	q.at++
+	if q.depth--; opening == '[' {
+		return q.takeList(items)
+	}
+	return q.takeMap(entries)
+}
+
+func (q *quickYAML) scalar(inFlow bool) value.Value {
+	text, quoted := q.scalarText(inFlow)
+	if quoted {
+		return text
+	}
+	tag := implicitTag(text)
+	v, err := scalarOf(tag, text)
+	if err != nil || tag == "!!merge" {
+		return q.giveUp()
+	}
+	return v
+}
+
+func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
+	start, first := q.at, q.peek(0)
+	if first == '"' || first == '\'' {
+		for q.at++; q.peek(0) != first; q.at++ {
+			if c := q.peek(0); c == '\n' || c == '\\' && first == '"' {
+				q.giveUp()
+				return "", true
+			}
+		}
+		q.at++
+		return q.text[start+1 : q.at-1], true
+	}
+	if strings.IndexByte("\n,[]{}#&*!|>%@`?:.", first) >= 0 || first == '-' && (q.blank(1) || inFlow) {
+		q.giveUp()
+	}
+	end := q.at
+	for c := q.peek(0); c != '\n' && !q.sign(':') && (c != ' ' || q.peek(1) != '#'); c = q.peek(0) {
+		if inFlow && strings.IndexByte(",[]{}?:", c) >= 0 {
+			break
+		}
+		if q.at++; c != ' ' {
+			end = q.at
+		}
+	}
+	return q.text[start:end], false
+}
+
+// literal reads a `|` or `|-` block whose first line has text.
+func (q *quickYAML) literal(parent int) value.Value {
+	header, body, _ := strings.Cut(q.text[q.at:], "\n")
+	indent := len(body) - len(strings.TrimLeft(body, " "))
+	if header != "|" && header != "|-" || indent <= max(parent, 0) || indent == len(body) || body[indent] == '\n' {
+		return q.giveUp()
+	}
+	q.at += len(header) + 1
+	var text []byte
+	for line := range strings.Lines(body) {
+		if strings.HasPrefix(line, body[:indent]) {
+			text = append(text, line[indent:]...)
+		} else if strings.TrimLeft(line, " ") == "\n" {
+			text = append(text, '\n')
+		} else {
+			break
+		}
+		q.at += len(line)
+	}
+	q.lineStart = q.at
+	q.nextLine()
+	end := len(text)
+	for text[end-1] == '\n' {
+		end--
+	}
+	if header == "|" && end < len(text) {
+		end++
+	}
+	return string(text[:end])
+}

@@ -1,0 +1,181 @@
+package builtin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
+	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// commandArgs returns the arguments that command and shell share, and more.
+func commandArgs(is plugin.Meaning, more ...plugin.Arg) []plugin.Arg {
+	return append([]plugin.Arg{
+		{Name: "cmd", Type: plugin.String, Is: is},
+		{Name: "argv", Type: plugin.List, Elements: plugin.String, Is: is},
+		{Name: "chdir", Type: plugin.Path},
+		{Name: "executable", Type: plugin.String},
+		{Name: "creates", Type: plugin.Path, Is: plugin.Output},
+		{Name: "removes", Type: plugin.Path},
+		{Name: "stdin", Type: plugin.String},
+		{Name: "stdin_add_newline", Type: plugin.Bool, Default: true},
+		{Name: "strip_empty_ends", Type: plugin.Bool, Default: true},
+		{Name: "warn", Type: plugin.Bool}, // of Ansible before 2.14; there are no such warnings
+	}, more...)
+}
+
+var commandModule = &plugin.Module{
+	Name:      "ansible.builtin.command",
+	Doc:       "Runs a program, without a shell.",
+	Args:      commandArgs(plugin.Command, plugin.Arg{Name: "expand_argument_vars", Type: plugin.Bool, Default: true}),
+	FreeForm:  "cmd",
+	CheckMode: true,
+	Run:       command,
+}
+
+var shellModule = &plugin.Module{
+	Name:      "ansible.builtin.shell",
+	Doc:       "Runs a command line in a shell.",
+	Args:      commandArgs(plugin.ShellCommand),
+	FreeForm:  "cmd",
+	CheckMode: true,
+	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+		if call.Args.Bool("argv") {
+			return execute(ctx, call, call.Args.Dig("argv"), inShell(call, shell.Join(call.Args.Strings("argv"))))
+		}
+		return execute(ctx, call, call.Args.Dig("cmd"), inShell(call, call.Args.String("cmd")))
+	},
+}
+
+// inShell returns the words that run line in the task's shell.
+func inShell(call *plugin.Call, line string) []string {
+	return []string{cmp.Or(call.Args.String("executable"), program.Shell), "-c", line}
+}
+
+func command(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	if call.Args.Bool("executable") {
+		call.Host().Log().Warn("command does not use its executable argument; shell does", "task", call.Task)
+	}
+	argv, err := shell.Split(call.Args.String("cmd"))
+	if err != nil {
+		return nil, fmt.Errorf("cannot split the command into words: %w", err)
+	}
+	argv = append(argv, call.Args.Strings("argv")...)
+	return execute(ctx, call, value.Strings(argv), argv)
+}
+
+var errNonZero = errors.New("non-zero return code")
+
+// execute runs argv, which the result shows as cmd, unless creates, removes or
+// check mode say otherwise.
+func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []string) (*value.Map, error) {
+	args := call.Args
+	result := value.MapOf("changed", false, "stdout", "", "stderr", "", "rc", nil, "cmd", nil, "start", nil, "end", nil, "delta", nil, "msg", "")
+	if hasLine := strings.TrimSpace(args.String("cmd")) != ""; hasLine == args.Bool("argv") {
+		result.Set("rc", 256)
+		if hasLine {
+			return result, errors.New("only command or argv can be given, not both")
+		}
+		return result, errors.New("no command given")
+	}
+	result.Set("cmd", cmd)
+	dir := programDir(call)
+	if args.Bool("chdir") && !files.IsDir(dir) {
+		return result, failf("Unable to change directory before execution: %s is not a directory", dir)
+	}
+	if path, verdict := guard(args, func(pattern string) bool { return globMatches(dir, pattern) }); verdict != "" {
+		verb := "Did"
+		if call.CheckMode {
+			verb = "Would"
+		}
+		result.Update(value.MapOf("rc", 0, "stdout", "skipped, since "+path+" "+verdict, "msg", verb+" not run command since '"+path+"' "+verdict))
+		return result, nil
+	}
+	if call.CheckMode {
+		guarded := args.Bool("creates") || args.Bool("removes")
+		result.Update(value.MapOf("changed", guarded, "rc", 0, "msg", "Command would have run if not in check mode"))
+		if !guarded {
+			result.Set("skipped", true)
+		}
+		return result, nil
+	}
+	return runCommand(ctx, call, program.Command{Argv: argv, Dir: dir, Env: call.Environment}, result)
+}
+
+// programDir is where a task's program runs. chdir may name one of the project's folders.
+func programDir(call *plugin.Call) string {
+	dir := call.Args.String("chdir")
+	if dir != "" && filepath.Clean(dir) != "." {
+		dir = files.Source(call, dir)
+	}
+	return files.Abs(call, dir)
+}
+
+// guard tells which of creates and removes makes the task needless, if one does.
+func guard(args *value.Map, exists func(path string) bool) (path, verdict string) {
+	if path := args.String("creates"); path != "" && exists(path) {
+		return path, "exists"
+	}
+	if path := args.String("removes"); path != "" && !exists(path) {
+		return path, "does not exist"
+	}
+	return "", ""
+}
+
+func globMatches(dir, pattern string) bool {
+	if !filepath.IsAbs(pattern) {
+		pattern = filepath.Join(dir, pattern)
+	}
+	found, _ := filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
+	return len(found) > 0 || files.Exists(pattern)
+}
+
+// existsFor returns guard's test for paths without patterns.
+func existsFor(scope plugin.Scope) func(path string) bool {
+	return func(path string) bool { return files.Exists(files.Abs(scope, path)) }
+}
+
+func runCommand(ctx context.Context, call *plugin.Call, command program.Command, result *value.Map) (*value.Map, error) {
+	args, host := call.Args, hosting.Of(call)
+	command.Expand = args.Bool("expand_argument_vars")
+	if input := args.String("stdin"); input != "" {
+		if args.Bool("stdin_add_newline") {
+			input += "\n"
+		}
+		command.Stdin = strings.NewReader(input)
+	}
+	start := host.Now()
+	ran, err := program.Run(ctx, host, command)
+	if notStarted, ok := errors.AsType[*program.StartError](err); ok {
+		return value.MapOf("rc", int(notStarted.Errno), "stdout", "", "stderr", "", "cmd", shell.Join(command.Argv)), err
+	} else if err != nil {
+		return result, err
+	}
+	end := host.Now()
+	if args.Bool("strip_empty_ends") {
+		ran.Stdout, ran.Stderr = strings.TrimRight(ran.Stdout, "\r\n"), strings.TrimRight(ran.Stderr, "\r\n")
+	}
+	took := end.Sub(start)
+	delta := strconv.Itoa(int(took.Hours())) + time.Time{}.Add(took).Format(":04:05.000000")
+	result.Update(value.MapOf("start", timestamp(start), "end", timestamp(end), "delta", delta))
+	return outcome(result, ran)
+}
+
+// outcome completes the result of a program that ran.
+func outcome(result *value.Map, ran program.Result) (*value.Map, error) {
+	result.Update(value.MapOf("changed", true, "rc", ran.Code, "stdout", strings.ToValidUTF8(ran.Stdout, "?"), "stderr", strings.ToValidUTF8(ran.Stderr, "?")))
+	if ran.Code != 0 {
+		return result, errNonZero
+	}
+	return result, nil
+}

@@ -1,0 +1,164 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
+	"github.com/playbook-operator/playbook-operator/modules/internal/ini"
+	"github.com/playbook-operator/playbook-operator/modules/internal/program"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var setupModule = &plugin.Module{
+	Name:    "ansible.builtin.setup",
+	Aliases: []string{"ansible.builtin.gather_facts"},
+	Doc:     "Gathers the basic facts: date_time, env, user, platform, distribution and local. There are no hardware or network facts.",
+	Args: []plugin.Arg{
+		{Name: "gather_subset", Type: plugin.List, Elements: plugin.String},
+		{Name: "gather_timeout", Type: plugin.Int, Default: 10},
+		{Name: "filter", Type: plugin.List, Elements: plugin.String},
+		{Name: "fact_path", Type: plugin.Path, Default: "/etc/ansible/facts.d"},
+		{Name: "parallel", Type: plugin.Bool},
+	},
+	CheckMode: true,
+	Run:       setup,
+}
+
+// A collector gathers one subset of the facts. Each belongs to the subset "min".
+type collector struct {
+	subset  string
+	collect func(ctx context.Context, call *plugin.Call) (*value.Map, error)
+}
+
+var collectors = []collector{
+	{"platform", once(platformFacts)},
+	{"distribution", once(distributionFacts)},
+	{"user", once(userFacts)},
+	{"env", envFacts},
+	{"date_time", dateTimeFacts},
+	{"local", localFacts},
+}
+
+// once serves facts that cannot change while the process lives.
+func once(gather func() *value.Map) func(context.Context, *plugin.Call) (*value.Map, error) {
+	facts := sync.OnceValue(func() *value.Map { return deep.Freeze(taint.MarkUnsafe(gather()).(*value.Map)) })
+	return func(context.Context, *plugin.Call) (*value.Map, error) { return facts(), nil }
+}
+
+func setup(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	subsets := call.Args.Strings("gather_subset")
+	if len(subsets) == 0 {
+		subsets = []string{"all"}
+	}
+	facts := value.NewMap(32)
+	for _, c := range collectors {
+		asked := slices.Contains(subsets, c.subset)
+		if !asked && (slices.Contains(subsets, "!min") || slices.Contains(subsets, "!"+c.subset)) {
+			continue
+		}
+		collected, err := c.collect(ctx, call)
+		if err != nil {
+			return nil, err
+		}
+		facts.Update(collected)
+	}
+	facts.Set("gather_subset", value.Strings(subsets))
+	facts.Set("module_setup", true)
+	if patterns := call.Args.Strings("filter"); len(patterns) > 0 {
+		for _, key := range facts.Keys() {
+			name := value.Str(key)
+			if !files.MatchAny(patterns, name) && !files.MatchAny(patterns, strings.TrimPrefix(name, "ansible_")) {
+				facts.Delete(key)
+			}
+		}
+	}
+	return value.MapOf("ansible_facts", facts), nil
+}
+
+func envFacts(_ context.Context, call *plugin.Call) (*value.Map, error) {
+	env, err := program.Variables(hosting.Of(call), call.Environment)
+	return value.MapOf("ansible_env", env), err
+}
+
+func dateTimeFacts(_ context.Context, call *plugin.Call) (*value.Map, error) {
+	now := call.Host().Now()
+	epoch := strconv.FormatInt(now.Unix(), 10)
+	daysSinceMonday := (int(now.Weekday()) + 6) % 7
+	return value.MapOf("ansible_date_time", value.MapOf(
+		"year", now.Format("2006"), "month", now.Format("01"),
+		"weekday", now.Weekday().String(), "weekday_number", strconv.Itoa(int(now.Weekday())),
+		"weeknumber", fmt.Sprintf("%02d", (now.YearDay()+6-daysSinceMonday)/7),
+		"day", now.Format("02"), "hour", now.Format("15"), "minute", now.Format("04"), "second", now.Format("05"),
+		"epoch", epoch, "epoch_int", epoch,
+		"date", now.Format(time.DateOnly), "time", now.Format(time.TimeOnly),
+		"iso8601_micro", now.UTC().Format("2006-01-02T15:04:05.000000Z"),
+		"iso8601", now.UTC().Format("2006-01-02T15:04:05Z"),
+		"iso8601_basic", strings.Replace(now.Format("20060102T150405.000000"), ".", "", 1),
+		"iso8601_basic_short", now.Format("20060102T150405"),
+		"tz", now.Format("MST"), "tz_dst", summerZone(now), "tz_offset", now.Format("-0700"),
+	)), nil
+}
+
+// summerZone names now's zone in summer time, in either hemisphere.
+func summerZone(now time.Time) string {
+	if other := now.AddDate(0, 6, 0); other.IsDST() {
+		now = other
+	}
+	return now.Format("MST")
+}
+
+// localFacts reads the .fact files of fact_path, and runs those that are programs.
+func localFacts(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	local := value.NewMap(0)
+	folder := call.Args.String("fact_path")
+	entries, _ := os.ReadDir(folder) // The folder is optional.
+	for _, entry := range entries {
+		name, isFact := strings.CutSuffix(entry.Name(), ".fact")
+		if !isFact {
+			continue
+		}
+		fact, err := readFact(ctx, call, filepath.Join(folder, entry.Name()))
+		if err != nil {
+			return nil, fmt.Errorf("the local fact %s: %w", name, err)
+		}
+		local.Set(name, fact)
+	}
+	return value.MapOf("ansible_local", local), nil
+}
+
+func readFact(ctx context.Context, call *plugin.Call, path string) (value.Value, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text := string(data)
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o100 != 0 {
+		ctx, cancel := context.WithTimeout(ctx, seconds(call.Args.Int("gather_timeout")))
+		defer cancel()
+		ran, err := program.Run(ctx, hosting.Of(call), program.Command{Argv: []string{path}, Env: call.Environment})
+		if err != nil {
+			return nil, err
+		}
+		if ran.Code != 0 {
+			return nil, fmt.Errorf("exit code %d: %s", ran.Code, ran.Stderr)
+		}
+		text = ran.Stdout
+	}
+	if fact, err := codec.ParseJSON(text); err == nil {
+		return fact, nil
+	}
+	return ini.Parse(text, ini.Options{})
+}

@@ -1,0 +1,82 @@
+package filters
+
+import (
+	"cmp"
+	"errors"
+	"io"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/internal/vault"
+	"github.com/playbook-operator/playbook-operator/modules/internal/crypt"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+var secretFilters = []plugin.Filter{
+	{
+		Name: "password_hash", Doc: "Hashes a password for crypt(3) or htpasswd.", Volatile: true,
+		Signature: takes(optional("hashtype", "sha512"), optional("salt", nil), optional("salt_size", nil), optional("rounds", nil), optional("ident", nil)),
+		Apply:     passwordHash,
+	},
+	{
+		Name: "vault", Doc: "Encrypts text as an Ansible Vault.", Volatile: true,
+		Signature: takes(required("secret"), optional("salt", nil), optional("vault_id", "filter_default")), Apply: encrypt,
+	},
+	{
+		Name: "unvault", Doc: "Decrypts an Ansible Vault. Other text passes through.",
+		Signature: takes(required("secret"), optional("vault_id", "filter_default")), Apply: decrypt,
+	},
+}
+
+var passwordSchemes = map[string]string{"md5": "md5_crypt", "sha256": "sha256_crypt", "sha512": "sha512_crypt", "blowfish": "bcrypt"}
+
+func passwordHash(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	password, scheme := r.text(input, "the password"), r.text(args.Values[0], "hashtype")
+	options := crypt.Options{
+		Scheme:   cmp.Or(passwordSchemes[scheme], scheme),
+		SaltSize: r.integerOr(args.Values[2], "salt_size", 0),
+		Rounds:   r.integerOr(args.Values[3], "rounds", 0),
+		Ident:    r.textOr(args.Values[4], "ident", ""),
+	}
+	if value.Truth(args.Values[1]) {
+		options.Salt = asText(args.Values[1])
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return crypt.Hash(scope.Context(), scope.Host().Random(), password, options)
+}
+
+const vaultSaltSize = 32
+
+func encrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	plain, secret := r.text(input, theInput), r.text(args.Values[0], "secret")
+	salt, id := []byte(r.textOr(args.Values[1], "salt", "")), r.textOr(args.Values[2], "vault_id", "")
+	if args.Values[1] == nil {
+		salt = make([]byte, vaultSaltSize)
+		_, err := io.ReadFull(scope.Host().Random(), salt)
+		r.check(err)
+	}
+	if len(salt) == 0 {
+		r.check(errors.New("salt must not be empty"))
+	}
+	if r.fits(0, len(plain), 4); r.err != nil {
+		return nil, r.err
+	}
+	sealed, err := vault.Encrypt([]byte(plain), []byte(secret), salt, id)
+	return string(sealed), err
+}
+
+func decrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	sealed, secret := []byte(r.text(input, theInput)), r.text(args.Values[0], "secret")
+	if r.err != nil || !vault.IsEncrypted(sealed) {
+		return input, r.err
+	}
+	plain, err := vault.Decrypt(sealed, []byte(secret))
+	scope.Host().AddSecret(string(plain))
+	return taint.MarkOrigin(string(plain), trait.Secret), err
+}

@@ -1,0 +1,66 @@
+// Package lookups holds the lookups of ansible.builtin, and those of
+// community.general that with_ loops and operators rely on.
+package lookups
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Register adds the lookups to registry.
+func Register(registry *plugin.Registry) {
+	registry.Lookups.Add(
+		templateLookup, fileLookup, unvaultLookup, fileglobLookup, firstFoundLookup, iniLookup, csvfileLookup,
+		envLookup, varsLookup, varnamesLookup, configLookup, inventoryHostnamesLookup,
+		pipeLookup, linesLookup, urlLookup,
+		passwordLookup, randomStringLookup, randomChoiceLookup,
+		itemsLookup, listLookup, dictLookup, indexedItemsLookup, flattenedLookup,
+		nestedLookup, cartesianLookup, togetherLookup, subelementsLookup, sequenceLookup,
+	)
+}
+
+type runFunc = func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error)
+
+// eachTerm makes a lookup from a function that finds the values of one term,
+// which must be text or a number.
+func eachTerm(find func(scope plugin.Scope, term string, options *value.Map) ([]value.Value, error)) runFunc {
+	return func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+		var all []value.Value
+		for _, term := range terms {
+			switch term.(type) {
+			case string, value.Text, int, float64:
+			default:
+				return nil, cmp.Or(value.Defined(term), fmt.Errorf("got a term of type %s, want a string", value.TypeName(term)))
+			}
+			found, err := find(scope, value.Str(term), options)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, found...)
+			if err := limit.SequenceLength.Check(len(all)); err != nil {
+				return nil, err
+			}
+		}
+		return all, nil
+	}
+}
+
+// reserve waits for the memory of a table that may be far larger than its terms.
+func reserve(scope plugin.Scope, rows, width int) error {
+	const rowSize, itemSize = 64, 32
+	return limit.ShareOf(scope.Context()).Reserve(scope.Context(), rows*(rowSize+width*itemSize))
+}
+
+// splitLines is Python's bytes.splitlines.
+func splitLines(text string) []value.Value {
+	var lines []value.Value
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		lines = append(lines, strings.TrimSuffix(line, "\n"))
+	}
+	return lines
+}

@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/check"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+)
+
+// CheckOptions adjust Check.
+type CheckOptions struct {
+	// WatchesFile is relative to the project's folder. It defaults to watches.yaml.
+	WatchesFile string
+}
+
+// A Finding is one thing to say about one place in a project.
+type Finding struct {
+	// File is relative to the project's folder. Line and Column count from 1.
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	// Severity is "error" for what fails when a run gets to it, "warning" for
+	// what is probably a mistake, and "note" for what the image must provide.
+	Severity string `json:"severity"`
+	// Code names the sort of finding, such as "unknown-filter".
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Cure    string `json:"cure"`
+}
+
+func (f Finding) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d:%d: %s: %s; %s", f.File, f.Line, f.Column, f.Severity, f.Message, f.Cure), "; ")
+}
+
+// A Verdict says whether a project can run.
+type Verdict string
+
+// The verdicts.
+const (
+	RunsNatively Verdict = "runs-natively"
+	NeedsPython  Verdict = "needs-python"
+	CannotRun    Verdict = "cannot-run"
+)
+
+// A CheckReport is what Check found.
+type CheckReport struct {
+	// Verdict is CannotRun if any finding is an error.
+	Verdict Verdict `json:"verdict"`
+	// Python names the plugins and programs that need it, and Programs the other programs that tasks start.
+	Python   []string `json:"python"`
+	Programs []string `json:"programs"`
+	// Findings are in the order of their places.
+	Findings []Finding `json:"findings"`
+}
+
+// Check reads all that the watches can reach, and runs none of it. The project's
+// mistakes are findings: the error is for a watches file that cannot be opened.
+func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
+	settings, err := p.previewSettings(PreviewOptions{})
+	if err != nil {
+		return nil, err
+	}
+	settings.JinjaExtensions = append(settings.JinjaExtensions, p.imageExtensions()...)
+	p = assemble(settings, p.options)
+	defer p.Close()
+	file, err := p.watches(options.WatchesFile)
+	if mistake, ok := errors.AsType[*watches.Error](err); !ok && err != nil {
+		return nil, err
+	} else if file == nil {
+		file = &watches.File{Errors: []*watches.Error{mistake}}
+	}
+	found := check.Project(p.analysed(file), file)
+	report := &CheckReport{
+		Verdict: RunsNatively, Python: append([]string{}, found.Python...), Programs: append([]string{}, found.Programs...),
+		Findings: findingsOf(found.Findings),
+	}
+	if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Severity == analysis.Error }) {
+		report.Verdict = CannotRun
+	} else if len(report.Python) > 0 {
+		report.Verdict = NeedsPython
+	}
+	return report, nil
+}
+
+// imageExtensions lists the Jinja extensions that the project's Dockerfile or its manifests switch on.
+func (p *Project) imageExtensions() []string {
+	files := p.analysed(&watches.File{})
+	return slices.DeleteFunc([]string{"jinja2.ext.do", "jinja2.ext.loopcontrols"}, func(extension string) bool { return !files.Mentions(extension) })
+}
+
+func (p *Project) analysed(file *watches.File) *analysis.Project {
+	return &analysis.Project{Engine: p.Engine, Loader: p.Loader, Registry: p.registry, Watches: file.Watches}
+}
+
+func findingsOf(found []analysis.Finding) []Finding {
+	findings := make([]Finding, len(found))
+	for i, finding := range found {
+		findings[i] = Finding(finding)
+	}
+	return findings
+}

@@ -1,0 +1,165 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+
+	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
+)
+
+// PreviewOptions are what Render and Diff share.
+type PreviewOptions struct {
+	// WatchesFile is relative to the project's folder, and defaults to watches.yaml.
+	WatchesFile string
+	// Namespace is for objects that name none.
+	Namespace string
+	// ExtraVars are arguments of -e, as for Play. The resource's variables beat them.
+	ExtraVars []string
+	// Delete deletes each resource, which runs its finalizer.
+	Delete bool
+	// NoOwnerRef is the opposite of RunOptions.InjectOwnerRef.
+	NoOwnerRef bool
+	// Seed, unless it is empty, fixes random values and the clock.
+	Seed string
+	// Allow lists those of Permissions that runs have.
+	Allow []string
+	// Verbosity, from 1, prints each task to Warnings. More adds what play's -v does.
+	Verbosity int
+	// Input is read for the path "-".
+	Input io.Reader
+	// Output receives the result, and Warnings also what was passed over. nil discards them.
+	Output, Warnings io.Writer
+}
+
+// Permissions lists what a preview does only when PreviewOptions.Allow says so.
+func Permissions() []string { return preview.Permissions() }
+
+// A stage is a preview with what is to be run on it.
+type stage struct {
+	*preview.Preview
+	jobs      []reconcile.Job
+	manifests []preview.Manifest
+	namespace string
+}
+
+// forPreview returns the project as a preview reads it. It must be closed.
+func (p *Project) forPreview(options PreviewOptions) (*Project, error) {
+	settings, err := p.previewSettings(options)
+	if err != nil {
+		return nil, err
+	}
+	return assemble(settings, p.options), nil
+}
+
+// previewSettings returns those that the operator will have in its image.
+func (p *Project) previewSettings(options PreviewOptions) (*playbook.Settings, error) {
+	load := playbook.LoadOperatorSettings
+	if _, err := os.Stat(p.Settings.Abs(playbook.LocalConfig)); err == nil && p.analysed(&watches.File{}).InstallsConfig() {
+		load = playbook.LoadSettings
+	}
+	settings, err := load(p.dir, p.options.Getenv)
+	if err == nil {
+		settings.OutsideImage, settings.NoVaultScripts = true, !slices.Contains(options.Allow, "programs")
+	}
+	return settings, err
+}
+
+// stage reads the file at path, which must hold a watched resource. live may be nil.
+func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) (s *stage, err error) {
+	s = &stage{}
+	if s.manifests, err = p.readManifests(path, options.Input); err != nil {
+		return nil, err
+	}
+	common := reconcile.Job{InjectOwnerRef: !options.NoOwnerRef}
+	common.Play.Verbosity = DefaultVerbosity
+	if common.Play.ExtraVars, err = p.ExtraVars(options.ExtraVars); err != nil {
+		return nil, err
+	}
+	// What the project does not support is reported if a run reaches it.
+	if s.jobs, _, err = p.Jobs(options.WatchesFile, common); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(s.manifests, func(m preview.Manifest) bool { return s.jobOf(m) != nil }) {
+		return nil, s.unwatched(path)
+	}
+	settings := preview.Options{Live: live, Seed: options.Seed, Allow: options.Allow, Notes: cmp.Or(options.Warnings, io.Discard)}
+	if options.Verbosity > 0 {
+		settings.Progress = &display.Printer{Output: settings.Notes, Verbosity: options.Verbosity - 1}
+	}
+	s.Preview, err = preview.New(settings)
+	return s, err
+}
+
+func (p *Project) readManifests(path string, input io.Reader) ([]preview.Manifest, error) {
+	if path != "-" || input == nil {
+		return preview.ReadManifests(p.Settings.Abs(path), path)
+	}
+	text, err := io.ReadAll(input)
+	if err != nil {
+		return nil, fmt.Errorf("reading the input: %w", err)
+	}
+	return preview.ParseManifests(text, "<stdin>")
+}
+
+func kindOf(manifest preview.Manifest) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(manifest.Object.String("apiVersion"), manifest.Object.String("kind"))
+}
+
+// jobOf returns nil for an object that is not watched. It prefers a watch of the object's own version.
+func (s *stage) jobOf(manifest preview.Manifest) (found *reconcile.Job) {
+	kind := kindOf(manifest)
+	for i, job := range s.jobs {
+		if job.GroupKind() != kind.GroupKind() || !manifest.Matches(job.Selector) {
+			continue
+		}
+		convertible := !scheme.Scheme.Recognizes(job.GroupVersionKind) // only the API server can convert its own kinds
+		if job.Version == kind.Version || found == nil && convertible {
+			found = &s.jobs[i]
+		}
+	}
+	return found
+}
+
+func (s *stage) unwatched(path string) error {
+	if len(s.manifests) == 0 {
+		return fmt.Errorf("%s holds no resource", path)
+	}
+	file, last := &watches.File{}, s.manifests[len(s.manifests)-1]
+	for _, job := range s.jobs {
+		file.Watches = append(file.Watches, job.Watch)
+	}
+	watch, err := file.Find(kindOf(last))
+	if err == nil {
+		err = fmt.Errorf("the operator would ignore this resource; give it labels that match its watch's selector, %s", watch.Selector)
+	}
+	return fmt.Errorf("%s: %w", last.Place, err)
+}
+
+// perform applies the objects that are not watched and then the resources, or deletes the resources.
+func (s *stage) perform(ctx context.Context, deleting bool) error {
+	var others, resources []preview.Subject
+	for _, manifest := range s.manifests {
+		subject := preview.Subject{Manifest: manifest, Namespace: s.namespace, Job: s.jobOf(manifest)}
+		if subject.Job == nil {
+			others = append(others, subject)
+		} else {
+			resources = append(resources, subject)
+		}
+	}
+	if deleting {
+		return s.Delete(ctx, resources)
+	}
+	return s.Apply(ctx, append(others, resources...))
+}

@@ -1,0 +1,122 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/rbac"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+)
+
+// RBACOptions adjust RBAC.
+type RBACOptions struct {
+	// WatchesFile is relative to the project's folder. It defaults to watches.yaml.
+	WatchesFile string
+	// Samples are files of resources. Each is run as by Render, and then deleted,
+	// to learn the kinds that the tasks' text does not tell.
+	Samples []string
+	// Existing and APIGroups furnish the samples' cluster, as for Render.
+	Existing, APIGroups []string
+}
+
+// A Rule is one of a ClusterRole's.
+type Rule struct {
+	APIGroups, Resources, ResourceNames, NonResourceURLs, Verbs []string
+}
+
+// Rights are the least with which a project runs.
+type Rights struct {
+	Rules []Rule
+	// Findings name the tasks whose needs are not known, and those that need sweeping rights.
+	Findings []Finding
+}
+
+// RBAC works out the project's rights from its watches and tasks. It needs no cluster.
+func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error) {
+	p, err := p.forPreview(PreviewOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	// A project that cannot start has no rights worth knowing.
+	if _, _, err := p.Jobs(options.WatchesFile, reconcile.Job{}); err != nil {
+		return nil, err
+	}
+	file, err := p.watches(options.WatchesFile)
+	if err != nil {
+		return nil, err
+	}
+	analysed := p.analysed(file)
+	seen, failures, err := p.runSamples(ctx, analysed, options)
+	if err != nil {
+		return nil, err
+	}
+	plan := rbac.Plan(analysed, seen)
+	rights := &Rights{Findings: findingsOf(append(plan.Findings, failures.Sorted()...))}
+	for _, rule := range plan.Rules {
+		rights.Rules = append(rights.Rules, Rule(rule))
+	}
+	return rights, nil
+}
+
+// runSamples returns the requests of the samples' runs, and a finding for each run that failed.
+func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, options RBACOptions) (seen []rbac.Request, failures analysis.Findings, err error) {
+	failures = analysis.Findings{}
+	render := RenderOptions{PreviewOptions: PreviewOptions{WatchesFile: options.WatchesFile}, Existing: options.Existing, APIGroups: options.APIGroups}
+	for _, sample := range options.Samples {
+		for _, render.Delete = range []bool{false, true} {
+			requests, err := p.render(ctx, sample, render)
+			if failure, failed := errors.AsType[*engine.Failure](err); failed && ctx.Err() == nil {
+				analysed.Report(failures, failure.Position, analysis.Warning, "sample-failed",
+					"the run of "+sample+" fails here, so later tasks taught nothing", "see 'playbook-operator render "+sample+"'")
+			} else if err != nil && (!render.Delete || ctx.Err() != nil) { // a watch need not have a finalizer
+				return nil, nil, err
+			}
+			for _, request := range requests {
+				seen = append(seen, rbac.Request(request))
+			}
+		}
+	}
+	return seen, failures, nil
+}
+
+// WriteClusterRole writes the rights as a manifest.
+func (r *Rights) WriteClusterRole(out io.Writer, name string) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: %s\nrules:\n", yamlScalar(name))
+	for _, rule := range r.Rules {
+		start := "  - "
+		field := func(key string, items []string) {
+			if len(items) == 0 {
+				return
+			}
+			words := make([]string, len(items))
+			for i, item := range items {
+				words[i] = yamlScalar(item)
+			}
+			fmt.Fprintf(&text, "%s%s: [%s]\n", start, key, strings.Join(words, ", "))
+			start = "    "
+		}
+		field("apiGroups", rule.APIGroups)
+		field("resources", rule.Resources)
+		field("resourceNames", rule.ResourceNames)
+		field("nonResourceURLs", rule.NonResourceURLs)
+		field("verbs", rule.Verbs)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+// yamlScalar quotes text unless it is a plain word.
+func yamlScalar(text string) string {
+	if parsed, _ := codec.ParseYAML(text); parsed == text && len(text) > 1 && !strings.ContainsAny(text, ":,[]{}#?") {
+		return text
+	}
+	return fmt.Sprintf("%q", text)
+}

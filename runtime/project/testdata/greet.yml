@@ -1,0 +1,7 @@
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - debug:
+        msg: Hello, {{ who }}
+    - fail:
+      when: who == 'nobody'

@@ -146,3 +146,21 @@ func TestUndoingAnAutoscalerIsNamed(t *testing.T) {
 		"object", a.Expand("Deployment $NAMESPACE/web"), "fields", "[spec.replicas]", "otherManager", "autoscaler")
 	expectIn(t, "the task", warning.Text("task"), "Keep the web server")
 }
+
+func TestRoleThatRestampsItsResourceIsNamed(t *testing.T) {
+	a := newApp(t, "", `- k8s: {api_version: $GROUP/v1, kind: App, name: shop, namespace: $NAMESPACE, definition: {spec: {stamp: "at{{ 999999999 | random }}"}}}`)
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Every run edits its own resource, so the runs that follow are slowed; put what keeps changing in the status", "fields", "[spec.stamp]")
+}
+
+// Two resources that read each other would otherwise take turns for ever.
+func TestClaimedChangeAfterAReadIsNoNewsForTheStatus(t *testing.T) {
+	a := newApp(t, "watchReads: true", "- k8s_info: {kind: Secret, name: gate, namespace: $NAMESPACE}\n- {debug: , changed_when: true}")
+	operator := a.run()
+	a.add("shop", "")
+	version := a.awaitConditions("shop", afterSuccess).String("metadata", "resourceVersion")
+	a.open("gate")
+	operator.Await("Run succeeded", "cause", "read")
+	expect(t, "the resource's version", a.Get("App/shop").String("metadata", "resourceVersion"), version)
+}

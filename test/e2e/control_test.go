@@ -3,6 +3,8 @@ package e2e_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 )
 
 func TestSuspend(t *testing.T) {
@@ -68,4 +70,17 @@ func TestInterruptWaits(t *testing.T) {
 	a.AwaitField("ConfigMap/shop", "data.message", "reverted")
 	operator.Await("Run abandoned", "reason", "the resource has been edited")
 	expect(t, "failures", len(operator.Logged("Run failed")), 0)
+}
+
+// With no generation to go by, the revert looks just like the spec that was last handled.
+func TestRevertOfAnInterruptedEditRuns(t *testing.T) {
+	a := newAppOf(t, operatortest.Definition{NoStatusSubresource: true}, "interruptWaits: true", keepChild+passGate)
+	operator := a.run()
+	a.add("shop", "message: good")
+	operator.Await("Run succeeded")
+	a.Patch("App/shop", "spec: {message: bad, gate: never}")
+	operator.Await("Task is waiting")
+	a.Patch("App/shop", "spec: {message: good, gate: null}")
+	a.AwaitField("ConfigMap/shop", "data.message", "good")
+	a.awaitConditions("shop", afterSuccess)
 }

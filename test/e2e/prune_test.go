@@ -1,10 +1,13 @@
 package e2e_test
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -149,4 +152,129 @@ func TestPruneAdoptsOlderChildrenAndNeedsOnlyTheLeastRole(t *testing.T) {
 	expect(t, "the inventory", a.Get("App/shop").String("metadata", "annotations", "playbook-operator/inventory"),
 		a.Expand(`{"version":1,"places":[{"apiVersion":"v1","kind":"ConfigMap","namespace":"$NAMESPACE"}]}`))
 	expectNoRefusal(t, operator)
+}
+
+func TestPruneAdoptsOnlyWhatTheResourceCanHaveMade(t *testing.T) {
+	a := newApp(t, "readyStatus: true", `
+- k8s: {kind: ConfigMap, name: "{{ item }}", namespace: $NAMESPACE, apply: true, definition: {metadata: {ownerReferences: [
+    {apiVersion: $GROUP/v1, kind: App, name: shop, uid: "{{ lookup('k8s', api_version='$GROUP/v1', kind='App', namespace='$NAMESPACE', resource_name='shop').metadata.uid }}"}]}}}
+  loop: "{{ names }}"
+`)
+	born := a.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: foreign}}").String("metadata", "creationTimestamp")
+	operator := a.run()
+	operatortest.Eventually(t, "a second has passed", func() bool { return time.Now().UTC().Format(time.RFC3339) > born })
+	a.add("shop", "names: [older, foreign]")
+	operator.Await("Run succeeded")
+	operator.Stop()
+
+	a.Write("watches.yaml", "- {group: $GROUP, version: v1, kind: App, role: app, "+pruning+"}")
+	a.Start().Await("Run succeeded")
+	a.edit("names: []")
+	expect(t, "ConfigMaps", a.names("ConfigMap"), "foreign")
+}
+
+func TestPruneKeepsWhatACreationFoundAndEvents(t *testing.T) {
+	a := newApp(t, pruning, `
+- shell: '{{ kubectl }} --kubeconfig="$KUBECONFIG" create configmap once --namespace=$NAMESPACE || true'
+- k8s_info: {kind: ConfigMap, namespace: $NAMESPACE, field_selectors: [metadata.name=selected]}
+- k8s_event: {name: born, namespace: $NAMESPACE, reason: Born, message: Hello, type: Normal, reportingComponent: app,
+    source: {component: app}, involvedObject: {apiVersion: $GROUP/v1, kind: App, name: shop, namespace: $NAMESPACE}}
+  when: names
+`+keepAll)
+	operator := a.run()
+	a.add("shop", "names: [selected], kubectl: "+filepath.Join(a.Plane.Assets, "kubectl"))
+	operator.Await("Run succeeded")
+	a.edit("names: []")
+	expect(t, "ConfigMaps", a.names("ConfigMap"), "once selected")
+	expect(t, "Events", a.names("Event"), "born")
+}
+
+// A template's empty loop leaves a null, and a role may hand on the labels of a resource that is itself a child.
+func TestPatchLeavesTheSignature(t *testing.T) {
+	for name, task := range map[string]string{
+		"null":         "definition: {metadata: {labels: null, annotations: null}}",
+		"applied null": "apply: true, definition: {metadata: {labels: null}}",
+		"handed on":    "definition: {metadata: {labels: {playbook-operator/made-by: other}}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newApp(t, pruning, "- {k8s: {kind: ConfigMap, name: shop, namespace: $NAMESPACE, "+task+"}, when: wanted}")
+			operator := a.run()
+			a.add("shop", "wanted: true")
+			operator.Await("Run succeeded")
+			version := a.Get("ConfigMap/shop").String("metadata", "resourceVersion")
+			a.edit("again: true")
+			expect(t, "the child's version", a.Get("ConfigMap/shop").String("metadata", "resourceVersion"), version)
+			a.Patch("ConfigMap/shop", "metadata: {labels: {stray: a}}")
+			operator.Await("Run succeeded", "cause", "dependent")
+			expect(t, "another's label is left", a.Get("ConfigMap/shop").Bool("metadata", "labels", "stray"), name == "handed on")
+			a.edit("wanted: false")
+			expect(t, "ConfigMaps", a.names("ConfigMap"), "")
+		})
+	}
+}
+
+func TestRunMayApplyItsOwnResourceAnewUnderPrune(t *testing.T) {
+	a := newApp(t, pruning, `
+- block:
+    - k8s: {api_version: $GROUP/v1, kind: App, name: shop, namespace: $NAMESPACE, state: absent}
+    - k8s: {api_version: $GROUP/v1, kind: App, name: shop, namespace: $NAMESPACE, apply: true, server_side_apply: {field_manager: m}}
+  when: outdated is defined
+`)
+	a.run()
+	a.add("shop", "outdated: true")
+	a.awaitReady("Ready", "True/")
+}
+
+func TestPruneHoweverAChildIsMade(t *testing.T) {
+	for name, c := range map[string]struct{ first, later, after string }{
+		"append_hash":  {"k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE, append_hash: true, definition: {data: {a: b}}}", "", ""},
+		"List":         {"k8s: {namespace: $NAMESPACE, definition: {apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: made}}]}}", "", ""},
+		"impersonated": {"k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE, impersonate_user: ann, impersonate_groups: ['system:masters']}", "", ""},
+		"program":      {`shell: '{{ kubectl }} --kubeconfig="$KUBECONFIG" create configmap made --namespace=$NAMESPACE --dry-run=client --output=json | {{ kubectl }} --kubeconfig="$KUBECONFIG" apply --validate=false --filename=-'`, "", ""},
+		"then patched": {"k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE}", "k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE, state: patched}", "made"},
+		"then checked": {"k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE}", "k8s: {kind: ConfigMap, name: made, namespace: $NAMESPACE, definition: {data: {a: b}}}, check_mode: true", "made"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAppOf(t, operatortest.Definition{ClusterScoped: true}, pruning, "- {"+c.first+", when: wanted}\n- {"+cmp.Or(c.later, "debug: ")+", when: not wanted}")
+			operator := a.run()
+			a.add("shop", "wanted: true, kubectl: "+filepath.Join(a.Plane.Assets, "kubectl"))
+			operator.Await("Run succeeded")
+			a.edit("again: true")
+			expect(t, "ConfigMaps while one is wanted", len(a.List("ConfigMap")), 1)
+			operator.Stop()
+			a.Start()
+			a.edit("wanted: false")
+			expect(t, "ConfigMaps", a.names("ConfigMap"), c.after)
+		})
+	}
+}
+
+func TestPruneFollowsAKindThroughItsVersionsAndItsEnd(t *testing.T) {
+	a := newApp(t, pruning, `
+- k8s: {api_version: "$GROUP/{{ at }}", kind: Part, name: "{{ item }}", namespace: $NAMESPACE}
+  loop: "{{ parts }}"
+`)
+	a.Define(operatortest.Definition{Kind: "Part"})
+	const definition = "apiextensions.k8s.io/v1 CustomResourceDefinition/parts.$GROUP"
+	serve := func(v1 bool) {
+		const schema = "schema: {openAPIV3Schema: {type: object}}"
+		a.Patch(definition, fmt.Sprintf("spec: {versions: [{name: v1, served: %t, storage: true, %s}, {name: v2, served: true, storage: false, %[2]s}]}", v1, schema))
+		a.AwaitServed("$GROUP/v2 Part")
+	}
+	serve(true)
+	operator := a.run()
+	a.add("shop", "at: v2, parts: [a, b, c]")
+	operator.Await("Run succeeded")
+	a.edit("at: v1")
+	expect(t, "at another version", a.names("Part"), "a b c")
+	serve(false)
+	operatortest.Eventually(t, "v1 is gone", func() bool { return a.Get("Part/a") == nil })
+	a.edit("at: v2, parts: [a, b]")
+	expect(t, "once the version is gone", a.names("$GROUP/v2 Part"), "a b")
+	operator.Stop()
+
+	a.Delete(definition)
+	a.AwaitGone(definition)
+	a.Patch("App/shop", "spec: {parts: []}")
+	a.Start().Await("Run succeeded")
 }

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -53,12 +54,75 @@ func TestReadyFollowsTheChildrenWithoutARun(t *testing.T) {
 
 func TestReadyFollowsAChildThatCannotBeWatched(t *testing.T) {
 	a := newApp(t, "readyStatus: true, blacklist: [{group: apps, version: v1, kind: StatefulSet}]", keepStatefulSet)
+	proxy := a.Proxy()
 	operator := a.run()
 	a.add("shop", "")
 	a.awaitReady("Updating", "False/ChildNotReady")
 	a.setReplicas(3)
 	a.awaitReady("Ready", "True/Successful")
 	expect(t, "causes", operator.Causes("shop"), "create")
+	for _, request := range proxy.Take() {
+		expect(t, "a watch of the kind", request.Watch && strings.HasSuffix(request.Path, "/statefulsets"), false)
+	}
+}
+
+func TestReadyMissesNothingDuringASlowList(t *testing.T) {
+	a := newApp(t, "readyStatus: true", keepStatefulSet)
+	changed := make(chan struct{})
+	a.Proxy().Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/statefulsets") {
+			select {
+			case <-changed:
+			case <-r.Context().Done():
+			}
+		}
+		forward.ServeHTTP(w, r)
+	})
+	a.run()
+	a.add("shop", "")
+	a.awaitReady("Updating", "False/ChildNotReady")
+	a.setReplicas(3)
+	close(changed)
+	a.awaitReady("Ready", "True/Successful")
+}
+
+func TestReadyFollowsAChildWithNoOwner(t *testing.T) {
+	for _, keys := range []string{"prune: true", "prune: false"} {
+		t.Run(keys, func(t *testing.T) {
+			a := newApp(t, "readyStatus: true, "+keys, keepStatefulSet+"- k8s_status: {status: {seen: true}}\n")
+			a.run("--inject-owner-ref=false")
+			a.add("shop", "")
+			a.awaitReady("Updating", "False/ChildNotReady/StatefulSet shop has 0/3 ready")
+			a.setReplicas(3)
+			a.awaitReady("Ready", "True/Successful")
+		})
+	}
+}
+
+func TestReadyMissesAnAppliedChildUntilItIsBack(t *testing.T) {
+	a := newApp(t, "readyStatus: true, watchDependentResources: false",
+		"- k8s: {kind: Service, name: shop, namespace: $NAMESPACE, apply: true, definition: {spec: {type: ExternalName, externalName: example.com}}}")
+	operator := a.run()
+	a.add("shop", "")
+	operator.Await("Run succeeded")
+	a.edit("again: true")
+	owners := value.Repr(a.Get("Service/shop").Dig("metadata", "ownerReferences"))
+	a.Delete("Service/shop")
+	a.awaitReady("Updating", "False/ChildNotReady/Service shop does not exist")
+	a.Create("{apiVersion: v1, kind: Service, metadata: {name: shop, ownerReferences: " + owners + "}, spec: {type: ExternalName, externalName: example.com}}")
+	a.awaitReady("Ready", "True/Successful")
+}
+
+func TestChildFailsWhileTheRunWaitsForIt(t *testing.T) {
+	a := newApp(t, "readyStatus: true", `
+- k8s: {kind: Pod, name: shop, namespace: $NAMESPACE, definition: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}
+- playbook_operator.core.not_ready: {reason: Migrating, msg: soon}
+`)
+	a.run()
+	a.add("shop", "")
+	a.awaitReady("Updating", "False/Migrating/soon")
+	a.PatchStatus("Pod/shop", "status: {phase: Failed}")
+	a.awaitReady("Failed", "False/ChildFailed/Pod shop has failed")
 }
 
 func TestPodThatHasEnded(t *testing.T) {
@@ -127,4 +191,13 @@ func TestPlaybooksOwnReadyAndPhaseWin(t *testing.T) {
 	a.run()
 	a.Patch("App/shop", "spec: {ownReady: false}")
 	a.awaitReady("Updating", "False/ChildNotReady")
+}
+
+func TestSlowRunLeavesThePlaybooksPhase(t *testing.T) {
+	a := newApp(t, "readyStatus: true", passGate+"- k8s_status: {status: {phase: Seeded}}\n")
+	a.run()
+	a.add("shop", "")
+	a.awaitReady("Seeded", "True/")
+	a.Patch("App/shop", "spec: {gate: never}")
+	a.awaitReady("Seeded", "False/Running")
 }

@@ -278,9 +278,7 @@ func (w *write) apply(ctx context.Context) (err error) {
 	case err != nil:
 	case w.before == nil:
 		w.after, err = w.cluster.Create(ctx, w.ref, body, w.options)
-	case body.Len() == 0:
-		w.after = w.before
-	default:
+	default: // an empty patch is not sent, but tells the cluster that the object is kept
 		w.after, err = w.cluster.Patch(ctx, w.ref, plugin.MergePatch, w.pin(body), w.options)
 	}
 	return w.done("apply", "apply object", err)

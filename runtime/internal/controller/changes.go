@@ -104,7 +104,7 @@ func (c *kindController) resourceChanged(change kube.Change) {
 	case change.Type == kube.Modified && !c.reconciler.MayMatter(change.Before(), after):
 		return
 	case own:
-		known.schedule.Add(reconcile.Update)
+		known.schedule.EditedItself()
 	default:
 		known.schedule.Edited()
 		if run != nil {
@@ -129,14 +129,15 @@ func (c *kindController) interrupt(r *run, change kube.Change) {
 // childChanged tells the owners that an object has, or has just lost. The one
 // that made the change has its echo instead.
 func (o *operator) childChanged(change kube.Change) {
-	if change.Type == kube.Added {
+	if change.Initial {
 		return
 	}
+	isDrift := change.Type != kube.Added && !change.OnlyStatus()
 	for _, owner := range o.ownersAmong(change.Owners()) {
 		c, name := owner.controller, keyOf(owner.Namespace, owner.Name)
 		switch {
 		case owner.ID == change.Writer:
-		case triggers.WatchesChild(c.reconciler.Watch, c.kind.Namespaced, change.Ref.Kind) && !change.OnlyStatus():
+		case triggers.WatchesChild(c.reconciler.Watch, c.kind.Namespaced, change.Ref.Kind) && isDrift:
 			drift := change.Drift()
 			c.schedule(name, func(s *triggers.Schedule) {
 				s.Changed(reconcile.Dependent, triggers.Change{Object: change.Ref, Writer: change.Writer, Drift: drift})

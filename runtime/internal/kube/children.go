@@ -3,7 +3,7 @@ package kube
 import (
 	"context"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -16,13 +16,14 @@ func (o *SessionOptions) marksChildren() bool {
 
 // mark returns an object that is about to be created at ref, as the owner's child.
 func (o *SessionOptions) mark(ctx context.Context, ref plugin.Ref, object *value.Map, dryRun bool) (*value.Map, error) {
-	if !o.marksChildren() {
+	// A resource that makes itself anew is not its own child.
+	if !o.marksChildren() || ownership.IDOf(ref) == ownership.IDOf(o.Owner.Ref) {
 		return object, nil
 	}
 	if o.InjectOwner {
 		object = o.Owner.Mark(ref, object)
 	}
-	if o.BeforeCreate == nil || !discovery.Stored(ref.Kind) {
+	if o.BeforeCreate == nil || !ownership.Prunable(ref.Kind) {
 		return object, nil
 	}
 	if !dryRun {
@@ -37,10 +38,14 @@ func (o *SessionOptions) mark(ctx context.Context, ref plugin.Ref, object *value
 // drop its marks. live is nil when there is no object.
 func (o *SessionOptions) cover(ctx context.Context, ref plugin.Ref, write patch.Write, live *value.Map, dryRun bool) (value.Value, error) {
 	body, _ := write.Body.(*value.Map)
-	isWhole := body != nil && write.Subresource == "" && (write.Type == patch.Replace || write.Type == plugin.ApplyPatch)
-	switch {
-	case !isWhole || !o.marksChildren():
+	if body == nil || write.Subresource != "" || !o.marksChildren() {
 		return write.Body, nil
+	}
+	switch merges := write.Type != patch.Replace && write.Type != plugin.ApplyPatch; {
+	case merges && o.Owner.Signed(ref, live):
+		return ownership.SpareSignature(live, body), nil
+	case merges:
+		return body, nil
 	case live == nil:
 		return o.mark(ctx, ref, body, dryRun)
 	case o.InjectOwner && write.Type == patch.Replace:

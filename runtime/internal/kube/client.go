@@ -178,6 +178,13 @@ func (c *Client) IsWatched(ref plugin.Ref) bool {
 	return slices.ContainsFunc(c.storesOf(ref.Kind), func(store *cache.Store) bool { return store.Covers(cache.KeyOf(ref).Namespace) && !store.Refused() })
 }
 
+// IsLive reports whether it would be reported from this moment, which is not so
+// until a watch's first list has ended, or while the watch is out of touch.
+func (c *Client) IsLive(ref plugin.Ref) bool {
+	_, live := c.resyncsOf(ref)
+	return live
+}
+
 // start needs mu.
 func (c *Client) start(ctx context.Context, config cache.Config) (*cache.Store, error) {
 	if err := c.lifetime.Err(); err != nil {

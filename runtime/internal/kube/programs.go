@@ -121,6 +121,9 @@ func (p *programs) forwardWrite(request *http.Request, next http.RoundTripper, r
 	if request.Method == http.MethodPost {
 		ref.Name = cmp.Or(ref.Name, body.String("metadata", "name"))
 	}
+	if ref.Name != "" {
+		s.record.note(ref, Read, nil, nil) // it is wanted even if the write is refused, as when it exists already
+	}
 	next = rewordingRefusals(next, body, before)
 	if request.URL.Query().Has("dryRun") || request.Method == http.MethodDelete && body.Bool("dryRun") {
 		response, _, err := p.exchange(request, next, ref.Kind)

@@ -128,9 +128,10 @@ func (s *Session) List(ctx context.Context, query plugin.Query) ([]*value.Map, e
 	followed.beginRead()
 	objects, version, err := s.list(ctx, query, followed.subscription())
 	followed.endRead(version)
-	for _, object := range objects {
-		if query.Name != "" { // with a selector or across namespaces, it is still a read by name
-			s.record.note(plugin.Ref{Kind: query.Kind, Namespace: object.String("metadata", "namespace"), Name: query.Name}, Read, nil, nil)
+	// With a selector or across namespaces, it is still a read by name.
+	if strings.Contains(fieldSelector(query), "metadata.name=") {
+		for _, object := range objects {
+			s.record.note(plugin.Ref{Kind: query.Kind, Namespace: object.String("metadata", "namespace"), Name: object.String("metadata", "name")}, Read, nil, nil)
 		}
 	}
 	return objects, err

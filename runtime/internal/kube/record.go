@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -37,6 +38,8 @@ type Entry struct {
 	// Child says that the object bears the ownership mark of the run's resource, and
 	// Signed that it bears its signature.
 	Child, Signed bool
+	// Self says that it is that resource.
+	Self bool
 	// Gone says that the run's last write of the object deleted it.
 	Gone bool
 	// Watched says that the client reports changes to the object.
@@ -90,6 +93,7 @@ func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) En
 	next := Entry{Ref: ref, Action: action, Gone: action == Deleted, UID: state.UID(), Version: state.Version}
 	if r.owner != nil {
 		next.Child = r.owner.Owns(ownersOf(state)) || before != nil && r.owner.Owns(ownersOf(cache.Inspect(before)))
+		next.Self = ownership.IDOf(ref) == ownership.IDOf(r.owner.Ref)
 		next.Watched = r.client.IsWatched(ref)
 		next.Signed = r.owner.SignedJSON(ref, state.Labels, state.Annotations)
 	}

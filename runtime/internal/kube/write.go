@@ -71,6 +71,9 @@ func (s *Session) create(ctx context.Context, ref plugin.Ref, object *value.Map,
 	if err != nil {
 		return nil, err
 	}
+	if ref.Name != "" {
+		s.record.note(ref, Read, nil, nil) // it is wanted even if the write is refused, as when it exists already
+	}
 	reply, err := s.send(ctx, ref, wire.Request{Method: http.MethodPost, Body: body}, options)
 	if reply.Repeated && plugin.StatusCode(err) == http.StatusConflict && options.Subresource == "" {
 		if live, readErr := s.fetch(ctx, ref); readErr == nil && patch.Resembles(ref.Kind, object, live.object) {

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
@@ -34,10 +33,7 @@ func (r *run) suspend(ctx context.Context) error {
 		state.suspended, state.awaited = true, nil
 		r.env.Host.Log().Info("Runs are suspended")
 	}
-	if err := r.writeStatus(ctx, status.Report{Outcome: status.Suspended}); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("writing the status: %w", err)
-	}
-	return nil
+	return r.conclude(ctx, status.Report{Outcome: status.Suspended})
 }
 
 // isAskedFor reports whether the user has asked for a run without editing the

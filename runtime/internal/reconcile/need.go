@@ -107,7 +107,7 @@ func (r *run) lacksAny(ctx context.Context, children string) (lacks bool) {
 // Missed tells why a resource that was there at start-up needs a run, from what
 // earlier operators left on it.
 func (r *Reconciler) Missed(ctx context.Context, client *kube.Client, owner kube.Owner) Cause {
-	resource := openResource(Environment{Client: client, Host: &hosting.Host{}}, owner)
+	resource := r.open(Environment{Client: client, Host: &hosting.Host{}}, owner)
 	defer resource.close()
 	object, err := resource.read(ctx)
 	if err != nil {

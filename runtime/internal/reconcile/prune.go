@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/inventory"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -66,24 +69,39 @@ func (r *run) prune(ctx context.Context, partial string) error {
 	return nil
 }
 
-// adopt signs the children that the run keeps, if they were made before prune was turned on.
+// adopt notes the children that the run keeps, and signs those that were made
+// before prune was turned on.
 func (r *run) adopt(ctx context.Context, record *kube.Record) error {
 	note := r.beforeCreate()
 	for _, entry := range record.Entries {
-		isKept := entry.Action >= kube.Unchanged && entry.UID != "" && !entry.Gone
-		if !isKept || !entry.Child && !entry.Signed {
-			continue
-		}
-		err := note(ctx, entry.Ref)
-		if err == nil && !entry.Signed {
-			signature := r.resource.Sign(entry.Ref, value.MapOf("metadata", value.MapOf("uid", entry.UID)))
-			_, err = r.resource.session.Patch(ctx, entry.Ref, plugin.MergePatch, signature, plugin.WriteOptions{})
+		var err error
+		switch isKept := entry.Action >= kube.Unchanged && entry.UID != "" && !entry.Gone; {
+		case !isKept || !ownership.Prunable(entry.Ref.Kind):
+		case entry.Signed:
+			err = note(ctx, entry.Ref)
+		case entry.Child:
+			err = r.sign(ctx, entry.Ref)
 		}
 		if err != nil && !plugin.IsNotFound(err) {
 			return fmt.Errorf("signing %s for prune: %w", entry.Ref, err)
 		}
 	}
 	return nil
+}
+
+// sign leaves a child that is older than the resource, which cannot have made it.
+func (r *run) sign(ctx context.Context, child plugin.Ref) error {
+	born := func(object *value.Map) string { return object.String("metadata", "creationTimestamp") }
+	object, err := r.resource.session.Get(ctx, child)
+	if err != nil || born(object) < born(r.object) {
+		return err
+	}
+	if err := r.beforeCreate()(ctx, child); err != nil {
+		return err
+	}
+	signature := r.resource.Sign(child, value.NewMap(1).With(object.Dig("metadata", "uid"), "metadata", "uid"))
+	_, err = r.resource.session.Patch(ctx, child, plugin.MergePatch, signature, plugin.WriteOptions{})
+	return err
 }
 
 // pruneChild deletes only the very state that it has judged, so a child that
@@ -93,8 +111,15 @@ func (r *run) pruneChild(ctx context.Context, child plugin.Ref, wantedUIDs map[s
 	m, session := r.result.State.made, r.resource.session
 	for attempt := 1; ; attempt++ {
 		object, err := session.Get(ctx, child)
+		if wire.IsUnserved(err) { // the child may outlive the version at which it was last seen
+			var kind *plugin.Kind
+			if kind, err = r.resolvePlace(ctx, inventory.PlaceOf(child)); err == nil {
+				child.Kind = kind
+				object, err = session.Get(ctx, child)
+			}
+		}
 		switch {
-		case plugin.IsNotFound(err), err == nil && !r.resource.Signed(child, object):
+		case isGone(err), errors.Is(err, plugin.ErrUnknownKind), err == nil && !r.resource.Signed(child, object):
 			m.forget(child)
 			return nil
 		case r.lacksRight(m, err):

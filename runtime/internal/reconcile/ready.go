@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"sync/atomic"
 
@@ -13,26 +12,40 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// awaited is what readiness follows between runs. It exists after a success under readyStatus.
+// awaited is what readiness follows between runs. It exists under readyStatus,
+// after a run that succeeded or is waiting.
 type awaited struct {
 	children []awaitedChild
-	claims   status.Claims
+	// report has what that run said of Ready.
+	report status.Report
 }
 
 type awaitedChild struct {
 	plugin.Ref
 	// written is false for a child that the run only read.
 	written bool
+	// marked says that it names its owner, who would otherwise not hear of its changes.
+	marked bool
 }
 
-func awaitedIn(record *kube.Record, claims status.Claims) *awaited {
-	a := &awaited{claims: claims}
-	for _, entry := range record.Entries {
-		if (entry.Child || entry.Signed) && !entry.Gone && readiness.Applies(entry.Ref.Kind) {
-			a.children = append(a.children, awaitedChild{entry.Ref, entry.Action > kube.Read})
+func (r *run) await(report status.Report) *awaited {
+	report.OnlyReadiness = true
+	a := &awaited{report: report}
+	for _, entry := range r.result.Record.Entries {
+		if r.isChild(entry) && !entry.Gone && readiness.Applies(entry.Ref.Kind) {
+			a.children = append(a.children, awaitedChild{entry.Ref, entry.Action > kube.Read, entry.Child})
 		}
 	}
 	return a
+}
+
+func (r *run) isChild(entry kube.Entry) bool {
+	if entry.Child || entry.Signed {
+		return true
+	}
+	// Where nothing is marked, all that the run keeps counts. Setting a status keeps nothing.
+	isKept := entry.Action == kube.Unchanged || entry.Action == kube.Created || len(entry.Fields) > 0
+	return !r.InjectOwnerRef && isKept && !entry.Self
 }
 
 // judgeChildren reads the children, which the cache usually holds.
@@ -43,6 +56,8 @@ func (r *run) judgeChildren(ctx context.Context, a *awaited) readiness.Verdict {
 		if child.Kind.Namespaced && child.Namespace != r.resource.Ref.Namespace {
 			name = child.Kind.Kind + " " + path.Join(child.Namespace, child.Name)
 		}
+		// This is asked first, or a change could fall between the read and the watch's start.
+		followed := child.marked && r.env.Client.IsLive(child.Ref)
 		object, err := r.resource.session.Get(ctx, child.Ref)
 		verdict := readiness.Of(name, object)
 		switch leaving := plugin.IsNotFound(err) || isDeleting(object); {
@@ -51,7 +66,7 @@ func (r *run) judgeChildren(ctx context.Context, a *awaited) readiness.Verdict {
 		case err != nil && !leaving:
 			verdict.Message = name + " cannot be read"
 			r.result.Unwatched = true
-		case !r.env.Client.IsWatched(child.Ref):
+		case !followed:
 			r.result.Unwatched = true
 		}
 		verdicts = append(verdicts, verdict)
@@ -65,11 +80,9 @@ func (r *run) followChildren(ctx context.Context) error {
 	if a == nil || isDeleting(r.object) {
 		return nil
 	}
-	report := status.Report{Outcome: status.Succeeded, OnlyReadiness: true, Claims: a.claims, Children: r.judgeChildren(ctx, a)}
-	if err := r.writeStatus(ctx, report); err != nil && ctx.Err() == nil {
-		return fmt.Errorf("writing the status: %w", err)
-	}
-	return nil
+	report := a.report
+	report.Children = r.judgeChildren(ctx, a)
+	return r.conclude(ctx, report)
 }
 
 // claimed notes the parts of the status that the playbook sets itself.

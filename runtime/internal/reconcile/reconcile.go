@@ -212,5 +212,9 @@ type State struct {
 // count. What it saw has not been handled, but what it made is there.
 func (s State) Keeping(abandoned State) State {
 	s.made, s.awaited = abandoned.made, nil
+	if s.fingerprint != "" && s.fingerprint != abandoned.fingerprint {
+		// An edit is half applied, so going back to what s saw needs a run too.
+		s.fingerprint, s.permanentFor = "interrupted", ""
+	}
 	return s
 }

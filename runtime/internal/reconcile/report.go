@@ -14,14 +14,15 @@ var reported = map[Outcome]status.Outcome{Succeeded: status.Succeeded, Requeued:
 func (r *run) report(ctx context.Context) error {
 	result, state := &r.result, &r.result.State
 	report := status.Report{Outcome: reported[result.Outcome], Reason: r.waitingFor, Message: result.Message, Claims: r.claims.get()}
-	if r.ReadyStatus && result.Outcome == Succeeded && r.event.Cause != Delete {
-		state.awaited = awaitedIn(result.Record, report.Claims)
+	if hasChildren := result.Outcome == Succeeded || result.Outcome == Waiting; r.ReadyStatus && hasChildren && r.event.Cause != Delete {
+		state.awaited = r.await(report)
 		report.Children = r.judgeChildren(ctx, state.awaited)
 	}
 	if recap := result.Recap; recap != nil {
 		report.Counts = &status.Counts{OK: recap.OK, Changed: recap.Changed, Skipped: recap.Skipped, Failures: recap.Failed}
-		// Tasks such as command always claim a change, so a routine run must show one.
-		report.Changed = recap.Changed > 0 && (result.Record.Wrote() || r.event.Cause&^Routine != 0)
+		// Tasks such as command always claim a change, so unless the resource was edited, the
+		// run must show one. Two resources that read each other would otherwise never rest.
+		report.Changed = recap.Changed > 0 && (result.Record.Wrote() || r.event.Cause&Edits != 0)
 	}
 	if result.Permanent() {
 		report.PermanentFor = r.seen
@@ -45,10 +46,18 @@ func (r *run) report(ctx context.Context) error {
 	if hasGone {
 		return nil
 	}
+	if err := r.conclude(ctx, report); err != nil {
+		return err
+	}
+	state.permanentFor = report.PermanentFor
+	return nil
+}
+
+// conclude writes the status as a run's last step. Being cancelled is no error there.
+func (r *run) conclude(ctx context.Context, report status.Report) error {
 	if err := r.writeStatus(ctx, report); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	state.permanentFor = report.PermanentFor
 	return nil
 }
 
@@ -60,7 +69,9 @@ func (r *run) report(ctx context.Context) error {
 func (r *run) reportProgress(ctx context.Context) {
 	r.resource.writing.Lock()
 	defer r.resource.writing.Unlock()
-	if err := unlessGone(r.writeStatus(ctx, status.Report{Outcome: status.Running, Claims: r.claims.get()})); err != nil && ctx.Err() == nil {
+	claims := r.claims.get()
+	claims.Phase = claims.Phase || status.HasOwnPhase(r.object.Map("status")) // the playbook may be about to go by it
+	if err := unlessGone(r.writeStatus(ctx, status.Report{Outcome: status.Running, Claims: claims})); err != nil && ctx.Err() == nil {
 		r.env.Host.Log().Warn("The status could not say that the run is in progress", "error", err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -35,11 +37,11 @@ type resource struct {
 	writing sync.Mutex
 }
 
-func openResource(env Environment, owner kube.Owner) *resource {
-	r := &resource{Owner: owner}
-	r.session = env.Client.Session(kube.SessionOptions{Owner: &r.Owner, Secrets: &env.Host.Secrets})
-	r.cluster = env.clusterOf(r.session)
-	return r
+func (r *Reconciler) open(env Environment, owner kube.Owner) *resource {
+	// The resource's own kind is watched, whatever the blacklist says.
+	blacklist := slices.DeleteFunc(slices.Clone(r.Blacklist), func(kind schema.GroupVersionKind) bool { return kind == r.GroupVersionKind })
+	session := env.Client.Session(kube.SessionOptions{Owner: &owner, Secrets: &env.Host.Secrets, Blacklist: blacklist})
+	return &resource{Owner: owner, session: session, cluster: env.clusterOf(session)}
 }
 
 func (r *resource) close() { r.session.Close().Queries.Close() }

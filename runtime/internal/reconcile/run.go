@@ -38,7 +38,7 @@ type run struct {
 // Run does one run of a resource, if it proves to be needed.
 func (r *Reconciler) Run(ctx context.Context, request Request, env Environment) (result Result) {
 	run := &run{Reconciler: r, env: env, event: request.Event, result: Result{State: request.State}}
-	run.resource = openResource(env, request.Resource)
+	run.resource = r.open(env, request.Resource)
 	defer run.resource.close()
 	defer func() {
 		if problem := recover(); problem != nil {

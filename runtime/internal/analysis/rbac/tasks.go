@@ -174,7 +174,7 @@ func (s step) allowForChild(kind *plugin.Kind) {
 	if followsStatus || s.watchesChildren(kind) {
 		s.watch(kind)
 	}
-	if s.Watch.Prune && slices.Contains(kind.Verbs, "delete") {
+	if s.Watch.Prune && kind.Kind != "Event" && slices.Contains(kind.Verbs, "delete") {
 		s.plan.grants.add(kind, "", "get", "list", "patch", "delete")
 	}
 }

@@ -10,15 +10,18 @@ import (
 // echo, and roles count on that to converge in several passes. It comes from the
 // run's record and not from the watches, so there is one however many children changed.
 
-// These prove a loop: echoes that change one child again, or that change any.
+// These prove a loop: echoes that change one child again, echoes that change any,
+// and updates of the resource that are its own.
 const (
 	repeatsOfOneChild = 2
 	repeatsOfAnyChild = 9
+	repeatsOfAnUpdate = 9
 )
 
 const (
-	restlessMessage = "An object changes on every run, so the runs that it triggers are slowed; make the task set the same values each time"
-	endlessMessage  = "Every run changes another child, so the runs that follow are slowed; make the task leave things as they are once they are right"
+	restlessMessage         = "An object changes on every run, so the runs that it triggers are slowed; make the task set the same values each time"
+	endlessMessage          = "Every run changes another child, so the runs that follow are slowed; make the task leave things as they are once they are right"
+	restlessResourceMessage = "Every run edits its own resource, so the runs that follow are slowed; put what keeps changing in the status"
 )
 
 // A streak is a series of runs that each changed a child.
@@ -70,4 +73,21 @@ func (s *Schedule) echo(changed []kube.Entry, selfCaused bool) []Loop {
 		return []Loop{{Message: restlessMessage, Entry: worst}}
 	}
 	return []Loop{{Message: endlessMessage, Entry: worst}}
+}
+
+// countUpdate returns the loop once the resource has proved to edit itself on every run.
+func (s *Schedule) countUpdate(result *reconcile.Result) []Loop {
+	if s.updates++; result.Cause&reconcile.Update == 0 {
+		s.updates = 0
+	}
+	if s.updates != repeatsOfAnUpdate {
+		return nil
+	}
+	for _, entry := range result.Record.Entries {
+		if entry.Self && len(entry.Fields) > 0 {
+			return []Loop{{Message: restlessResourceMessage, Entry: entry}}
+		}
+	}
+	s.updates-- // this run has left it alone
+	return nil
 }

@@ -195,3 +195,39 @@ func TestFightBetweenTwoResources(t *testing.T) {
 		})
 	}
 }
+
+func TestResourceThatEditsItselfOnEveryRunIsSlowed(t *testing.T) {
+	withResource(t, func(r *resource) {
+		stamp := func() reconcile.Result {
+			r.EditedItself()
+			entry := kube.Entry{Ref: child("self"), Action: kube.Updated, Task: "Set it", Fields: []string{"spec.time"}, Self: true}
+			return reconcile.Result{Outcome: reconcile.Succeeded, Record: &kube.Record{Entries: []kube.Entry{entry}}}
+		}
+		for range 20 {
+			r.Edited()
+			r.equal("the wait for someone else's edit", r.run(stamp), "0s")
+		}
+		r.equal("loops", r.loops, "[]")
+		var waits []time.Duration
+		for range 12 {
+			waits = append(waits, r.run(stamp))
+		}
+		r.equal("waits", waits, "[0s 0s 0s 0s 0s 0s 0s 0s 0s 1s 2s 4s]")
+		r.expectLoop("edits its own resource", "self [spec.time]")
+		r.Edited()
+		r.equal("the wait for the next edit", r.run(succeeds), "0s")
+	})
+}
+
+func TestEditStartsWaitingAfresh(t *testing.T) {
+	withResource(t, func(r *resource) {
+		waits := ends(reconcile.Result{Outcome: reconcile.Waiting})
+		r.Edited()
+		for range 10 {
+			r.run(waits)
+		}
+		r.Edited()
+		r.run(waits)
+		r.equal("it is tried again within a second", r.run(waits) <= time.Second, true)
+	})
+}

@@ -35,6 +35,8 @@ type Schedule struct {
 	failures int
 	// waits counts the same for runs that ended as waiting.
 	waits int
+	// updates counts the runs in a row that an update caused, since someone else's.
+	updates int
 
 	echoes *streak
 	fights fights
@@ -70,7 +72,12 @@ func (s *Schedule) addIn(delay time.Duration, event reconcile.Event) {
 // before says nothing of the next ones, so nothing is slowed any more.
 func (s *Schedule) Edited() {
 	s.Add(reconcile.Update)
-	s.echoes, s.fights = nil, nil
+	s.echoes, s.fights, s.waits, s.updates = nil, nil, 0, 0
+}
+
+// EditedItself tells that the resource's own run has changed it.
+func (s *Schedule) EditedItself() {
+	s.addIn(loopBackoff(s.updates, repeatsOfAnUpdate), reconcile.Event{Cause: reconcile.Update})
 }
 
 // Changed tells that someone else has changed a child, for the cause Dependent,
@@ -135,9 +142,9 @@ func (s *Schedule) Finish(result *reconcile.Result, watch *watches.Watch, namesp
 		s.timers = append(overtaken, s.timers...)
 	}
 	if record := result.Record; record != nil {
-		verdict.Loops = s.fights.judge(record)
+		verdict.Loops = append(s.fights.judge(record), s.countUpdate(result)...)
 		// Whoever else asked for this run, or for the next, may be why it changed something.
-		selfCaused := (result.Cause|s.pending.Cause&reconcile.Repairs)&^reconcile.Routine == 0
+		selfCaused := (result.Cause|s.pending.Cause&reconcile.Repairs)&^reconcile.Routine == 0 || s.updates >= repeatsOfAnUpdate
 		verdict.Loops = append(verdict.Loops, s.echo(changedChildren(record, watch, namespaced), selfCaused)...)
 	}
 

@@ -25,13 +25,37 @@ func madeAs(child plugin.Ref) string {
 	return path.Join(id.Kind, id.Namespace, id.Name)
 }
 
-// Sign returns an object, or a merge patch for one, with o's signature. As for
-// Mark, one that cannot bear it is returned as it is.
+// Prunable reports whether a kind's objects can be signed, and so pruned. An Event
+// tells of the past, so it is no less wanted when the next run does not repeat it.
+func Prunable(kind *plugin.Kind) bool {
+	isEvent := kind.Kind == "Event" && (kind.Group == "" || kind.Group == "events.k8s.io")
+	return discovery.Stored(kind) && !isEvent
+}
+
+// Sign returns an object of a Prunable kind, or a merge patch for one, with o's
+// signature. As for Mark, one that cannot bear it is returned as it is.
 func (o *Owner) Sign(child plugin.Ref, object *value.Map) *value.Map {
-	if !discovery.Stored(child.Kind) || !hasRoom[*value.Map](object, "labels") || !hasRoom[*value.Map](object, "annotations") {
+	if !hasRoom[*value.Map](object, "labels") || !hasRoom[*value.Map](object, "annotations") {
 		return object
 	}
 	return object.With(o.UID, "metadata", "labels", madeByLabel).With(madeAs(child), "metadata", "annotations", madeAsAnnotation)
+}
+
+// SpareSignature returns a merge patch that does all that the given one does to
+// live, but leaves its signature alone. A null, which a template's empty loop
+// gives, would otherwise remove it along with the other labels or annotations.
+func SpareSignature(live, patch *value.Map) *value.Map {
+	for field, signature := range map[string]string{"labels": madeByLabel, "annotations": madeAsAnnotation} {
+		if given, named := patch.Map("metadata").Get(field); named && given == nil {
+			removals := value.NewMap(0)
+			for name := range live.Map("metadata", field).All() {
+				removals.Set(name, nil)
+			}
+			patch = patch.With(removals, "metadata", field)
+		}
+		patch = patch.Without("metadata", field, signature)
+	}
+	return patch
 }
 
 // Signed reports whether an object bears o's signature.

@@ -102,16 +102,21 @@ const (
 	phaseSuspended = "Suspended"
 )
 
+// HasOwnPhase reports whether a status has a phase that only a playbook can have set.
+func HasOwnPhase(status *value.Map) bool {
+	return !slices.Contains([]string{"", phaseUpdating, phaseReady, phaseFailed, phaseSuspended}, status.String("phase"))
+}
+
 // sayReady sets the Ready condition, unless the playbook has, and returns the phase that goes with it.
 func (c *conditions) sayReady(report Report) (phase string) {
 	var reason, message string
 	switch {
 	case report.Outcome == Failed:
 		phase, reason, message = phaseFailed, "Failed", report.Message
+	case report.Children.State == readiness.Failed: // a run that waits for it would wait for ever
+		phase, reason, message = phaseFailed, "ChildFailed", report.Children.Message
 	case report.Outcome != Succeeded:
 		phase, reason, message = phaseUpdating, cmp.Or(report.Reason, "Running"), cmp.Or(report.Message, runningMessage)
-	case report.Children.State == readiness.Failed:
-		phase, reason, message = phaseFailed, "ChildFailed", report.Children.Message
 	case report.Children.State == readiness.Awaited:
 		phase, reason, message = phaseUpdating, "ChildNotReady", report.Children.Message
 	default:

@@ -37,8 +37,8 @@ type Report struct {
 	// Counts is nil when no playbook has ended. They are news only if the run Changed something.
 	Counts  *Counts
 	Changed bool
-	// Children is the readiness of what a successful run wants. With OnlyReadiness,
-	// nothing else has happened since the report of that run.
+	// Children is the readiness of what a successful or waiting run wants. With
+	// OnlyReadiness, nothing else has happened since the report of that run.
 	Children      readiness.Verdict
 	OnlyReadiness bool
 	Claims        Claims

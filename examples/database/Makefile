@@ -1,0 +1,49 @@
+VERSION ?= 0.0.1
+IMAGE_TAG_BASE ?= example.com/database-operator
+IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
+BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v$(VERSION)
+CHANNELS ?= stable
+DEFAULT_CHANNEL ?=
+RUNTIME_IMAGE ?= localhost/playbook-operator-runtime:latest
+
+PLAYBOOK_OPERATOR ?= playbook-operator
+CONTAINER_TOOL ?= docker
+KUBECTL ?= kubectl
+
+.DEFAULT_GOAL := help
+.PHONY: help run install uninstall deploy undeploy docker-build docker-push bundle bundle-build bundle-push
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: ## Run the operator here, against the cluster in KUBECONFIG
+	ANSIBLE_GATHERING=explicit $(PLAYBOOK_OPERATOR) run $(ARGS)
+
+install: ## Install the CRDs
+	$(KUBECTL) apply -k config/crd
+	$(KUBECTL) kustomize config/crd | $(KUBECTL) wait --for condition=Established -f -
+
+uninstall: ## Remove the CRDs, and with them every resource
+	$(KUBECTL) delete --ignore-not-found -k config/crd
+
+deploy: ## Run IMG in the cluster, without OLM
+	$(KUBECTL) kustomize config/default | sed 's|image: controller:latest|image: $(IMG)|' | $(KUBECTL) apply -f -
+
+# The CRDs go first, while the operator can still run finalizers.
+undeploy: uninstall ## Remove what deploy made
+	$(KUBECTL) delete --ignore-not-found -k config/default
+
+docker-build: ## Build the operator's image, IMG
+	$(CONTAINER_TOOL) build --build-arg RUNTIME_IMAGE=$(RUNTIME_IMAGE) -t $(IMG) .
+
+docker-push: ## Push IMG
+	$(CONTAINER_TOOL) push $(IMG)
+
+bundle: ## Write and validate bundle/ and bundle.Dockerfile
+	$(PLAYBOOK_OPERATOR) bundle --image $(IMG) --version $(VERSION) --channels $(CHANNELS) --default-channel '$(DEFAULT_CHANNEL)'
+
+bundle-build: ## Build the bundle's image, BUNDLE_IMG
+	$(CONTAINER_TOOL) build -f bundle.Dockerfile -t $(BUNDLE_IMG) .
+
+bundle-push: ## Push BUNDLE_IMG
+	$(CONTAINER_TOOL) push $(BUNDLE_IMG)

@@ -1,0 +1,5 @@
+# What `playbook-operator bundle` reads.
+resources:
+  - bases/database-operator.clusterserviceversion.yaml
+  - ../default
+  - ../samples

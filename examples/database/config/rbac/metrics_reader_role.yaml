@@ -1,0 +1,8 @@
+# Bind this to whoever collects the operator's metrics.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: metrics-reader
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]

@@ -1,0 +1,6 @@
+apiVersion: db.example.com/v1
+kind: Backup
+metadata:
+  name: before-upgrade
+spec:
+  database: web-shop

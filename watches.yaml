@@ -3,13 +3,15 @@
   version: v1
   kind: Myapiname
   playbook: playbooks/myapiname.yml
-  readyStatus: true  # adds the Ready condition and the phase, which the OpenShift console shows
+  readyStatus: true  # adds the Ready condition and the phase, which follow the Pod's
+  interruptWaits: true  # an edit does not queue behind the wait for an old Pod to go
 
 - group: sample.example.com
   version: v1
   kind: KopfExample
   playbook: playbooks/kopfexample.yml
   readyStatus: true
+  interruptWaits: true
   timeout: 5m
 
 - group: sample.example.com

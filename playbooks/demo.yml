@@ -73,6 +73,7 @@
 
     - name: Run the Deployment
       kubernetes.core.k8s:
+        apply: true  # also removes what the definition no longer says
         definition:
           apiVersion: apps/v1
           kind: Deployment

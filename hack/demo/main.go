@@ -13,8 +13,13 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
+	"github.com/playbook-operator/playbook-operator/internal/kubelet"
 )
 
 const (
@@ -43,39 +48,62 @@ func run(binary string, stay bool) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() {
-		step("Stopping the control plane")
-		err = errors.Join(err, plane.Stop())
-	}()
+	defer func() { err = errors.Join(err, plane.Stop()) }()
 
 	step("Installing the CRDs")
 	if err := plane.Apply(ctx, filepath.Join("config", "crd")); err != nil {
 		return err
 	}
 
-	step("Starting the operator, and applying config/samples")
-	stopOperator, err := startOperator(binary, plane.Kubeconfig)
+	step("Playing the kubelet and the workload controllers: no container runs, but each Pod and Deployment is reported ready")
+	stopKubelet, err := playKubelet(ctx, plane)
+	if err != nil {
+		return err
+	}
+	defer stopKubelet()
+
+	log := filepath.Join(filepath.Dir(binary), "demo.log")
+	step("Starting the operator, which logs to " + log + ", and applying config/samples")
+	stopOperator, err := startOperator(binary, plane.Kubeconfig, log)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, stopOperator()) }()
 	if err := reconcileSamples(ctx, plane); err != nil {
-		return err
+		return fmt.Errorf("%w; see %s", err, log)
 	}
 	if err := show(ctx, plane); err != nil || !stay {
 		return err
 	}
-	return linger(ctx, plane)
+	return linger(ctx, plane, log)
 }
 
-func startOperator(binary, kubeconfig string) (stop func() error, err error) {
+func playKubelet(ctx context.Context, plane *controlplane.Plane) (stop func(), err error) {
+	api, err := client.New(plane.Config, client.Options{})
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop = context.WithCancel(ctx)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := kubelet.ReportReady(ctx, api); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, "Warning:", err)
+		}
+	}, 250*time.Millisecond)
+	return stop, nil
+}
+
+func startOperator(binary, kubeconfig, logPath string) (stop func() error, err error) {
+	log, err := os.Create(logPath)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = log.Close() }() // the operator has its own copy
 	operator := exec.Command(binary, "run", "--metrics-bind-address=0", "--health-probe-bind-address=0",
 		"--zap-encoder=console", "--ansible-log-events=nothing")
 	operator.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "K8S_AUTH_KUBECONFIG="+kubeconfig, "WATCH_NAMESPACE=")
-	operator.Stdout, operator.Stderr = os.Stdout, os.Stdout
+	operator.Stdout, operator.Stderr = log, log
 	operator.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for us; we pass it on
 	return func() error {
-		step("Stopping the operator")
 		_ = operator.Process.Signal(syscall.SIGTERM) // Wait says how it ended
 		return operator.Wait()
 	}, operator.Start()
@@ -98,7 +126,7 @@ func reconcileSamples(ctx context.Context, plane *controlplane.Plane) error {
 func show(ctx context.Context, plane *controlplane.Plane) error {
 	const outcome = `.status.conditions[?(@.type=="Running")]`
 	for _, view := range [][3]string{
-		{"The objects made (no Pod starts, since there is no kubelet)", children,
+		{"The objects made", children,
 			"NAMESPACE:.metadata.namespace,KIND:.kind,NAME:.metadata.name,OWNER:.metadata.ownerReferences[0].name," +
 				`OWNER ELSEWHERE:.metadata.annotations.operator-sdk/primary-resource`},
 		{"Each resource's status", resources,
@@ -115,14 +143,15 @@ func show(ctx context.Context, plane *controlplane.Plane) error {
 	return nil
 }
 
-func linger(ctx context.Context, plane *controlplane.Plane) error {
+func linger(ctx context.Context, plane *controlplane.Plane, log string) error {
 	if err := plane.StartControllers("garbagecollector", "namespace"); errors.Is(err, controlplane.ErrNoControllerManager) {
 		fmt.Println("\nChildren will outlive their owners here:", err)
 	} else if err != nil {
 		return err
 	}
 	step("Ready. In another terminal, try this; Ctrl-C here stops everything")
-	fmt.Printf("export KUBECONFIG=%s PATH=$PATH:%s\nkubectl edit appdeployment appdeployment-sample\n\n", plane.Kubeconfig, plane.Assets)
+	fmt.Printf("export KUBECONFIG=%s PATH=$PATH:%s\nkubectl edit appdeployment appdeployment-sample\ntail %s\n\n",
+		plane.Kubeconfig, plane.Assets, log)
 	<-ctx.Done()
 	return nil
 }

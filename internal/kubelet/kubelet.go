@@ -1,5 +1,5 @@
-// Package kubelet speaks a kubelet's side of exec, so that something can stand in
-// for containers behind a real API server.
+// Package kubelet stands in for containers behind a real API server: it reports
+// workloads as ready, and speaks a kubelet's side of exec.
 package kubelet
 
 import (

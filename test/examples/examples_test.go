@@ -56,10 +56,14 @@ func (c *cluster) add(resource, spec string) string {
 	return resource
 }
 
-// awaitPhase waits until a resource's present spec has led to phase.
+// awaitPhase waits until a resource's present spec has led to phase. For Ready,
+// it plays the kubelet meanwhile.
 func (c *cluster) awaitPhase(resource, phase string) *value.Map {
 	c.t.Helper()
 	return c.Await(resource, func(object *value.Map) bool {
+		if phase == "Ready" {
+			c.ReportReady()
+		}
 		return at(object, "status.phase") == phase && at(object, "status.observedGeneration") == at(object, "metadata.generation")
 	})
 }

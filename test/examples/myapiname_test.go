@@ -16,7 +16,8 @@ func TestMyapiname(t *testing.T) {
 	c.expect(pod, "metadata.labels", "{app: ibmjava}")
 	c.expect(pod, "metadata.ownerReferences.0.uid", quote(at(owner, "metadata.uid")))
 	c.expect(pod, "spec.containers.0.args", "['https://example.com/a.git', admin, first]")
-	c.expect(owner, "status.phase", "Ready")
+	c.expect(owner, "status.phase", "Updating")
+	c.awaitPhase(resource, "Ready")
 	c.expectQuietRestart(resource)
 
 	c.Patch(resource, "spec: {password: second}")

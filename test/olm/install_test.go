@@ -57,7 +57,7 @@ func TestSingleNamespace(t *testing.T) {
 	operator := in.start()
 	outsider := in.Create("{apiVersion: sample.example.com/v1, kind: KopfExample, metadata: {name: outsider, namespace: default}}")
 	in.Create("{apiVersion: sample.example.com/v1, kind: KopfExample, metadata: {name: insider}}")
-	in.AwaitCondition("KopfExample/insider", "Ready")
+	in.AwaitCondition("KopfExample/insider", "Successful")
 	if in.Get("KopfExample/default/outsider").String("metadata", "resourceVersion") != outsider.String("metadata", "resourceVersion") {
 		t.Error("a resource outside the target namespace was reconciled")
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func TestMain(m *testing.M) { controlplane.Main(m) }
@@ -176,7 +177,10 @@ func (in *installation) createExamples() (names []string) {
 		names = append(names, example.GetKind()+"/"+example.GetName())
 	}
 	for _, name := range names {
-		in.AwaitCondition(name, "Ready")
+		in.Await(name, func(example *value.Map) bool {
+			in.ReportReady()
+			return operatortest.Condition(example, "Ready").String("status") == "True"
+		})
 	}
 	return names
 }

@@ -57,6 +57,8 @@ spec:
                   maximum: 65535
             status:
               type: object
+              # This keeps the copy of what trackChanges stores.
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 deploymentName:
                   description: The name of the Deployment.
@@ -65,14 +67,14 @@ spec:
                   description: The name of the Service.
                   type: string
                 phase:
-                  description: Running, Ready or Failed.
+                  description: Updating, Ready, Failed or Suspended.
                   type: string
                 observedGeneration:
                   description: The generation that this status describes.
                   type: integer
                   format: int64
                 conditions:
-                  description: How the last run of the playbook went.
+                  description: How the last run of the playbook went, and whether what it made is ready.
                   type: array
                   items:
                     type: object

@@ -79,14 +79,14 @@ spec:
                   description: Names the first few of the refused copies.
                   type: string
                 phase:
-                  description: Running, Ready or Failed.
+                  description: Updating, Ready, Failed or Suspended.
                   type: string
                 observedGeneration:
                   description: The generation that this status describes.
                   type: integer
                   format: int64
                 conditions:
-                  description: How the last run of the playbook went.
+                  description: How the last run of the playbook went, and whether what it made is ready.
                   type: array
                   items:
                     type: object

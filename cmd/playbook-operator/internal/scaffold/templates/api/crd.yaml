@@ -44,7 +44,7 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 phase:
-                  description: Updating, Ready or Failed.
+                  description: Updating, Ready, Failed or Suspended.
                   type: string
                 observedGeneration:
                   description: The generation that this status describes.

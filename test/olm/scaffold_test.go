@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +49,55 @@ func TestFromAnEmptyFolder(t *testing.T) {
 		in.AwaitField("ConfigMap/"+name, "data.message", "Hello from a playbook")
 	}
 	in.cleanUp(operator)
+}
+
+func TestANewProjectsWebhooks(t *testing.T) {
+	sandbox := operatortest.NewSandbox(t)
+	shell(t, sandbox, `
+		playbook-operator init --domain=example.com --group $NAMESPACE --version v1 --kind Hook
+		playbook-operator create api --group $NAMESPACE --version v2 --kind Hook
+		playbook-operator create webhook --group $NAMESPACE --version v1 --kind Hook --defaulting --programmatic-validation --conversion
+		playbook-operator check
+		make bundle IMG=example.com/mine:v1`)
+	in, webhooks := install(t, sandbox), sandbox.NewWebhooks()
+	webhooks.Convert("hooks.$GROUP")
+	webhooks.Mutate("$GROUP/v1", "Hook", "hooks")
+	webhooks.Validate("$GROUP/v1", "Hook", "hooks")
+	served := webhooks.Start().Await("Serving webhooks").Text("paths")
+	var declared []string
+	for _, definition := range in.bundle.CSV.Spec.WebhookDefinitions {
+		declared = append(declared, *definition.WebhookPath)
+	}
+	if slices.Sort(declared); strings.Join(declared, ", ") != served {
+		t.Errorf("the bundle declares %v, and the operator serves %s", declared, served)
+	}
+
+	if created := in.Create("{apiVersion: $GROUP/v2, kind: Hook, metadata: {name: empty}}"); created.String("spec", "message") != "Hello" {
+		t.Errorf("the spec was not defaulted: %v", created.Dig("spec"))
+	}
+	in.AwaitCondition("Hook/empty", "Ready")
+	if err := in.TryPatch("Hook/empty", "spec: {message: "+strings.Repeat("x", 201)+"}"); err == nil || !strings.Contains(err.Error(), "at most 200") {
+		t.Errorf("a long message got %v", err)
+	}
+	in.Delete(crdNamed("hooks.$GROUP"))
+	in.AwaitGone(crdNamed("hooks.$GROUP"))
+}
+
+func TestANewProjectRemovesWhatItNoLongerWants(t *testing.T) {
+	for flag, path := range map[string]string{"--generate-playbook": "playbooks/tidy.yml", "--generate-role": "roles/tidy/tasks/main.yml"} {
+		sandbox := operatortest.NewSandbox(t)
+		shell(t, sandbox, "playbook-operator init --domain=example.com --group $NAMESPACE --version v1 --kind Tidy "+flag+`
+			make install
+			sed -i.old -e 's/message | string/extra | default(omit)/' -e 's/-tidy"/-{{ message }}"/' `+path)
+		operator := sandbox.Start()
+		sandbox.Create("{apiVersion: $GROUP/v1, kind: Tidy, metadata: {name: a}, spec: {message: first, extra: field}}")
+		sandbox.AwaitField("ConfigMap/a-first", "data.message", "field")
+		sandbox.Patch("Tidy/a", "spec: {extra: null}")
+		sandbox.AwaitField("ConfigMap/a-first", "data.message", "None")
+		sandbox.Patch("Tidy/a", "spec: {message: second}")
+		sandbox.AwaitGone("ConfigMap/a-first")
+		operator.Stop()
+	}
 }
 
 func TestDeployingWithoutOLM(t *testing.T) {

@@ -16,8 +16,9 @@ KUBECTL ?= kubectl
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
+# The API server cannot call webhooks on this machine.
 run: ## Run the operator here, against the cluster in KUBECONFIG
-	ANSIBLE_GATHERING=explicit $(PLAYBOOK_OPERATOR) run $(ARGS)
+	ANSIBLE_GATHERING=explicit $(PLAYBOOK_OPERATOR) run --webhook-bind-address=0 $(ARGS)
 
 install: ## Install the CRDs
 	$(KUBECTL) apply -k config/crd

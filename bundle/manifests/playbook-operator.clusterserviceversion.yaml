@@ -121,7 +121,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:password
       statusDescriptors:
-      - description: How the last run of the playbook went.
+      - description: How the last run of the playbook went, and whether what it made
+          is ready.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -131,7 +132,7 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: Running, Ready or Failed.
+      - description: Updating, Ready, Failed or Suspended.
         displayName: Phase
         path: phase
         x-descriptors:
@@ -161,7 +162,8 @@ spec:
       - description: The uid of the Pod.
         displayName: Children
         path: children
-      - description: How the last run of the playbook went.
+      - description: How the last run of the playbook went, and whether what it made
+          is ready.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -176,7 +178,7 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: Running, Ready or Failed.
+      - description: Updating, Ready, Failed or Suspended.
         displayName: Phase
         path: phase
         x-descriptors:
@@ -217,7 +219,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:podCount
       statusDescriptors:
-      - description: How the last run of the playbook went.
+      - description: How the last run of the playbook went, and whether what it made
+          is ready.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -227,7 +230,7 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: Running, Ready or Failed.
+      - description: Updating, Ready, Failed or Suspended.
         displayName: Phase
         path: phase
         x-descriptors:
@@ -264,7 +267,8 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:number
       statusDescriptors:
-      - description: How the last run of the playbook went.
+      - description: How the last run of the playbook went, and whether what it made
+          is ready.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -279,7 +283,7 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: Running, Ready or Failed.
+      - description: Updating, Ready, Failed or Suspended.
         displayName: Phase
         path: phase
         x-descriptors:
@@ -320,7 +324,8 @@ spec:
         displayName: Selector
         path: selector
       statusDescriptors:
-      - description: How the last run of the playbook went.
+      - description: How the last run of the playbook went, and whether what it made
+          is ready.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -346,7 +351,7 @@ spec:
         path: observedGeneration
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:hidden
-      - description: Running, Ready or Failed.
+      - description: Updating, Ready, Failed or Suspended.
         displayName: Phase
         path: phase
         x-descriptors:

@@ -67,7 +67,8 @@ spec:
           status:
             properties:
               conditions:
-                description: How the last run of the playbook went.
+                description: How the last run of the playbook went, and whether what
+                  it made is ready.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -80,12 +81,13 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: Running, Ready or Failed.
+                description: Updating, Ready, Failed or Suspended.
                 type: string
               serviceName:
                 description: The name of the Service.
                 type: string
             type: object
+            x-kubernetes-preserve-unknown-fields: true
         type: object
     served: true
     storage: true

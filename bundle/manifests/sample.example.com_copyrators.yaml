@@ -80,7 +80,8 @@ spec:
           status:
             properties:
               conditions:
-                description: How the last run of the playbook went.
+                description: How the last run of the playbook went, and whether what
+                  it made is ready.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -100,7 +101,7 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: Running, Ready or Failed.
+                description: Updating, Ready, Failed or Suspended.
                 type: string
               refusals:
                 description: How many copies the API server refused to write or remove,

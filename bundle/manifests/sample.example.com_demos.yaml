@@ -74,7 +74,8 @@ spec:
           status:
             properties:
               conditions:
-                description: How the last run of the playbook went.
+                description: How the last run of the playbook went, and whether what
+                  it made is ready.
                 items:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -84,7 +85,7 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: Running, Ready or Failed.
+                description: Updating, Ready, Failed or Suspended.
                 type: string
             type: object
         required:

@@ -76,6 +76,9 @@ func MakeReady(object client.Object) (template *corev1.PodTemplateSpec, count in
 		}
 		return &o.Spec.Template, 1
 	case *batchv1.Job:
+		if o.Status.Failed > 0 {
+			break // a test has made it fail
+		}
 		o.Status = batchv1.JobStatus{
 			StartTime: &since, CompletionTime: &since, Succeeded: 1,
 			Conditions: []batchv1.JobCondition{{Type: batchv1.JobSuccessCriteriaMet, Status: yes}, {Type: batchv1.JobComplete, Status: yes}},

@@ -149,8 +149,6 @@ func (s *story) backUp() {
 	s.expect("the finished Job", s.Get("batch/v1 Job/"+claim) == nil, "True")
 	s.expect("the dump's claim", s.Get("PersistentVolumeClaim/"+claim).Dig("metadata", "name"), claim)
 	s.expect("the time", s.Get("Backup/before-upgrade").Dig("status", "completionTime"), done.String("status", "completionTime"))
-	s.Delete("Backup/doomed")
-	s.Delete(s.awaitJob("doomed-")) // as the garbage collector would
 }
 
 func (s *story) edit() {

@@ -1,5 +1,3 @@
-# What the operator may do. `playbook-operator rbac` prints the least that the
-# playbooks need.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,25 +5,19 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   - apiGroups: [""]
-    resources: [pods, services]
-    verbs: [get, list, watch, create, update, patch, delete]
+    resources: [persistentvolumeclaims, secrets, services]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
-    resources: [deployments]
-    verbs: [get, list, watch, create, update, patch, delete]
+    resources: [deployments, statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [db.example.com]
-    resources: [databases]
+    resources: [backups, databases]
     verbs: [get, list, watch, patch]
   - apiGroups: [db.example.com]
-    resources: [databases/status]
-    verbs: [get, patch, update]
-  - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, list, watch, create, update, patch, delete]
-  - apiGroups: [db.example.com]
-    resources: [backups]
-    verbs: [get, list, watch, patch]
-  - apiGroups: [db.example.com]
-    resources: [backups/status]
-    verbs: [get, patch, update]
+    resources: [backups/status, databases/status]
+    verbs: [patch]

@@ -4,12 +4,24 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"strings"
 )
 
 // ReadAll reads r to its end, or until it has given more than bound allows. The
 // text counts in the Share of ctx's run.
 func ReadAll(ctx context.Context, r io.Reader, bound *Limit) ([]byte, error) {
 	return io.ReadAll(&countingReader{ctx: ctx, source: r, bound: bound})
+}
+
+// ExpectLines must be called before text from outside is made a list of its lines, which
+// can take many times its size. It refuses too many, and waits for room for the rest.
+func ExpectLines(ctx context.Context, text string) error {
+	const lineSize = 96
+	lines := strings.Count(text, "\n")
+	if err := SequenceLength.Check(lines); err != nil {
+		return err
+	}
+	return ShareOf(ctx).Reserve(ctx, lines*lineSize)
 }
 
 // textCopies is how many times over a text is counted while it is read: its

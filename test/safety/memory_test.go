@@ -176,6 +176,28 @@ func TestRunsThatFitOneAtATimeTakeTurns(t *testing.T) {
 	}
 }
 
+// Each is within the limit on a text, and would take many times that as a list.
+func TestATextOfManyPiecesStaysWithinThePod(t *testing.T) {
+	for template, stoppedBy := range map[string]string{
+		"query('lines', 'yes | head -5500000')":      "sequence-length",
+		"('[' ~ '{},' * 3500000 ~ '1]') | from_json": "run-memory",
+		"('a ' * 6000000) | wordcount":               "",
+		"('a ' * 6000000) | striptags":               "",
+	} {
+		t.Run(template, func(t *testing.T) {
+			p := newPod(t, "- set_fact: {x: "+strconv.Quote("{{ "+template+" }}")+"}")
+			p.createMany(1, "{}")
+			operator := p.Start()
+			if stoppedBy == "" {
+				p.awaitSuccess(operator, 1)
+			} else if got := p.awaitFailure("App", "r0"); !strings.Contains(got, "the "+stoppedBy+" limit") {
+				t.Errorf("it failed with %q", got)
+			}
+			p.checkAlive(operator)
+		})
+	}
+}
+
 func TestListsStreamWithinTheBudget(t *testing.T) {
 	p := newPod(t, `
 - {k8s_info: {kind: ConfigMap, namespace: $NAMESPACE, label_selectors: "{{ selectors }}"}, register: found}

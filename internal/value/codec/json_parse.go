@@ -30,7 +30,8 @@ type jsonParser struct {
 	text   string
 	at     int
 	unsafe bool
-	values int
+	// values and containers count what has been made.
+	values, containers int
 	// keys holds the keys met so far, in a long text from outside. It is nil for any other.
 	keys map[string]value.Value
 	collector
@@ -47,7 +48,7 @@ var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
 
 func parseJSON(text string, unsafe bool) (value.Value, error) {
 	p := jsonParsers.Get().(*jsonParser)
-	p.text, p.at, p.unsafe, p.values = text, 0, unsafe, 0
+	p.text, p.at, p.unsafe, p.values, p.containers = text, 0, unsafe, 0, 0
 	if unsafe && len(text) >= longJSON {
 		p.keys = map[string]value.Value{}
 	}
@@ -100,6 +101,10 @@ func (p *jsonParser) value(depth int) (value.Value, error) {
 	if p.values++; p.values*deep.ItemSize > limit.DataSize.Max() {
 		return nil, &limit.Error{Limit: limit.DataSize}
 	}
+	// Small lists and maps take more than data-size counts for them.
+	if err := limit.RunMemory.Check(p.values*itemSize + p.containers*containerSize); err != nil {
+		return nil, err
+	}
 	switch p.skipSpace() {
 	case '"':
 		return p.string(false)
@@ -143,6 +148,7 @@ func (p *jsonParser) object(depth int) (value.Value, error) {
 	if p.unsafe && len(p.entries) == base {
 		return deep.EmptyMap, nil
 	}
+	p.containers++
 	return p.takeMap(base), nil
 }
 
@@ -162,6 +168,7 @@ func (p *jsonParser) array(depth int) (value.Value, error) {
 	if p.unsafe && len(p.items) == base {
 		return deep.EmptyList, nil
 	}
+	p.containers++
 	return p.takeList(base), nil
 }
 

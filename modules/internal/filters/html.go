@@ -48,7 +48,11 @@ var htmlTag = lazyRegexp(`(?s)<!--.*?-->|(<!--.*)|<[^>]*>`)
 
 func stripTags(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
 	text := htmlTag().ReplaceAllString(value.Str(input), "$1")
-	return html.UnescapeString(strings.Join(strings.FieldsFunc(text, isSpace), " ")), nil
+	var spaced strings.Builder
+	for word := range strings.FieldsFuncSeq(text, isSpace) {
+		spaced.WriteString(" " + word)
+	}
+	return html.UnescapeString(strings.TrimPrefix(spaced.String(), " ")), nil
 }
 
 func xmlAttributes(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {

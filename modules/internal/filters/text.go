@@ -64,9 +64,11 @@ var textFilters = []plugin.Filter{
 	{
 		Name: "wordcount", Doc: "Counts words.",
 		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
-			return len(strings.FieldsFunc(value.Str(input), func(r rune) bool {
-				return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r)
-			})), nil
+			words := 0
+			for range strings.FieldsFuncSeq(value.Str(input), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) }) {
+				words++
+			}
+			return words, nil
 		},
 	},
 	{

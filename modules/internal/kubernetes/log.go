@@ -72,6 +72,9 @@ func (t *task) log(ctx context.Context) (*value.Map, error) {
 		log.Write(part)
 	}
 	text := strings.ToValidUTF8(log.String(), "\uFFFD")
+	if err := limit.ExpectLines(ctx, text); err != nil {
+		return nil, fmt.Errorf("log_lines: %w; tail_lines reads fewer", err)
+	}
 	return value.MapOf("changed", false, "log", text, "log_lines", value.Strings(strings.Split(text, "\n"))), nil
 }
 

@@ -57,10 +57,14 @@ func reserve(scope plugin.Scope, rows, width int) error {
 }
 
 // splitLines is Python's bytes.splitlines.
-func splitLines(text string) []value.Value {
+func splitLines(scope plugin.Scope, text string) ([]value.Value, error) {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if err := limit.ExpectLines(scope.Context(), text); err != nil {
+		return nil, err
+	}
 	var lines []value.Value
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSuffix(line, "\n"))
 	}
-	return lines
+	return lines, nil
 }

@@ -31,7 +31,10 @@ var linesLookup = &plugin.Lookup{
 	Terms:           plugin.ShellCommand,
 	Run: eachTerm(func(scope plugin.Scope, command string, _ *value.Map) ([]value.Value, error) {
 		output, err := runShell(scope, command)
-		return splitLines(output), err
+		if err != nil {
+			return nil, err
+		}
+		return splitLines(scope, output)
 	}),
 }
 

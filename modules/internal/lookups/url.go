@@ -26,8 +26,8 @@ func readURL(scope plugin.Scope, address string, options *value.Map) ([]value.Va
 	}
 	defer response.Close()
 	body, err := limit.ReadAll(scope.Context(), response.Body, limit.RenderedBytes)
-	if options.Bool("split_lines") {
-		return splitLines(string(body)), err
+	if err == nil && options.Bool("split_lines") {
+		return splitLines(scope, string(body))
 	}
 	return []value.Value{string(body)}, err
 }

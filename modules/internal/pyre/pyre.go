@@ -11,6 +11,8 @@ package pyre
 import (
 	"strings"
 	"sync"
+
+	"github.com/playbook-operator/playbook-operator/runtime/limit"
 )
 
 // Flags are those of re.compile.
@@ -102,12 +104,12 @@ func (re *Regexp) Match(text string) (*Match, error) { return re.first(text, atS
 // FullMatch returns the match of the whole text, or nil.
 func (re *Regexp) FullMatch(text string) (*Match, error) { return re.first(text, whole) }
 
-// FindAll returns the matches that re.finditer would.
+// FindAll returns the matches that re.finditer would, as many as a list may hold.
 func (re *Regexp) FindAll(text string) ([]*Match, error) {
 	var all []*Match
-	err := re.each(text, 0, func(m *Match) error {
+	err := re.each(text, limit.SequenceLength.Max()+1, func(m *Match) error {
 		all = append(all, m)
-		return nil
+		return limit.SequenceLength.Check(len(all))
 	})
 	return all, err
 }

@@ -36,6 +36,7 @@ func TestAnOperatorWritesNothingToDisk(t *testing.T) {
 }
 
 const keepsFiles = `
+- assert: {that: [playbook_dir is directory, "'.' is same_file(playbook_dir)"]}
 - stat: {path: mark}
   register: found
 - copy: {dest: mark, content: '{{ ansible_operator_meta.name }}', force: false}

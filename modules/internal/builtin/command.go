@@ -114,11 +114,7 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 
 // programDir is where a task's program runs. chdir may name one of the project's folders.
 func programDir(call *plugin.Call) string {
-	dir := call.Args.String("chdir")
-	if dir != "" && filepath.Clean(dir) != "." {
-		dir = files.Source(call, dir)
-	}
-	return files.Abs(call, dir)
+	return files.Abs(call, files.Source(call, call.Args.String("chdir")))
 }
 
 // guard tells which of creates and removes makes the task needless, if one does.

@@ -17,11 +17,14 @@ func Abs(scope plugin.Scope, path string) string {
 	return path
 }
 
-// Source is Abs for a path that is only read. It makes no folder, and where the run
-// has one of its own, a relative path that is not in there may be the project's.
+// Source is Abs for a path that is only read. Where the run has a folder of its own, a
+// relative path that is not in there may be the project's, and only a look at the folder itself makes it.
 func Source(scope plugin.Scope, path string) string {
-	own := fromPlaybookDir(scope, path)
-	if hosting.Of(scope).WorkDir == "" || filepath.IsAbs(path) {
+	own, workDir := fromPlaybookDir(scope, path), hosting.Of(scope).WorkDir
+	if filepath.Clean(own) == workDir {
+		return Abs(scope, own)
+	}
+	if workDir == "" || filepath.IsAbs(path) {
 		return own
 	}
 	if shipped := filepath.Join(ProjectDir(scope), path); !isPresent(own) && isPresent(shipped) {

@@ -2,6 +2,7 @@ package admission_test
 
 import (
 	"bytes"
+	"os"
 	"strings"
 	"testing"
 
@@ -31,6 +32,20 @@ func TestValidateSeesTheRequest(t *testing.T) {
 	wantRefusal(t, s.TryPatch("Demo/a", "{spec: {diskSize: 4}}"), "UPDATE a size=4 dry=False old=5 new=4")
 	wantRefusal(t, s.TryDelete("Demo/a"), "DELETE a size=5 dry=False old=5 new=none")
 	operator.Await("Request denied", "name", "a", "operation", "DELETE", "file", "roles/validate/tasks/main.yml", "line", "2")
+}
+
+func TestARoleHasAFolderForEachRequest(t *testing.T) {
+	s, operator := serve(t, map[string]string{"validate": `
+- copy: {dest: mark, content: "{{ size }}", force: false}
+- debug: {msg: "{{ playbook_dir }}"}
+- fail: {msg: "mark={{ lookup('file', 'mark') }}"}`})
+	wantRefusal(t, s.TryCreate(demo("a", "{size: one}")), "mark=one")
+	wantRefusal(t, s.TryCreate(demo("a", "{size: two}")), "mark=two")
+	folder := operator.Await("Task ended", "action", "debug").Text("message")
+	operatortest.Eventually(t, "the folder goes with the request", func() bool {
+		_, err := os.Stat(folder)
+		return os.IsNotExist(err)
+	})
 }
 
 func TestMutateAmendsAndWarns(t *testing.T) {

@@ -3,7 +3,8 @@ SHELL := bash
 
 BINARY := bin/playbook-operator
 # kustomize's Go plugins are never loaded, but would slow each link and swell the binary.
-export GOFLAGS += -tags=kustomize_disable_go_plugin_support
+# Without paths in them, checkouts share what they compile.
+export GOFLAGS += -tags=kustomize_disable_go_plugin_support -trimpath
 
 .PHONY: help
 help: ## List the targets

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -35,11 +34,18 @@ type Plane struct {
 	controllers map[string]*exec.Cmd
 }
 
-// Root returns the project's top folder.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+// Root returns the project's top folder: the one with go.mod, at or above where the process started.
+func Root() string { return root }
+
+var root = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir
+		}
+	}
+	return "."
+}()
 
 // Start starts a control plane, fetching its programs if need be.
 func Start() (*Plane, error) { return StartWith(Options{}) }

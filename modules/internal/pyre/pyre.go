@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/playbook-operator/playbook-operator/runtime/limit"
+	"github.com/playbook-operator/playbook-operator/internal/limit"
 )
 
 // Flags are those of re.compile.

@@ -102,7 +102,7 @@ func (p *jsonParser) value(depth int) (value.Value, error) {
 		return nil, &limit.Error{Limit: limit.DataSize}
 	}
 	// Small lists and maps take more than data-size counts for them.
-	if err := limit.RunMemory.Check(p.values*itemSize + p.containers*containerSize); err != nil {
+	if err := limit.RunMemory.Check(p.values*deep.ItemSize + p.containers*deep.ContainerSize); err != nil {
 		return nil, err
 	}
 	switch p.skipSpace() {

@@ -22,7 +22,7 @@ func Footprint(most int, values ...value.Value) int {
 const (
 	slotSize      = 16 // an item, a key or a value, in its container
 	boxSize       = 24 // a text's header, or a number
-	containerSize = 48
+	ContainerSize = 48
 	indexSize     = 40 // a key in a long map's index
 )
 
@@ -77,7 +77,7 @@ func (f *footprint) add(v value.Value, depth int) {
 	case Holder:
 		f.addItems(v.Held(), depth)
 	default:
-		f.bytes += containerSize
+		f.bytes += ContainerSize
 	}
 }
 
@@ -98,12 +98,12 @@ func (f *footprint) addText(s string) {
 // to be counted. For a small frozen one, its seal is near enough.
 func (f *footprint) enter(container value.Value, known layout.Seal, own int) bool {
 	if known.Frozen() && known.Bytes() < worthSharing {
-		f.bytes += containerSize + known.Bytes()/4*5
+		f.bytes += ContainerSize + known.Bytes()/4*5
 		return false
 	}
 	if large := known.Frozen() || own >= worthSharing; large && !f.first(container) {
 		return false
 	}
-	f.bytes += containerSize + own
+	f.bytes += ContainerSize + own
 	return true
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -46,6 +47,8 @@ func (h *Host) Side() *Host {
 
 // Setup is the part of a Host that may be copied.
 type Setup struct {
+	// Ansible is the release that the run follows.
+	Ansible release.Version
 	// Connect returns the run's cluster. It is called on each use.
 	Connect func(ctx context.Context) (Cluster, error)
 	// Resource is the resource being reconciled, or nil outside an operator.

@@ -47,5 +47,6 @@ func newEvalCommand(registry *plugin.Registry) *cobra.Command {
 	}
 	addVariableFlags(command, &load, &eval.ExtraVars)
 	command.Flags().StringVar(&eval.Resource, "cr", "", "a resource's YAML file, to take the variables that its run would have")
+	command.Flags().StringVar(&eval.AnsibleVersion, "ansible-version", "", "the release of ansible-core to follow: 2.18 or 2.20 (default: the watch's with --cr, else 2.18)")
 	return command
 }

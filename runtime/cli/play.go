@@ -46,6 +46,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 	}
 	addVariableFlags(command, &load, &play.ExtraVars)
 	flags := command.Flags()
+	flags.StringVar(&play.AnsibleVersion, "ansible-version", "2.18", "the release of ansible-core to follow: 2.18 or 2.20")
 	flags.BoolVarP(&play.Check, "check", "C", false, "change nothing, and report what would change")
 	flags.BoolVarP(&play.Diff, "diff", "D", false, "show the differences that tasks make")
 	flags.StringArrayVarP(&play.Tags, "tags", "t", nil, "run only the tasks with these tags")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -18,6 +19,8 @@ type EvalOptions struct {
 	// Resource is the path of a resource's YAML. The template gets the variables
 	// that a run of it would, by the project's watches.yaml. Vars beat them.
 	Resource string
+	// AnsibleVersion is as for Play. It defaults to that of the Resource's watch.
+	AnsibleVersion string
 	// Warnings receives the warnings. nil discards them.
 	Warnings io.Writer
 }
@@ -25,7 +28,8 @@ type EvalOptions struct {
 // Eval evaluates a template as it would be in a task's argument.
 func (p *Project) Eval(ctx context.Context, template string, options EvalOptions) (value.Value, error) {
 	extra, err := p.files.ExtraVars(options.ExtraVars)
-	if err = cmp.Or(p.files.ConfigErr, err); err != nil {
+	version, versionErr := release.Parse(options.AnsibleVersion)
+	if err = cmp.Or(versionErr, p.files.ConfigErr, err); err != nil {
 		return nil, err
 	}
 	var given variables.Set
@@ -39,9 +43,13 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 			return nil, err
 		}
 		given = variables.For(watch, resource, variables.Run{})
+		if options.AnsibleVersion == "" {
+			version = watch.Ansible
+		}
 	}
 	extra = p.files.Loader.Combine(p.files.Loader.Combine(given.Extra, options.Vars), extra)
-	host, release := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
-	defer release()
+	host, disconnect := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
+	defer disconnect()
+	host.Ansible = version
 	return p.files.Engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 )
@@ -21,6 +22,8 @@ type PlayOptions struct {
 	Tags, SkipTags []string
 	Check, Diff    bool
 	Verbosity      int
+	// AnsibleVersion is the release of ansible-core to follow: "2.18", the default, or "2.20".
+	AnsibleVersion string
 	// Output receives the progress and the recap. nil discards them.
 	Output io.Writer
 	// Warnings receives the warnings. It defaults to Output.
@@ -39,7 +42,8 @@ type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
 // holds each failure that was neither rescued nor ignored, with its file, line and task.
 func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (Recap, error) {
 	extra, err := p.files.ExtraVars(options.ExtraVars)
-	if err = cmp.Or(p.files.ConfigErr, err); err != nil {
+	version, versionErr := release.Parse(options.AnsibleVersion)
+	if err = cmp.Or(versionErr, p.files.ConfigErr, err); err != nil {
 		return Recap{}, err
 	}
 	book, err := p.files.Loader.Playbook(path)
@@ -49,8 +53,9 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 		return Recap{}, err
 	}
 	output := cmp.Or(options.Output, io.Discard)
-	host, release := standaloneHost(options.Kubeconfig, cmp.Or(options.Warnings, output))
-	defer release()
+	host, disconnect := standaloneHost(options.Kubeconfig, cmp.Or(options.Warnings, output))
+	defer disconnect()
+	host.Ansible = version
 	warnings, err := p.files.Engine.Survey(book)
 	if err != nil {
 		return Recap{}, err

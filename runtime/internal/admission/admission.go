@@ -143,6 +143,7 @@ func (r *review) play(ctx context.Context, env reconcile.Environment) *engine.Fa
 	if book.IsRole {
 		env.Host.WorkDir = workdir.For(env.Host.Scratch, rand.Text())
 	}
+	env.Host.Ansible = r.Job.Ansible
 	// The operator's tags and check mode are for its runs. Here they would let anything pass.
 	outcome := r.Job.Engine.Run(ctx, book, engine.Options{
 		Host: env.Host, ExtraVars: vars.Extra, WeakVars: vars.Weak, Tags: []string{"all"}, Verbosity: given.Verbosity,

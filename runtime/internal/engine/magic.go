@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os/exec"
 	"slices"
@@ -30,8 +31,11 @@ type magicVariable struct {
 	compute func(p *place) value.Value
 }
 
-// ansibleVersion is the release whose behaviour the engine follows.
-var ansibleVersion = deep.Freeze(value.MapOf("string", "2.17.6", "full", "2.17.6", "major", 2, "minor", 17, "revision", 6))
+func ansibleVersion(p *place) value.Value {
+	major, minor, revision := p.play.Host.Ansible.Numbers()
+	full := fmt.Sprintf("%d.%d.%d", major, minor, revision)
+	return value.MapOf("string", full, "full", full, "major", major, "minor", minor, "revision", revision)
+}
 
 var python = sync.OnceValue(func() string {
 	if path, err := exec.LookPath("python3"); err == nil {
@@ -45,7 +49,7 @@ var magicVariables = map[string]magicVariable{
 	"omit":                      {everywhere, func(*place) value.Value { return templar.Omit }},
 	"playbook_dir":              {everywhere, func(p *place) value.Value { return cmp.Or(p.play.Host.WorkDir, p.play.book.Dir) }},
 	"groups":                    {everywhere, func(p *place) value.Value { return p.play.inventory.Groups }},
-	"ansible_version":           {everywhere, func(*place) value.Value { return ansibleVersion }},
+	"ansible_version":           {everywhere, ansibleVersion},
 	"ansible_playbook_python":   {everywhere, func(*place) value.Value { return python() }},
 	"ansible_config_file":       {everywhere, func(p *place) value.Value { return p.play.config.Dig("CONFIG_FILE") }},
 	"ansible_check_mode":        {everywhere, func(p *place) value.Value { return p.play.Check }},

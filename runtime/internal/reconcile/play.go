@@ -40,6 +40,7 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 	}
 	options := r.Play
 	options.Host, options.Observer, options.Excuse, options.CleanupTime = r.env.Host, tasks.observe, r.env.Excuse, r.env.CleanupTime
+	options.Host.Ansible = r.Ansible
 	vars := r.variables()
 	options.ExtraVars, options.WeakVars, options.Advise = vars.Extra, vars.Weak, vars.Advise
 	if options.Brief = r.env.Brief && verbosity == nil; verbosity != nil {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -27,6 +28,7 @@ func (o Options) watch(entry node) *Watch {
 	if w.Timeout = keys.get("timeout").duration(); w.Timeout < 0 {
 		keys.get("timeout").mismatch("a duration that is not negative")
 	}
+	w.Ansible = ansibleVersion(keys.get("ansibleVersion"))
 	w.Selector = selector(keys.get("selector"))
 	for _, item := range keys.get("blacklist").items("a list of kinds") {
 		kind := item.mapping("a mapping with group, version and kind")
@@ -65,6 +67,18 @@ func (o Options) watch(entry node) *Watch {
 	w.Validate, w.Mutate, w.Convert = o.webhook(keys.get("validate")), o.webhook(keys.get("mutate")), o.webhook(keys.get("convert"))
 	keys.warnOfUnknown()
 	return w
+}
+
+func ansibleVersion(entry node) release.Version {
+	text := entry.text()
+	if _, isNumber := entry.value.(float64); isNumber && entry.syntax.Value != "" {
+		text = entry.syntax.Value // as a number, 2.20 is 2.2
+	}
+	version, err := release.Parse(text)
+	if err != nil {
+		entry.fail("%v", err)
+	}
+	return version
 }
 
 // webhook returns nil for a key that is not given.

@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -38,6 +39,8 @@ type Watch struct {
 	Blacklist []schema.GroupVersionKind
 	// Text says how the resource's text reaches the playbook.
 	Text TextMode
+	// Ansible is the release that its playbooks follow.
+	Ansible release.Version
 
 	InterruptWaits              bool
 	ManageStatus                bool

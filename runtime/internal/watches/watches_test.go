@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -66,6 +67,19 @@ func TestDefaults(t *testing.T) {
 		file := parse(t, text)
 		if diff := cmp.Diff([]*watches.Watch{want}, file.Watches, byRepr); diff != "" || file.Warnings != nil {
 			t.Errorf("%s: warnings %v, difference:\n%s", name, file.Warnings, diff)
+		}
+	}
+}
+
+func TestAnsibleVersion(t *testing.T) {
+	for written, want := range map[string]release.Version{"": release.V218, `"2.18"`: release.V218, `"2.20"`: release.V220, "2.20": release.V220} {
+		if got := parse(t, minimal+"  ansibleVersion: "+written+"\n").Watches[0].Ansible; got != want {
+			t.Errorf("%s: got %s, want %s", written, got, want)
+		}
+	}
+	for _, written := range []string{"2.2", `"2.19"`, "latest", "[2.20]"} {
+		if _, err := watches.Parse("watches.yaml", minimal+"  ansibleVersion: "+written+"\n", options); err == nil || !strings.Contains(err.Error(), "watches.yaml:4") {
+			t.Errorf("%s: got %v, want an error at its line", written, err)
 		}
 	}
 }

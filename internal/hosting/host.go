@@ -58,6 +58,8 @@ type Setup struct {
 	// OnStatus, unless it is nil, is told what a task wants in the status of
 	// Resource, whether or not that takes a write.
 	OnStatus func(wanted *value.Map)
+	// Env holds NAME=value settings that the operator would have in its image. The process's own beat them.
+	Env []string
 	// ProgramEnv returns NAME=value settings for programs that tasks start, such
 	// as a KUBECONFIG through which ownership is applied.
 	ProgramEnv func() ([]string, error)

@@ -63,7 +63,7 @@ The last line is the verdict. The exit code is 1 if there is an error.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&format, "format", "text", "text or json")
-	flags.StringVar(&options.WatchesFile, "watches-file", "./watches.yaml", "the file that says what to run for each kind")
+	flags.StringVar(&options.WatchesFile, "watches-file", "", watchesFileUsage)
 	flags.StringArrayVar(&load.VaultPasswordFiles, "vault-password-file", nil, "a file that holds a vault password")
 	return command
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 )
 
+const watchesFileUsage = "the file that says what to run for each kind (default: the Deployment's, or ./watches.yaml)"
+
 // addVariableFlags adds ansible-playbook's flags for where variables come from.
 func addVariableFlags(command *cobra.Command, options *project.Options, extraVars *[]string) {
 	flags := command.Flags()

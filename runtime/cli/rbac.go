@@ -42,7 +42,7 @@ Give sample resources to learn those: they are run with no cluster, as by render
 	}
 	flags := command.Flags()
 	flags.StringVar(&name, "name", "manager-role", "the ClusterRole's name")
-	flags.StringVar(&options.WatchesFile, "watches-file", "./watches.yaml", "the file that says what to run for each kind")
+	flags.StringVar(&options.WatchesFile, "watches-file", "", watchesFileUsage)
 	flags.StringArrayVar(&options.Existing, "existing", nil, "a file or folder of objects that the samples' cluster has already; may be repeated")
 	flags.StringSliceVar(&options.APIGroups, "api-groups", nil, "what else the samples' cluster serves: openshift, GROUP, GROUP/VERSION or GROUP/VERSION/KIND")
 	flags.StringArrayVar(&load.VaultPasswordFiles, "vault-password-file", nil, "a file that holds a vault password")

@@ -62,7 +62,7 @@ func addPreviewFlags(command *cobra.Command, registry *plugin.Registry, options 
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
 	addVariableFlags(command, &loading, &options.ExtraVars)
 	flags := command.Flags()
-	flags.StringVar(&options.WatchesFile, "watches-file", "./watches.yaml", "the file that says what to run for each kind")
+	flags.StringVar(&options.WatchesFile, "watches-file", "", watchesFileUsage)
 	flags.StringVarP(&options.Namespace, "namespace", "n", "", "the namespace for a resource that names none (default: "+defaultNamespace+")")
 	flags.BoolVar(&options.Delete, "delete", false, "delete the resource, which runs its finalizer")
 	flags.StringVar(&options.Seed, "seed", "", "any text, to fix random values and the clock; passwords and keys are then no secret")

@@ -8,6 +8,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -27,12 +28,21 @@ type EvalOptions struct {
 
 // Eval evaluates a template as it would be in a task's argument.
 func (p *Project) Eval(ctx context.Context, template string, options EvalOptions) (value.Value, error) {
+	if options.Resource != "" {
+		inImage, err := p.files.ForImage(workspace.PreviewOptions{Allow: []string{"programs"}})
+		if err != nil {
+			return nil, err
+		}
+		defer inImage.Close()
+		p = &Project{inImage}
+	}
 	extra, err := p.files.ExtraVars(options.ExtraVars)
 	version, versionErr := release.Parse(options.AnsibleVersion)
 	if err = cmp.Or(versionErr, p.files.ConfigErr, err); err != nil {
 		return nil, err
 	}
 	var given variables.Set
+	var env []string
 	if options.Resource != "" {
 		resource, err := p.files.ReadResource(options.Resource)
 		if err != nil {
@@ -42,7 +52,7 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 		if err != nil {
 			return nil, err
 		}
-		given = variables.For(watch, resource, variables.Run{})
+		given, env = variables.For(watch, resource, variables.Run{}), p.files.Environ(resource.String("metadata", "namespace"))
 		if options.AnsibleVersion == "" {
 			version = watch.Ansible
 		}
@@ -50,6 +60,6 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 	extra = p.files.Loader.Combine(p.files.Loader.Combine(given.Extra, options.Vars), extra)
 	host, disconnect := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
 	defer disconnect()
-	host.Ansible = version
+	host.Ansible, host.Env = version, env
 	return p.files.Engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
 }

@@ -25,7 +25,7 @@ type Project struct{ files *workspace.Project }
 
 // Load reads the settings of the project in dir. Its other files are read when they are needed.
 //
-// An ansible.cfg in dir applies to Play and Eval. As under ansible-operator it does not
+// An ansible.cfg in dir applies to Play, and to Eval without a resource. As under ansible-operator it does not
 // apply to Run, and to what models Run only if the project's image installs it.
 //
 // The limits are the process's. Load fails if a PLAYBOOK_OPERATOR_MAX_ variable is not a positive number.

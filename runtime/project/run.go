@@ -91,19 +91,19 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 	if options.MaxConcurrentReconciles < 0 {
 		return fmt.Errorf("--max-concurrent-reconciles is %d; make it positive, or leave it out", options.MaxConcurrentReconciles)
 	}
-	arguments, err := parseAnsibleArgs(options.AnsibleArgs)
+	arguments, err := workspace.ParseAnsibleArgs(options.AnsibleArgs)
 	if err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
-	files, err := p.files.ForOperator(arguments.load)
+	files, err := p.files.ForOperator(arguments.Load)
 	if err != nil {
 		return err
 	}
 	defer files.Close()
 	operator := options.forController()
-	common := reconcile.Job{Play: arguments.play, InjectOwnerRef: options.InjectOwnerRef}
+	common := reconcile.Job{Play: arguments.Play, InjectOwnerRef: options.InjectOwnerRef}
 	common.Play.Verbosity += max(options.AnsibleVerbosity, 0)
-	if common.Play.ExtraVars, err = files.ExtraVars(arguments.extraVars); err != nil {
+	if common.Play.ExtraVars, err = files.ExtraVars(arguments.ExtraVars); err != nil {
 		return fmt.Errorf("--ansible-args: %w", err)
 	}
 	if operator.Jobs, operator.Warnings, err = files.Jobs(options.WatchesFile, common); err != nil {
@@ -112,7 +112,7 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 	if operator.LogEvents, err = controller.ParseLogEvents(options.AnsibleLogEvents); err != nil {
 		operator.Warnings = append(operator.Warnings, err)
 	}
-	operator.Warnings = append(operator.Warnings, arguments.warnings...)
+	operator.Warnings = append(operator.Warnings, arguments.Warnings...)
 	return controller.Run(ctx, operator)
 }
 

@@ -8,14 +8,14 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 )
 
-// environment returns what a program is started with: the process's variables,
-// then the run's, then own. The last setting of a name holds.
+// environment returns what a program is started with: the image's variables, the
+// process's, the run's, then own. The last setting of a name holds.
 func environment(host *hosting.Host, own []string) ([]string, error) {
 	if host.ProgramEnv == nil {
-		return append(os.Environ(), own...), nil
+		return slices.Concat(host.Env, os.Environ(), own), nil
 	}
 	ofRun, err := host.ProgramEnv()
-	return slices.Concat(os.Environ(), ofRun, own), err
+	return slices.Concat(host.Env, os.Environ(), ofRun, own), err
 }
 
 // Getenv returns a variable from env, or else from the process's environment.

@@ -22,7 +22,9 @@ func Variable(host *hosting.Host, name string) (text string, found bool, err err
 	if host.ProgramEnv != nil && slices.Contains(kubeconfigVariables, name) {
 		ofRun, err = host.ProgramEnv()
 	}
-	text, found = lookupEnv(ofRun, name)
+	if text, found = lookupEnv(ofRun, name); !found {
+		text, found = lookupEnv(host.Env, name)
+	}
 	return text, found, err
 }
 
@@ -32,7 +34,7 @@ func Variables(host *hosting.Host, own []string) (value.Value, error) {
 		settings, err := environment(host, own)
 		return asMap(settings), err
 	}
-	known := asMap(os.Environ())
+	known := asMap(slices.Concat(host.Env, os.Environ()))
 	for _, name := range kubeconfigVariables {
 		known.Set(taint.Unsafe(name), nil)
 	}

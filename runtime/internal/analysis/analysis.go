@@ -11,13 +11,16 @@
 //	evaluate.go   templates, with filters.go and lookup.go
 //	call.go       a task's arguments
 //	files.go      from computed names to files, with includes.go
-//	spec.go       the variables of a resource, with manifests.go
+//	spec.go       the variables of a resource
 package analysis
 
 import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -32,6 +35,7 @@ type Position = playbook.Position
 
 // A Project is what is analysed. It is not safe for concurrent use.
 type Project struct {
+	Model    *model.Project
 	Engine   *engine.Engine
 	Loader   *playbook.Loader
 	Registry *plugin.Registry
@@ -42,12 +46,15 @@ type Project struct {
 	templates map[templateKey]*Template
 	files     map[string]*Template
 	found     map[string]searched
-	manifests []manifestFile
-	crds      map[[2]string]*value.Map
 }
 
 // Dir is the project's folder.
 func (p *Project) Dir() string { return p.Loader.Settings().Dir }
+
+// CRD returns the project's definition of a kind, or nil. group is empty for any.
+func (p *Project) CRD(group, kind string) *value.Map {
+	return p.Model.Definition(schema.GroupKind{Group: group, Kind: kind}).Object
+}
 
 // Relative shortens the paths in text that are inside the project's folder.
 func (p *Project) Relative(text string) string {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -147,7 +146,7 @@ func (s *Scope) compute(name string, terms value.Value) value.Value {
 	case "env":
 		return possible.Some(possible.Each(oneOf(terms, nil), func(name value.Value) value.Value {
 			if name == "HOME" {
-				return playbook.ImageHome
+				return s.Model.Image().Env["HOME"]
 			}
 			return possible.Unknown
 		}))

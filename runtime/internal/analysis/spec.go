@@ -3,6 +3,7 @@ package analysis
 import (
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
@@ -41,15 +42,15 @@ type Field struct {
 }
 
 func (p *Project) specOf(watch *watches.Watch) *Spec {
-	schema := SchemaOf(p.CRD(watch.Group, watch.Kind), watch.Version).Map("properties", "spec")
+	schema := model.OpenAPI(p.CRD(watch.Group, watch.Kind), watch.Version).Map("properties", "spec")
 	spec := &Spec{
 		ObjectName: variables.ObjectName(watch), Fields: map[string]*Field{}, Unconverted: map[string]string{},
 		watch: watch, converted: map[*value.Map]bool{},
 		Closed: schema.Has("properties") && !schema.Bool("x-kubernetes-preserve-unknown-fields"),
 	}
 	if !spec.Closed && watch.Group != "" {
-		for _, sample := range p.samples(watch) {
-			schema = py.Merge(schemaOfSample(sample.Map("spec")), schema.Clone(), true)
+		for _, sample := range p.Model.Samples(watch.GroupVersionKind) {
+			schema = py.Merge(schemaOfSample(sample.Object.Map("spec")), schema.Clone(), true)
 		}
 	}
 	spec.schema = schema
@@ -70,24 +71,13 @@ func (p *Project) specOf(watch *watches.Watch) *Spec {
 
 // otherSpecs returns the specs of the versions that are not watched.
 func (p *Project) otherSpecs(watch *watches.Watch) (specs []*Spec) {
-	for _, item := range p.CRD(watch.Group, watch.Kind).List("spec", "versions") {
-		entry, _ := item.(*value.Map)
+	for _, entry := range model.Versions(p.CRD(watch.Group, watch.Kind)) {
 		other := *watch
 		if other.Version = entry.String("name"); other.Version != watch.Version {
 			specs = append(specs, p.specOf(&other))
 		}
 	}
 	return specs
-}
-
-// SchemaOf returns the schema that a CRD gives one of its versions, or nil.
-func SchemaOf(crd *value.Map, version string) *value.Map {
-	for _, item := range crd.List("spec", "versions") {
-		if entry, _ := item.(*value.Map); entry.String("name") == version && entry.Has("schema") {
-			return entry.Map("schema", "openAPIV3Schema")
-		}
-	}
-	return crd.Map("spec", "validation", "openAPIV3Schema")
 }
 
 // schemaOfSample describes v as a CRD would.

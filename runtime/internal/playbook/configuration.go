@@ -39,15 +39,20 @@ func (c configuration) find(keys, variables string) (givenSetting, bool) {
 
 // readConfig returns each entry under "section.key", with its value as text.
 func readConfig(path string) (map[string]iniLine, error) {
+	entries := map[string]iniLine{}
 	if path == "" {
-		return nil, nil
+		return entries, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	entries, last := map[string]iniLine{}, ""
-	for line := range iniLines(path, string(text)) {
+	return entries, parseConfig(entries, path, string(text))
+}
+
+func parseConfig(entries map[string]iniLine, path, text string) error {
+	last := ""
+	for line := range iniLines(path, text) {
 		line.text, _, _ = strings.Cut(line.text, " ;")
 		previous, continues := entries[last]
 		separator := strings.IndexAny(line.text, "=:")
@@ -58,12 +63,12 @@ func readConfig(path string) (map[string]iniLine, error) {
 			previous.text += "\n" + strings.TrimSpace(line.text)
 			entries[last] = previous
 		case separator < 0 || line.section == "":
-			return nil, malformed(line.at, "want key = value under a section such as [defaults], got %q", line.text)
+			return malformed(line.at, "want key = value under a section such as [defaults], got %q", line.text)
 		default:
 			last = line.section + "." + strings.ToLower(strings.TrimSpace(line.text[:separator]))
 			line.text = strings.TrimSpace(line.text[separator+1:])
 			entries[last] = line
 		}
 	}
-	return entries, nil
+	return nil
 }

@@ -49,7 +49,7 @@ func (l *Loader) CollectionDirs(collection, playbookDir string) []string {
 		if filepath.Base(root) != collectionsFolder {
 			root = filepath.Join(root, collectionsFolder)
 		}
-		dirs = append(dirs, filepath.Join(root, strings.Replace(collection, ".", "/", 1)))
+		dirs = append(dirs, l.settings.resolve(root, strings.Replace(collection, ".", "/", 1)))
 	}
 	return dirs
 }

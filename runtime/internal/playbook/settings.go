@@ -43,13 +43,22 @@ type Settings struct {
 	// Warnings name each setting that does not do what it was given for.
 	Warnings []*Error
 
-	// OutsideImage says that the project is not where its image will have it. A
-	// missing path in the image's home then means that path in Dir.
-	OutsideImage bool
 	// NoVaultScripts refuses a vault password file that would have to be run.
 	NoVaultScripts bool
 
-	home string
+	home  string
+	image *Image
+}
+
+// An Image is what is known of the operator's image, when the project is loaded outside it.
+type Image struct {
+	// Home is $HOME there.
+	Home string
+	// Locate returns the file here that an absolute path means there.
+	Locate func(path string) string
+	// Config is the file here that Ansible finds there by itself, if any.
+	// Additions is the text that Dockerfile adds to it.
+	Config, Additions, Dockerfile string
 }
 
 // A setting is one entry of the configuration. The environment beats the file,
@@ -113,7 +122,7 @@ func (s *Settings) table(getenv func(string) string) []setting {
 // LoadSettings reads the ANSIBLE_ variables and the first of $ANSIBLE_CONFIG,
 // dir/ansible.cfg, ~/.ansible.cfg and /etc/ansible/ansible.cfg.
 func LoadSettings(dir string, getenv func(string) string) (*Settings, error) {
-	return loadSettings(dir, getenv, LocalConfig, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+	return loadSettings(dir, getenv, nil, LocalConfig, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
 }
 
 // LocalConfig is the file of settings that ansible-playbook looks for in its working directory.
@@ -122,7 +131,16 @@ const LocalConfig = "ansible.cfg"
 // LoadOperatorSettings is LoadSettings without dir/ansible.cfg. ansible-operator runs
 // ansible-playbook in a folder of the resource's own, so that file never applies there.
 func LoadOperatorSettings(dir string, getenv func(string) string) (*Settings, error) {
-	s, err := loadSettings(dir, getenv, "~/.ansible.cfg", "/etc/ansible/ansible.cfg")
+	return LoadImageSettings(dir, getenv, nil)
+}
+
+// LoadImageSettings is LoadOperatorSettings for a project that is not in its image, unless that is nil.
+func LoadImageSettings(dir string, getenv func(string) string, image *Image) (*Settings, error) {
+	configs := []string{"~/.ansible.cfg", "/etc/ansible/ansible.cfg"}
+	if image != nil && image.Config != "" {
+		configs = []string{image.Config}
+	}
+	s, err := loadSettings(dir, getenv, image, configs...)
 	if err != nil {
 		return nil, err
 	}
@@ -138,14 +156,17 @@ func LoadOperatorSettings(dir string, getenv func(string) string) (*Settings, er
 // ErrUnreadConfig is the warning for a project's ansible.cfg that does not apply.
 var ErrUnreadConfig = errors.New("an operator does not read this file, as ansible-operator does not; to use it, copy it to /etc/ansible/ansible.cfg in the image, or name it in ANSIBLE_CONFIG")
 
-func loadSettings(dir string, getenv func(string) string, configs ...string) (*Settings, error) {
+func loadSettings(dir string, getenv func(string) string, image *Image, configs ...string) (*Settings, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Settings{Dir: dir, home: cmp.Or(getenv("HOME"), dir)}
+	s := &Settings{Dir: dir, home: cmp.Or(getenv("HOME"), dir), image: image}
 	s.File = s.findConfig(getenv("ANSIBLE_CONFIG"), configs)
 	entries, err := readConfig(s.File)
+	if err == nil && image != nil && (getenv("ANSIBLE_CONFIG") == "" || s.File == image.Config) {
+		err = parseConfig(entries, filepath.Join(dir, image.Dockerfile), image.Additions)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -178,27 +199,24 @@ func (s *Settings) Abs(path string) string { return s.resolve(s.Dir, path) }
 func (s *Settings) resolve(dir, path string) string {
 	switch {
 	case filepath.IsAbs(path):
-		return s.relocate(filepath.Clean(path))
+		return s.locate(filepath.Clean(path))
 	case path == "~" || strings.HasPrefix(path, "~/"):
-		return filepath.Join(s.home, path[1:])
+		return s.locate(filepath.Join(s.home, path[1:]))
 	}
-	return filepath.Join(dir, path)
+	return s.locate(filepath.Join(dir, path))
 }
 
-// ImageHome is where an operator's image keeps the project. It is also $HOME there.
-const ImageHome = "/opt/ansible"
-
-func (s *Settings) relocate(path string) string {
-	if !s.OutsideImage || exists(path) {
+// locate returns the file here that a path means to the operator. $HOME is this machine's in both.
+func (s *Settings) locate(path string) string {
+	if s.image == nil || exists(path) {
 		return path
 	}
-	if inside, ok := strings.CutPrefix(path, ImageHome+"/"); ok {
-		return filepath.Join(s.Dir, inside)
+	if rest, inHome := strings.CutPrefix(path, s.home+"/"); inHome {
+		if located := s.image.Locate(filepath.Join(s.image.Home, rest)); exists(located) {
+			return located
+		}
 	}
-	if inside, ok := strings.CutPrefix(path, s.home+"/"); ok && s.home != "" && exists(filepath.Join(s.Dir, inside)) {
-		return filepath.Join(s.Dir, inside)
-	}
-	return path
+	return s.image.Locate(path)
 }
 
 func (s *Settings) findConfig(chosen string, candidates []string) string {

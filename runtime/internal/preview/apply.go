@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
@@ -19,7 +20,7 @@ import (
 
 // A Subject is an object that its author applies or deletes.
 type Subject struct {
-	Manifest
+	model.Manifest
 	// Namespace is where the object goes if it names none.
 	Namespace string
 	// Job is nil for an object that is not watched.

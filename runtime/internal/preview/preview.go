@@ -37,6 +37,8 @@ type Options struct {
 	Seed string
 	// Allow lists those of Permissions that runs have.
 	Allow []string
+	// Env, unless it is nil, returns hosting.Setup.Env for a resource in a namespace.
+	Env func(namespace string) []string
 	// Notes receives warnings, and what was passed over or taken on trust.
 	Notes io.Writer
 	// Progress, unless it is nil, prints each task. Its Mask is filled in.

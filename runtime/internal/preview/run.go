@@ -44,7 +44,7 @@ func (p *Preview) run(ctx context.Context, plan placement) (err error) {
 		Resource: kube.Owner{Ref: plan.Resource, UID: object.String("metadata", "uid")},
 		Event:    reconcile.Event{Cause: plan.Cause},
 		Force:    true,
-	}, p.environment(ctx))
+	}, p.environment(ctx, plan.Resource.Namespace))
 	p.setTask(engine.Event{})
 	switch {
 	case result.Outcome == reconcile.Requeued:
@@ -70,11 +70,14 @@ func (p *Preview) run(ctx context.Context, plan placement) (err error) {
 	return err
 }
 
-func (p *Preview) environment(ctx context.Context) reconcile.Environment {
+func (p *Preview) environment(ctx context.Context, namespace string) reconcile.Environment {
 	host := &hosting.Host{Setup: hosting.Setup{
 		Gate: p.permit, Scratch: p.scratch, NoWait: true, Clock: p.clock, Entropy: p.entropy,
 		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
 	}}
+	if p.Env != nil {
+		host.Env = p.Env(namespace)
+	}
 	p.keep(&host.Secrets)
 	return reconcile.Environment{
 		Client:   p.client,
@@ -102,7 +105,7 @@ func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schem
 
 func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.Schema, err error) {
 	if own := p.Server.Schema(kind); own != nil {
-		text, err := codec.AppendJSON(nil, own)
+		text, err := codec.AppendJSON(nil, own.OpenAPI)
 		if err == nil {
 			err = json.Unmarshal(text, &schema)
 		}

@@ -109,7 +109,7 @@ func (p *Preview) review(ctx context.Context, subject Subject, request admission
 		return nil, nil
 	}
 	request.Schema = p.schemaOrNil(ctx, request.Kind)
-	answer := admission.Review(ctx, request, p.environment(ctx))
+	answer := admission.Review(ctx, request, p.environment(ctx, cmp.Or(subject.Object.String("metadata", "namespace"), subject.Namespace)))
 	p.setTask(engine.Event{})
 	for _, warning := range answer.Warnings {
 		p.warn(subject, warning)

@@ -1,7 +1,6 @@
 package watches
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +24,7 @@ func (o Options) target(keys *mapping, report func(at node, format string, argum
 		}
 		path := o.absolute(playbook.text())
 		if info, err := os.Stat(path); err != nil {
-			report(playbook, "there is no playbook at %s; %s", path, o.playbookCure(playbook.text(), path))
+			report(playbook, "there is no playbook at %s; give its path from the operator's folder%s", path, nearName(path))
 		} else if info.IsDir() {
 			report(playbook, "%s is a folder; name a playbook file, or use 'role'", path)
 		} else {
@@ -50,16 +49,6 @@ func (o Options) target(keys *mapping, report func(at node, format string, argum
 // namesTarget reports whether a playbook or a role is named, be it there or not.
 func namesTarget(keys *mapping) bool {
 	return keys.get("playbook").text() != "" || keys.get("role").text() != ""
-}
-
-// playbookCure says what to do about a missing playbook. One with an absolute
-// path may be right as it is, as Dockerfiles often move files.
-func (o Options) playbookCure(written, path string) string {
-	elsewhere, _ := fs.Glob(os.DirFS(o.absolute(".")), "*/"+filepath.Base(path)) // an odd name matches nothing
-	if len(elsewhere) > 0 && filepath.IsAbs(written) {
-		return "if the Dockerfile copies " + elsewhere[0] + " there, run this command in the image, or link it there"
-	}
-	return "give its path from the operator's folder" + nearName(path)
 }
 
 // rolePlaces lists the folders that a role's name may mean, the preferred first.

@@ -185,11 +185,12 @@ func (o Options) expand(text string) string {
 func (o Options) absolute(path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(o.Dir, path)
-	} else if o.Relocate != nil {
-		path = o.Relocate(path)
 	}
 	if whole, err := filepath.Abs(path); err == nil {
-		return whole
+		path = whole
+	}
+	if o.Relocate != nil {
+		path = o.Relocate(path)
 	}
 	return path
 }

@@ -60,12 +60,10 @@ type CheckReport struct {
 // Check reads all that the watches can reach, and runs none of it. The project's
 // mistakes are findings: the error is for a watches file that cannot be opened.
 func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
-	settings, err := p.previewSettings(PreviewOptions{})
+	p, err := p.ForImage(PreviewOptions{})
 	if err != nil {
 		return nil, err
 	}
-	settings.JinjaExtensions = append(settings.JinjaExtensions, p.imageExtensions()...)
-	p = assemble(settings, p.options)
 	defer p.Close()
 	file, err := p.watches(options.WatchesFile)
 	if mistake, ok := errors.AsType[*watches.Error](err); !ok && err != nil {
@@ -86,14 +84,8 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 	return report, nil
 }
 
-// imageExtensions lists the Jinja extensions that the project's Dockerfile or its manifests switch on.
-func (p *Project) imageExtensions() []string {
-	files := p.analysed(&watches.File{})
-	return slices.DeleteFunc([]string{"jinja2.ext.do", "jinja2.ext.loopcontrols"}, func(extension string) bool { return !files.Mentions(extension) })
-}
-
 func (p *Project) analysed(file *watches.File) *analysis.Project {
-	return &analysis.Project{Engine: p.Engine, Loader: p.Loader, Registry: p.registry, Watches: file.Watches}
+	return &analysis.Project{Model: p.Model, Engine: p.Engine, Loader: p.Loader, Registry: p.registry, Watches: file.Watches}
 }
 
 func findingsOf(found []analysis.Finding) []Finding {

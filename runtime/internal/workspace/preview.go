@@ -5,15 +5,14 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -21,7 +20,7 @@ import (
 
 // PreviewOptions are what Render and Diff share.
 type PreviewOptions struct {
-	// WatchesFile is relative to the project's folder, and defaults to watches.yaml.
+	// WatchesFile is relative to the project's folder, and defaults to the one that the operator is deployed with.
 	WatchesFile string
 	// Namespace is for objects that name none.
 	Namespace string
@@ -50,30 +49,8 @@ func Permissions() []string { return preview.Permissions() }
 type stage struct {
 	*preview.Preview
 	jobs      []reconcile.Job
-	manifests []preview.Manifest
+	manifests []model.Manifest
 	namespace string
-}
-
-// forPreview returns the project as a preview reads it. It must be closed.
-func (p *Project) forPreview(options PreviewOptions) (*Project, error) {
-	settings, err := p.previewSettings(options)
-	if err != nil {
-		return nil, err
-	}
-	return assemble(settings, p.options), nil
-}
-
-// previewSettings returns those that the operator will have in its image.
-func (p *Project) previewSettings(options PreviewOptions) (*playbook.Settings, error) {
-	load := playbook.LoadOperatorSettings
-	if _, err := os.Stat(p.Settings.Abs(playbook.LocalConfig)); err == nil && p.analysed(&watches.File{}).InstallsConfig() {
-		load = playbook.LoadSettings
-	}
-	settings, err := load(p.dir, p.options.Getenv)
-	if err == nil {
-		settings.OutsideImage, settings.NoVaultScripts = true, !slices.Contains(options.Allow, "programs")
-	}
-	return settings, err
 }
 
 // stage reads the file at path, which must hold a watched resource. live may be nil.
@@ -82,19 +59,19 @@ func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) 
 	if s.manifests, err = p.readManifests(path, options.Input); err != nil {
 		return nil, err
 	}
-	common := reconcile.Job{InjectOwnerRef: !options.NoOwnerRef}
-	common.Play.Verbosity = DefaultVerbosity
-	if common.Play.ExtraVars, err = p.ExtraVars(options.ExtraVars); err != nil {
+	common := reconcile.Job{Play: p.arguments.Play, InjectOwnerRef: !options.NoOwnerRef && p.Model.Flag("inject-owner-ref") != "false"}
+	common.Play.Verbosity += DefaultVerbosity
+	if common.Play.ExtraVars, err = p.ExtraVars(slices.Concat(p.arguments.ExtraVars, options.ExtraVars)); err != nil {
 		return nil, err
 	}
 	// What the project does not support is reported if a run reaches it.
 	if s.jobs, _, err = p.Jobs(options.WatchesFile, common); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(s.manifests, func(m preview.Manifest) bool { return s.jobOf(m) != nil }) {
+	if !slices.ContainsFunc(s.manifests, func(m model.Manifest) bool { return s.jobOf(m) != nil }) {
 		return nil, s.unwatched(path)
 	}
-	settings := preview.Options{Live: live, Seed: options.Seed, Allow: options.Allow, Notes: cmp.Or(options.Warnings, io.Discard)}
+	settings := preview.Options{Live: live, Seed: options.Seed, Allow: options.Allow, Env: p.Environ, Notes: cmp.Or(options.Warnings, io.Discard)}
 	if options.Verbosity > 0 {
 		settings.Progress = &display.Printer{Output: settings.Notes, Verbosity: options.Verbosity - 1}
 	}
@@ -102,23 +79,23 @@ func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) 
 	return s, err
 }
 
-func (p *Project) readManifests(path string, input io.Reader) ([]preview.Manifest, error) {
+func (p *Project) readManifests(path string, input io.Reader) ([]model.Manifest, error) {
 	if path != "-" || input == nil {
-		return preview.ReadManifests(p.Settings.Abs(path), path)
+		return model.ReadManifests(p.Settings.Abs(path), path)
 	}
 	text, err := io.ReadAll(input)
 	if err != nil {
 		return nil, fmt.Errorf("reading the input: %w", err)
 	}
-	return preview.ParseManifests(text, "<stdin>")
+	return model.ParseManifests(text, "<stdin>")
 }
 
-func kindOf(manifest preview.Manifest) schema.GroupVersionKind {
+func kindOf(manifest model.Manifest) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(manifest.Object.String("apiVersion"), manifest.Object.String("kind"))
 }
 
 // jobOf returns nil for an object that is not watched. It prefers a watch of the object's own version.
-func (s *stage) jobOf(manifest preview.Manifest) (found *reconcile.Job) {
+func (s *stage) jobOf(manifest model.Manifest) (found *reconcile.Job) {
 	kind := kindOf(manifest)
 	for i, job := range s.jobs {
 		if job.GroupKind() != kind.GroupKind() || !manifest.Matches(job.Selector) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
@@ -33,6 +34,10 @@ type Project struct {
 	Engine   *engine.Engine
 	// ConfigErr is a mistake in the folder's ansible.cfg, which fails only what reads that file.
 	ConfigErr error
+	// Model is nil unless the project is from ForImage, as are arguments and env, which are the operator's.
+	Model     *model.Project
+	arguments *AnsibleArgs
+	env       map[string]string
 
 	dir      string
 	registry *plugin.Registry

@@ -39,7 +39,7 @@ type Rights struct {
 
 // RBAC works out the project's rights from its watches and tasks. It needs no cluster.
 func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error) {
-	p, err := p.forPreview(PreviewOptions{})
+	p, err := p.ForImage(PreviewOptions{})
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,9 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 )
 
@@ -31,7 +34,7 @@ func (p *Project) Render(ctx context.Context, path string, options RenderOptions
 
 // render is Render, and also returns the API requests that the runs made.
 func (p *Project) render(ctx context.Context, path string, options RenderOptions) ([]preview.Request, error) {
-	p, err := p.forPreview(options.PreviewOptions)
+	p, err := p.ForImage(options.PreviewOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +64,13 @@ func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptio
 			return err
 		}
 	}
-	existing := preview.FindDefinitions(p.dir, stage.jobs)
+	var watched []schema.GroupKind
+	for _, job := range stage.jobs {
+		watched = append(watched, job.GroupKind())
+	}
+	existing := p.Model.Definitions(watched)
 	for _, path := range options.Existing {
-		found, err := preview.ReadManifests(p.Settings.Abs(path), path)
+		found, err := model.ReadManifests(p.Settings.Abs(path), path)
 		if err != nil {
 			return err
 		}
@@ -93,7 +100,7 @@ func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptio
 	return nil
 }
 
-func definitionsFirst(a, b preview.Manifest) int {
+func definitionsFirst(a, b model.Manifest) int {
 	switch {
 	case a.IsDefinition() == b.IsDefinition():
 		return 0

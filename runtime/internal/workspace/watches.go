@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
@@ -24,9 +25,20 @@ const (
 
 // watches reads a watches file, by default the project's own.
 func (p *Project) watches(path string) (*watches.File, error) {
-	return watches.Load(cmp.Or(path, DefaultWatchesFile), watches.Options{
-		Dir: p.dir, RolesPath: p.Settings.RolesPath, CollectionsPath: p.Settings.CollectionsPath, Relocate: p.Settings.Abs,
+	return watches.Load(p.watchesFile(path), watches.Options{
+		Dir: p.dir, RolesPath: p.Settings.RolesPath, CollectionsPath: p.Settings.CollectionsPath, Relocate: p.Settings.Abs, LookupEnv: p.lookupEnv,
 	})
+}
+
+// watchesFile returns path, or else the file that the operator is deployed with, if that is here.
+func (p *Project) watchesFile(path string) string {
+	if path == "" && p.Model != nil {
+		deployed := p.Settings.Abs(p.Model.Flag("watches-file"))
+		if info, err := os.Stat(deployed); err == nil && !info.IsDir() {
+			return strings.TrimPrefix(deployed, p.dir+"/")
+		}
+	}
+	return cmp.Or(path, DefaultWatchesFile)
 }
 
 func (p *Project) playbookOf(target watches.Target) (*playbook.Playbook, error) {
@@ -61,7 +73,7 @@ func (p *Project) ReadResource(path string) (*value.Map, error) {
 // that is one with every default and nothing to run.
 func (p *Project) WatchOf(resource *value.Map, watchesFile string) (*watches.Watch, error) {
 	kind := schema.FromAPIVersionAndKind(resource.String("apiVersion"), resource.String("kind"))
-	if _, err := os.Stat(p.Settings.Abs(DefaultWatchesFile)); watchesFile == "" && errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(p.Settings.Abs(p.watchesFile(""))); watchesFile == "" && errors.Is(err, fs.ErrNotExist) {
 		return watches.Default(kind), nil
 	}
 	file, err := p.watches(watchesFile)

@@ -74,7 +74,7 @@ func run(p *analysis.Project) *checker {
 		Project: p, findings: analysis.Findings{}, needs: map[string]*need{},
 		templates: map[placedTemplate]bool{}, tasks: map[analysis.Position]bool{},
 		templateFolders: map[string]*analysis.Scope{}, lines: map[string][]string{}, said: map[[2]string]bool{},
-		native: p.Loader.Settings().Native || p.Mentions("ANSIBLE_JINJA2_NATIVE") || p.Mentions("jinja2_native"),
+		native: p.Loader.Settings().Native,
 	}
 	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.handlers, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
 	for _, check := range c.afterwards {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
+	"github.com/playbook-operator/playbook-operator/internal/model"
 )
 
 // The types of fields, as a CRD names them.
@@ -25,7 +25,7 @@ func (c *checker) fieldType(apiVersion, kind string, path []string) string {
 	if object, err := scheme.Scheme.New(gvk); err == nil {
 		return goFieldType(reflect.TypeOf(object), path)
 	}
-	field := analysis.SchemaOf(c.CRD(gvk.Group, kind), gvk.Version)
+	field := model.OpenAPI(c.CRD(gvk.Group, kind), gvk.Version)
 	for _, name := range path {
 		for field = field.Map("properties", name); field.Has("items"); {
 			field = field.Map("items")

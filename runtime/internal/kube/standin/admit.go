@@ -29,16 +29,15 @@ func (s *Server) judge(c *call, e *entry, body value.Value) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	walk := &schemaWalk{}
-	object = walk.object(c.kind.schema, patch.Pruned(c.kind.Kind, c.placed(object)))
-	c.warnings = append(c.warnings, walk.unknown...)
+	object, unknown := decoded(c.kind.schema, patch.Pruned(c.kind.Kind, c.placed(object)))
+	c.warnings = append(c.warnings, unknown...)
 	switch mode := c.Query.Get("fieldValidation"); {
 	case mode == "Ignore":
 		c.warnings = nil
 	case mode == "Strict" && c.warnings != nil:
 		return State{}, c.undecodable(errors.New("strict decoding error: " + strings.Join(c.warnings, ", ")))
 	}
-	problems := append(c.checkMetadata(object), walk.problems...)
+	problems := append(c.checkMetadata(object), c.kind.schema.Validate(object, e.Object)...)
 	if patch.HasType(c.kind.Kind) && c.kind.Group != "apiextensions.k8s.io" {
 		problems = append(problems, checkPorts(field.NewPath("spec"), object.Dig("spec"))...)
 	}

@@ -2,7 +2,9 @@ package standin
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -12,20 +14,31 @@ var definitions = &plugin.Kind{Group: "apiextensions.k8s.io", Version: "v1", Kin
 
 // Decoded returns a custom resource as the API server's webhooks first see it: pruned
 // and defaulted, but not yet validated. Each field that is dropped gets a warning.
-func (s *Server) Decoded(ctx context.Context, kind *plugin.Kind, object *value.Map) (decoded *value.Map, warnings []string) {
+func (s *Server) Decoded(ctx context.Context, kind *plugin.Kind, object *value.Map) (_ *value.Map, warnings []string) {
 	schema := s.Schema(kind)
 	if schema == nil && s.Live != nil && !patch.HasType(kind) {
 		definition, err := s.readLive(ctx, plugin.Ref{Kind: definitions, Name: kind.Plural + "." + kind.Group})
 		if err != nil {
 			s.Note("could not read the CRD of %s, so mutate and convert do not see its defaults", kind.Kind)
 		}
-		for _, item := range definition.List("spec", "versions") {
-			if version, _ := item.(*value.Map); version.String("name") == kind.Version {
-				schema = version.Map("schema", "openAPIV3Schema")
-			}
-		}
+		schema = s.schemaOf(definition, kind)
 	}
-	walk := &schemaWalk{}
-	decoded = walk.object(schema, object)
-	return decoded, walk.unknown
+	return decoded(schema, object)
+}
+
+func decoded(schema *model.Schema, object *value.Map) (_ *value.Map, warnings []string) {
+	object, unknown := schema.Decode(object)
+	for _, path := range unknown {
+		warnings = append(warnings, fmt.Sprintf("unknown field %q", path))
+	}
+	return object, warnings
+}
+
+func (s *Server) schemaOf(definition *value.Map, kind *plugin.Kind) *model.Schema {
+	schema, err := model.NewSchema(definition, kind.Version)
+	if err != nil {
+		s.Note("an API server would refuse the CRD of %s, so its schema was not applied: %v", kind.Kind, err)
+		return nil
+	}
+	return schema
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -21,7 +22,7 @@ import (
 type served struct {
 	*plugin.Kind
 	// schema is a CRD's, or nil.
-	schema *value.Map
+	schema *model.Schema
 	// guessed says that the scope is a guess, which the first write corrects.
 	guessed bool
 	// live says that the live cluster serves it.
@@ -154,12 +155,7 @@ func (s *Server) define(definition *value.Map) {
 	text, _ := encode(definition) // it came from JSON
 	for _, kind := range discovery.Defined(text) {
 		kind.Verbs, kind.Singular = storedVerbs(), cmp.Or(kind.Singular, strings.ToLower(kind.Kind))
-		defined := &served{Kind: kind}
-		for _, item := range definition.List("spec", "versions") {
-			if version, _ := item.(*value.Map); version.String("name") == kind.Version {
-				defined.schema = version.Map("schema", "openAPIV3Schema")
-			}
-		}
+		defined := &served{Kind: kind, schema: s.schemaOf(definition, kind)}
 		if s.Live != nil {
 			_, err := s.directory.Resolve(context.Background(), kind.APIVersion(), kind.Kind)
 			defined.live = !errors.Is(err, plugin.ErrUnknownKind) // in doubt, each read asks the live cluster
@@ -174,8 +170,8 @@ func (s *Server) undefine(definition *value.Map) {
 	})
 }
 
-// Schema returns the OpenAPI schema of a kind whose CRD the server holds, or nil.
-func (s *Server) Schema(kind *plugin.Kind) *value.Map {
+// Schema returns the schema of a kind whose CRD the server holds, or nil.
+func (s *Server) Schema(kind *plugin.Kind) *model.Schema {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if i := slices.Index(s.ownKinds(), kind); i >= 0 {

@@ -198,7 +198,7 @@ func (s *Server) seed(object *value.Map, namespace string) error {
 	if err := c.checkTypes(object); err != nil {
 		return err
 	}
-	object = (&schemaWalk{}).object(kind.schema, c.placed(object))
+	object, _ = kind.schema.Decode(c.placed(object))
 	e := &entry{ref: c.ref()}
 	e.before = s.stamped(e, State{s.completed(e, object), object})
 	s.set(e, e.before)

@@ -1,8 +1,6 @@
-package preview
+package model
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,8 +19,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -30,6 +27,13 @@ type Manifest struct {
 	Object *value.Map
 	// Place is "file:line".
 	Place string
+}
+
+// Position returns the two parts of Place.
+func (m Manifest) Position() (file string, line int) {
+	colon := strings.LastIndexByte(m.Place, ':')
+	line, _ = strconv.Atoi(m.Place[colon+1:])
+	return m.Place[:max(colon, 0)], line
 }
 
 // ReadManifests reads a file as kubectl does, or the manifests in a folder.
@@ -60,7 +64,18 @@ func isManifest(file fs.DirEntry) bool {
 }
 
 // ParseManifests reads YAML documents, or JSON. A List stands for its items.
-func ParseManifests(text []byte, name string) (all []Manifest, err error) {
+func ParseManifests(text []byte, name string) ([]Manifest, error) {
+	all, err := parseDocuments(text, name)
+	for _, m := range all {
+		if m.Object.String("apiVersion") == "" || m.Object.String("kind") == "" || m.Object.String("metadata", "name") == "" {
+			return nil, fmt.Errorf("%s: this is not a Kubernetes object; give it an apiVersion, a kind and a metadata.name", m.Place)
+		}
+	}
+	return all, err
+}
+
+// parseDocuments is ParseManifests for any documents. Object is nil for one that is no mapping.
+func parseDocuments(text []byte, name string) (all []Manifest, err error) {
 	// PowerShell's > writes UTF-16.
 	if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -90,9 +105,6 @@ func ParseManifests(text []byte, name string) (all []Manifest, err error) {
 		}
 		for _, item := range items {
 			object, _ := item.(*value.Map)
-			if object.String("apiVersion") == "" || object.String("kind") == "" || object.String("metadata", "name") == "" {
-				return nil, fmt.Errorf("%s: this is not a Kubernetes object; give it an apiVersion, a kind and a metadata.name", place)
-			}
 			all = append(all, Manifest{object, place})
 		}
 	}
@@ -115,72 +127,15 @@ func documents(text string) (all []string) {
 
 // Matches reports whether a label selector matches the object.
 func (m Manifest) Matches(selector string) bool {
+	set := labels.Set{}
+	for name, text := range m.Object.Map("metadata", "labels").All() {
+		set[value.Str(name)] = value.Str(text)
+	}
 	parsed, err := labels.Parse(selector)
-	return err == nil && parsed.Matches(standin.Labels(m.Object))
+	return err == nil && parsed.Matches(set)
 }
 
 // IsDefinition reports whether a manifest is a CustomResourceDefinition.
 func (m Manifest) IsDefinition() bool {
 	return m.Object.String("kind") == "CustomResourceDefinition" && m.Object.String("apiVersion") == "apiextensions.k8s.io/v1"
-}
-
-// FindDefinitions returns the CRDs that are installed with the project in dir: all
-// those in config/crd and, while a watched kind lacks one, those of the watched
-// groups in other folders, nearest first.
-func FindDefinitions(dir string, jobs []reconcile.Job) (found []Manifest) {
-	add := func(path string, wanted func(group string) bool) {
-		text, _ := os.ReadFile(filepath.Join(dir, path)) // what cannot be read defines nothing
-		if !bytes.Contains(text, []byte("CustomResourceDefinition")) {
-			return
-		}
-		manifests, _ := ParseManifests(text, path)
-		for _, m := range manifests {
-			isNew := !slices.ContainsFunc(found, func(old Manifest) bool {
-				return old.Object.String("metadata", "name") == m.Object.String("metadata", "name")
-			})
-			// A kustomize patch for a CRD has no versions.
-			if m.IsDefinition() && m.Object.Bool("spec", "names") && m.Object.Bool("spec", "versions") && isNew && wanted(m.Object.String("spec", "group")) {
-				found = append(found, m)
-			}
-		}
-	}
-	paths := manifestsUnder(dir)
-	for _, path := range paths {
-		if strings.HasPrefix(path, "config/crd/") {
-			add(path, func(string) bool { return true })
-		}
-	}
-	lacksDefinition := func(job reconcile.Job) bool {
-		return strings.Contains(job.Group, ".") && !slices.ContainsFunc(found, func(m Manifest) bool {
-			return m.Object.String("spec", "group") == job.Group && m.Object.String("spec", "names", "kind") == job.Kind
-		})
-	}
-	for i, path := range paths {
-		if (i == 0 || filepath.Dir(path) != filepath.Dir(paths[i-1])) && !slices.ContainsFunc(jobs, lacksDefinition) {
-			break
-		}
-		add(path, func(group string) bool {
-			return slices.ContainsFunc(jobs, func(job reconcile.Job) bool { return job.Group == group })
-		})
-	}
-	return found
-}
-
-// manifestsUnder leaves out the folders from which playbooks install things themselves.
-func manifestsUnder(dir string) (paths []string) {
-	const deepest = 6
-	depth := func(path string) int { return strings.Count(path, "/") }
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, file fs.DirEntry, err error) error { // it skips what it cannot read
-		switch {
-		case err != nil || path == ".":
-		case file.IsDir() && (depth(path) >= deepest || strings.HasPrefix(file.Name(), ".") ||
-			slices.Contains([]string{"files", "templates", "vendor", "node_modules", "ansible_collections"}, file.Name())):
-			return fs.SkipDir
-		case isManifest(file):
-			paths = append(paths, path)
-		}
-		return nil
-	})
-	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(depth(a), depth(b)) })
-	return paths
 }

@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"fmt"
@@ -9,18 +9,18 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 )
 
-// ansibleArgs is what a command line of ansible-playbook asks for.
-type ansibleArgs struct {
-	load      workspace.Options
-	play      engine.Options
-	extraVars []string
-	warnings  []error
+// AnsibleArgs is what a command line of ansible-playbook asks for.
+type AnsibleArgs struct {
+	Load      Options
+	Play      engine.Options
+	ExtraVars []string
+	Warnings  []error
 }
 
-func parseAnsibleArgs(text string) (*ansibleArgs, error) {
+// ParseAnsibleArgs reads the value of --ansible-args.
+func ParseAnsibleArgs(text string) (*AnsibleArgs, error) {
 	// Manifests often keep the quotes that a shell would have removed.
 	if inner, ok := strings.CutPrefix(text, "'"); ok && strings.HasSuffix(inner, "'") {
 		text = strings.TrimSuffix(inner, "'")
@@ -29,12 +29,12 @@ func parseAnsibleArgs(text string) (*ansibleArgs, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; quote the arguments as for a shell", err)
 	}
-	var a ansibleArgs
+	var a AnsibleArgs
 	flags := a.flags()
 	var known []string
 	for _, word := range words {
 		if name, _, _ := strings.Cut(word, "="); isUnknownFlag(flags, name) {
-			a.warnings = append(a.warnings, fmt.Errorf("--ansible-args: %s is not supported, and is ignored", name))
+			a.Warnings = append(a.Warnings, fmt.Errorf("--ansible-args: %s is not supported, and is ignored", name))
 		} else {
 			known = append(known, word)
 		}
@@ -44,15 +44,15 @@ func parseAnsibleArgs(text string) (*ansibleArgs, error) {
 	}
 	if flags.NArg() > 0 {
 		// The words are not shown: they may be a password that lost its flag.
-		a.warnings = append(a.warnings, fmt.Errorf("--ansible-args: %d of the words belong to no supported flag, and are ignored", flags.NArg()))
+		a.Warnings = append(a.Warnings, fmt.Errorf("--ansible-args: %d of the words belong to no supported flag, and are ignored", flags.NArg()))
 	}
-	for i, identity := range a.load.VaultPasswordFiles {
-		a.load.VaultPasswordFiles[i] = identity[strings.IndexByte(identity, '@')+1:]
+	for i, identity := range a.Load.VaultPasswordFiles {
+		a.Load.VaultPasswordFiles[i] = identity[strings.IndexByte(identity, '@')+1:]
 	}
 	return &a, nil
 }
 
-func (a *ansibleArgs) flags() *pflag.FlagSet {
+func (a *AnsibleArgs) flags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
@@ -64,14 +64,14 @@ func (a *ansibleArgs) flags() *pflag.FlagSet {
 		}
 		return pflag.NormalizedName(name)
 	})
-	flags.StringArrayVarP(&a.extraVars, "extra-vars", "e", nil, "")
-	flags.StringArrayVarP(&a.play.Tags, "tags", "t", nil, "")
-	flags.StringArrayVar(&a.play.SkipTags, "skip-tags", nil, "")
-	flags.StringArrayVarP(&a.load.Inventory, "inventory", "i", nil, "")
-	flags.StringArrayVar(&a.load.VaultPasswordFiles, "vault-password-file", nil, "")
-	flags.CountVarP(&a.play.Verbosity, "verbose", "v", "")
-	flags.BoolVarP(&a.play.Check, "check", "C", false, "")
-	flags.BoolVarP(&a.play.Diff, "diff", "D", false, "")
+	flags.StringArrayVarP(&a.ExtraVars, "extra-vars", "e", nil, "")
+	flags.StringArrayVarP(&a.Play.Tags, "tags", "t", nil, "")
+	flags.StringArrayVar(&a.Play.SkipTags, "skip-tags", nil, "")
+	flags.StringArrayVarP(&a.Load.Inventory, "inventory", "i", nil, "")
+	flags.StringArrayVar(&a.Load.VaultPasswordFiles, "vault-password-file", nil, "")
+	flags.CountVarP(&a.Play.Verbosity, "verbose", "v", "")
+	flags.BoolVarP(&a.Play.Check, "check", "C", false, "")
+	flags.BoolVarP(&a.Play.Diff, "diff", "D", false, "")
 	// These make no difference on one local host.
 	flags.StringP("forks", "f", "", "")
 	flags.StringP("timeout", "T", "", "")

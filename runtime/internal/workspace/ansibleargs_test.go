@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"fmt"
@@ -14,15 +14,15 @@ func TestParseAnsibleArgs(t *testing.T) {
 		`-t a,b --skip-tags "c" --forks 5`:                   "[] [a,b] [c] [] [] 0 0",
 		`--become -l web --tags=a`:                           "[] [a] [] [] [] 0 3",
 	} {
-		a, err := parseAnsibleArgs(text)
+		a, err := ParseAnsibleArgs(text)
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
-		if got := fmt.Sprint(a.extraVars, a.play.Tags, a.play.SkipTags, a.load.Inventory, a.load.VaultPasswordFiles, a.play.Verbosity, len(a.warnings)); got != want {
+		if got := fmt.Sprint(a.ExtraVars, a.Play.Tags, a.Play.SkipTags, a.Load.Inventory, a.Load.VaultPasswordFiles, a.Play.Verbosity, len(a.Warnings)); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
-	if _, err := parseAnsibleArgs("--tags"); err == nil {
+	if _, err := ParseAnsibleArgs("--tags"); err == nil {
 		t.Error("a flag without its value was accepted")
 	}
 }

@@ -3,6 +3,7 @@ package modules
 
 import (
 	"github.com/playbook-operator/playbook-operator/modules/internal/builtin"
+	"github.com/playbook-operator/playbook-operator/modules/internal/charts"
 	"github.com/playbook-operator/playbook-operator/modules/internal/community"
 	"github.com/playbook-operator/playbook-operator/modules/internal/core"
 	"github.com/playbook-operator/playbook-operator/modules/internal/crypto"
@@ -23,6 +24,7 @@ func Registry() *plugin.Registry {
 	lookups.Register(registry)
 	crypto.Register(registry)
 	kubernetes.Register(registry)
+	charts.Register(registry)
 	operatorsdk.Register(registry)
 	community.Register(registry)
 	core.Register(registry)

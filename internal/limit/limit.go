@@ -36,6 +36,7 @@ var (
 	ArchiveEntries   = define("archive-entries", 100_000, "Entries extracted from one archive")
 	ConditionMessage = define("condition-message", 32_000, "Length of a status condition's message, in bytes; the rest is cut")
 	PythonSeconds    = define("python-seconds", 60, "Time for which one call of a Python filter, test or lookup computes or sleeps, in seconds")
+	RenderSeconds    = define("render-seconds", 10, "Processor time for rendering one chart or kustomization, in seconds")
 )
 
 var (

@@ -18,6 +18,11 @@ type Arg struct {
 	Env string
 	// Is says what the value stands for, so that `check` and `rbac` can follow it.
 	Is Meaning
+	// Outline is for an argument that names a folder or a file from which manifests are
+	// rendered, as a module's stdout or a lookup's value. For `check` and `rbac`, it returns
+	// all the YAML that may come of path, with {{}} for each part that only a run can tell.
+	// mayBe is Plan.MayBe.
+	Outline func(path string, mayBe func(arg string, want value.Value) bool) (string, error)
 	// Secret masks the value, as Host.AddSecret does.
 	Secret bool
 	// Untemplated hands the module the value as written, because it holds

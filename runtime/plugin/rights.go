@@ -6,7 +6,7 @@ import "github.com/playbook-operator/playbook-operator/runtime/value"
 // Its arguments may be templates, so each has a range of possible values.
 type Plan interface {
 	// MayBe reports whether an argument may have a value: a bool, or text. One
-	// that is not given and has no default is false, or "".
+	// that is not given and has no default is false, or "". A dot leads to a key of a dict.
 	MayBe(arg string, want value.Value) bool
 	// Targets returns the objects in the manifests that the named arguments hold,
 	// or name the files of. The arguments api_version, kind and name (for a lookup,

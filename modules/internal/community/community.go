@@ -1,4 +1,4 @@
-// Package community holds the filters that operators take from the
+// Package community holds the filters and modules that operators take from the
 // community.general and ansible.utils collections.
 package community
 
@@ -6,8 +6,9 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
-// Register adds the filters.
+// Register adds the plugins.
 func Register(registry *plugin.Registry) {
+	registry.Modules.Add(archiveModule, htpasswdModule)
 	registry.Filters.Add(generalFilters...)
 	registry.Filters.Add(addressFilters...)
 }

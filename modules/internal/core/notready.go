@@ -19,7 +19,7 @@ var notReady = &plugin.Module{
 	CheckMode: true,
 	Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		shown := func(name string) string { return value.Str(call.Host().Hide(call.Args.Dig(name))) }
-		if !conditionReason.MatchString(shown("reason")) {
+		if reason := shown("reason"); len(reason) > 1024 || !conditionReason.MatchString(reason) {
 			return nil, errors.New("reason must be one word, such as WaitingForBackup; say the rest in msg")
 		}
 		return value.MapOf("msg", call.Args.Dig("msg")), &plugin.Requeue{Reason: shown("reason"), Message: shown("msg")}
@@ -27,4 +27,4 @@ var notReady = &plugin.Module{
 }
 
 // conditionReason is what Kubernetes allows as the reason of a condition.
-var conditionReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]{0,1000}[A-Za-z0-9_])?$`)
+var conditionReason = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)

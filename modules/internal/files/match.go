@@ -42,7 +42,15 @@ func MatchAny(patterns []string, name string) bool {
 // Glob lists the regular files that match pattern, as Python's glob finds them
 // but in the order of their names. Each starts with folder, which is taken
 // literally and is empty or ends in a slash.
-func Glob(folder, pattern string) (paths []string) {
+func Glob(folder, pattern string) []string {
+	return slices.DeleteFunc(GlobAll(folder, pattern), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
+}
+
+// GlobAll is Glob for folders, links and all else too.
+func GlobAll(folder, pattern string) (paths []string) {
 	first, rest, deeper := strings.Cut(pattern, "/")
 	names := []string{first}
 	if strings.ContainsAny(first, "*?[") {
@@ -56,8 +64,8 @@ func Glob(folder, pattern string) (paths []string) {
 	}
 	for _, name := range names {
 		if deeper {
-			paths = append(paths, Glob(folder+name+"/", rest)...)
-		} else if info, err := os.Stat(folder + name); err == nil && info.Mode().IsRegular() {
+			paths = append(paths, GlobAll(folder+name+"/", rest)...)
+		} else if isPresent(folder + name) {
 			paths = append(paths, folder+name)
 		}
 	}

@@ -15,6 +15,7 @@ const (
 		`move the definition to a template file and leave the value unquoted, or build the enclosing dict in one expression`
 	wantBoolean = `%s is a string where a boolean is wanted: pass the value through | bool, and leave it unquoted in a template file`
 	wantString  = `%s is a number or a boolean where a string is wanted: quote it, or write {{ value | string | to_json }} in a template file`
+	wantText    = `%s is a dict or a list where a string is wanted. Classic templating reads text that looks like JSON as data: end the expression with | to_json`
 	wantCamel   = `%s looks like %s in snake_case. A resource's spec reaches the playbook with its keys converted: ` +
 		`read this value from _<group>_<kind>_spec, or set snakeCaseParameters: false in watches.yaml`
 )
@@ -36,6 +37,9 @@ var traps = []struct {
 	{regexp.MustCompile(`unmarshal (?:number|bool) into Go struct field \w*\.(\S+) of type (?:string|\[\]uint8)`), wantString},
 	{regexp.MustCompile(`(\S+) in body must be of type string: "(?:integer|number|boolean)"`), wantString},
 	{regexp.MustCompile(`\.(\S+): expected string, got &value\.valueUnstructured\{Value:(?:-?\d|true|false)`), wantString},
+	{regexp.MustCompile(`unmarshal (?:object|array) into Go struct field \w*\.(\S+) of type (?:string|\[\]uint8)`), wantText},
+	{regexp.MustCompile(`(\S+) in body must be of type string: "(?:object|array)"`), wantText},
+	{regexp.MustCompile(`\.(\S+): expected string, got &value\.valueUnstructured\{Value:(?:map|\[\])`), wantText},
 }
 
 // WithCure adds, to what the API server said about the object sent, how to mend
@@ -43,7 +47,7 @@ var traps = []struct {
 func WithCure(message string, sent *value.Map) string {
 	for _, trap := range traps {
 		if match := trap.symptom.FindStringSubmatch(message); match != nil {
-			return message + ". " + fmt.Sprintf(trap.cure, pinpoint(match[1], sent, trap.cure != wantString))
+			return message + ". " + fmt.Sprintf(trap.cure, pinpoint(match[1], sent, trap.cure))
 		}
 	}
 	if path, camel := findSnakeCase(sent, message); path != "" {
@@ -53,14 +57,28 @@ func WithCure(message string, sent *value.Map) string {
 }
 
 // pinpoint adds the indexes and the key that Go's decoder leaves out of a field's
-// path, by finding the first value there that is text, or else a number or a boolean.
-func pinpoint(field string, sent *value.Map, text bool) string {
+// path, by finding the first value there that is of the type which the cure is for.
+func pinpoint(field string, sent *value.Map, cure string) string {
 	// A step with a capital is an embedded Go type.
 	steps := slices.DeleteFunc(strings.Split(field, "."), func(step string) bool { return step == "" || unicode.IsUpper(rune(step[0])) })
-	if path, found := findScalar(sent, steps, text); found && path != "" {
+	if cure == wantText {
+		return field + containerIn(sent.Map(steps...))
+	}
+	if path, found := findScalar(sent, steps, cure != wantString); found && path != "" {
 		return path[1:]
 	}
 	return field
+}
+
+// containerIn returns the first key whose value is a dict or a list, if texts is such as a ConfigMap's data.
+func containerIn(texts *value.Map) string {
+	for key, item := range texts.All() {
+		switch item.(type) {
+		case *value.Map, *value.List:
+			return "." + value.Str(key)
+		}
+	}
+	return ""
 }
 
 func findScalar(v value.Value, steps []string, text bool) (path string, found bool) {

@@ -63,9 +63,11 @@ func (t *task) documents(ctx context.Context) ([]*value.Map, error) {
 		return readDocuments(ctx, t.Scope, t.Args.String("src"))
 	case t.Args.Bool("template"):
 		documents, err := renderTemplates(t.Scope, t.Args.Dig("template"))
-		argumentsSuffice := t.Args.Bool("kind") || t.Args.String("state") == "absent"
-		if !errors.Is(err, errNoDocument) || !argumentsSuffice {
+		if !errors.Is(err, errNoDocument) {
 			return documents, err
+		}
+		if argumentsSuffice := t.Args.Bool("kind") || t.Args.String("state") == "absent"; !argumentsSuffice {
+			return nil, nil
 		}
 	}
 	return []*value.Map{value.NewMap(0)}, nil

@@ -29,6 +29,7 @@ func infoModule() *plugin.Module {
 			labelSelectorsArg,
 			{Name: "field_selectors", Type: plugin.List, Elements: plugin.String},
 			hiddenFieldsArg,
+			{Name: "metadata_only", Type: plugin.Bool},
 		}),
 		Rights: infoRights,
 		Lists:  "resources",
@@ -57,6 +58,9 @@ func (t *task) info(ctx context.Context) (*value.Map, error) {
 	}
 	resources := make([]value.Value, len(objects))
 	for i, object := range objects {
+		if t.Args.Bool("metadata_only") {
+			object = value.MapOf("kind", "PartialObjectMetadata", "apiVersion", "meta.k8s.io/v1", "metadata", object.Dig("metadata"))
+		}
 		resources[i] = t.hide(object)
 	}
 	return value.MapOf("changed", false, "resources", value.NewList(resources...), "api_found", true), nil

@@ -70,8 +70,8 @@ func (t *task) k8s(ctx context.Context) (*value.Map, error) {
 	for i, definition := range definitions {
 		result, err := t.manage(ctx, definition)
 		if err != nil {
-			if details := kubeapi.Details(err); details != nil {
-				result = result.With(details.Dig("reason"), "reason")
+			for key, field := range refusalFields(err).All() {
+				result = result.With(field, value.Str(key))
 			}
 			if !t.Args.Bool("continue_on_error") || endsRun(ctx, err) {
 				return result, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
@@ -77,4 +78,11 @@ func TestOpenShiftModule(t *testing.T) {
 
 func TestRefusedSelectorFails(t *testing.T) {
 	play(t, "selectors.yml", map[string]any{}, nil)
+}
+
+// These differ on purpose from the kubernetes.core that records the conformance cases, or need more than it has.
+func TestPlaybooks(t *testing.T) {
+	for _, name := range []string{"empty_template", "helm_template_of_a_local_chart", "json_in_configmap", "kustomize_lookup", "same_port_two_protocols", "newer_fields"} {
+		t.Run(strings.ReplaceAll(name, "_", "-"), func(t *testing.T) { play(t, name+"/play.yml", map[string]any{}, nil) })
+	}
 }

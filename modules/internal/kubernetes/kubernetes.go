@@ -16,7 +16,7 @@ func Register(registry *plugin.Registry) {
 	registry.Modules.Add(
 		openShiftModule(), // first, so that the short name is the next one's
 		k8sModule((*task).k8s), infoModule(), scaleModule(), jsonPatchModule(), serviceModule(), clusterInfoModule(),
-		logModule(), execModule(), copyModule(),
+		logModule(), execModule(), copyModule(), drainModule(), taintModule(), rollbackModule(),
 	)
 	registry.Lookups.Add(k8sLookup())
 	registry.Filters.Add(configNameFilter())

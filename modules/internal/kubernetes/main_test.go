@@ -26,7 +26,7 @@ func TestMain(m *testing.M) { controlplane.Main(m) }
 func play(t *testing.T, name string, vars map[string]any, prepare func(host *hosting.Host)) {
 	t.Helper()
 	plane := controlplane.ForTest(t)
-	namespace := strings.ToLower(t.Name())
+	namespace := strings.ToLower(filepath.Base(t.Name()))
 	kubectl(t, "create", "namespace", namespace)
 	registry := modules.Registry()
 	registry.Modules.Add(&plugin.Module{Name: "test.prepare", Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {

@@ -112,3 +112,30 @@ func logRights(plan plugin.Plan) {
 		}
 	}
 }
+
+func taintRights(plan plugin.Plan) { plan.Target("v1", "Node").Allow("get", "patch") }
+
+func drainRights(plan plugin.Plan) {
+	plan.Target("v1", "Node").Allow("get", "patch")
+	if !plan.MayBe("state", "drain") {
+		return
+	}
+	pod := plan.Target("v1", "Pod")
+	pod.Allow("list")
+	if plan.MayBe("delete_options.disable_eviction", false) {
+		pod.Allow("create eviction")
+	}
+	if plan.MayBe("delete_options.disable_eviction", true) {
+		pod.Allow("delete")
+	}
+}
+
+func rollbackRights(plan plugin.Plan) {
+	for _, target := range plan.Targets() {
+		allowRead(target)
+		target.Allow("get", "patch")
+		if history := historyKinds[target.Kind.Kind]; history != "" {
+			plan.Target("apps/v1", history).Allow("list")
+		}
+	}
+}

@@ -25,7 +25,7 @@ var templateOptions = []plugin.Arg{
 	{Name: "lstrip_blocks", Type: plugin.Bool},
 }
 
-var errNoDocument = errors.New("the template rendered no object; start it with ---, or put its condition in the task's when")
+var errNoDocument = errors.New("the template rendered no object")
 
 // renderTemplates returns the objects that the template argument gives: a path,
 // a dict of templateOptions, or a list of those. It returns errNoDocument when

@@ -20,8 +20,7 @@ var unported = map[string]map[*kind][]string{
 
 var unportedKubernetes = map[*kind][]string{
 	moduleKind: strings.Fields(`helm helm_info helm_plugin helm_plugin_info helm_pull helm_registry_auth helm_repository
-		helm_template k8s_auth k8s_drain k8s_rollback k8s_taint`),
-	lookupKind: {"kustomize"},
+		k8s_auth kubeconfig`),
 }
 
 // formerlyBuiltin are the collections whose plugins also answer to their short names.
@@ -37,7 +36,7 @@ var moved = map[string]map[*kind][]string{
 	"ansible.posix":        {moduleKind: strings.Fields("authorized_key patch synchronize")},
 	"ansible.utils":        {filterKind: strings.Fields("hwaddr ipmath ipsubnet macaddr nthhost")},
 	"community.crypto":     {moduleKind: strings.Fields("get_certificate openssh_keypair openssl_dhparam openssl_pkcs12")},
-	"community.general":    {moduleKind: strings.Fields("archive git_config htpasswd ini_file java_cert java_keystore mail slack xml"), lookupKind: {"dig", "filetree"}},
+	"community.general":    {moduleKind: strings.Fields("git_config ini_file java_cert java_keystore mail slack xml"), lookupKind: {"dig", "filetree"}},
 	"community.mysql":      {moduleKind: strings.Fields("mysql_db mysql_info mysql_replication mysql_user mysql_variables")},
 	"community.postgresql": {moduleKind: strings.Fields("postgresql_db postgresql_ext postgresql_privs postgresql_query postgresql_schema postgresql_user")},
 }

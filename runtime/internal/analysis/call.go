@@ -204,6 +204,9 @@ func (c Call) result() value.Value {
 		if c.Module.Lists != "" {
 			result.Set(c.Module.Lists, possible.Some(objectOf(call.Arg("api_version"), call.Arg("kind"))))
 		}
+		if r := call.renderer(); r != nil {
+			result.Set("stdout", r.text())
+		}
 		if c.Task.Loop != nil {
 			result.Set(loopVariable(c.Task), call.Variable(loopVariable(c.Task)))
 		}

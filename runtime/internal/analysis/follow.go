@@ -91,6 +91,7 @@ func (l Lookup) visit() {
 	if l.visitor.Lookup != nil {
 		l.visitor.Lookup(l)
 	}
+	l.renderer().visit(l.At)
 	is := l.termsAre()
 	if subfolders[is] == "" {
 		return

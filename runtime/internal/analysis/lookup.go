@@ -114,6 +114,8 @@ func (l Lookup) result() value.Value {
 	switch is := l.termsAre(); {
 	case l.Plugin == nil:
 		return possible.Unknown
+	case l.renderer() != nil:
+		return value.NewList(l.renderer().text())
 	case l.readsCluster():
 		return possible.Some(objectOf(l.Option("api_version"), l.Option("kind")))
 	case is == plugin.File:

@@ -195,6 +195,7 @@ func (s *Scope) task() {
 			call.followArg(arg)
 		}
 	}
+	call.renderer().visit(task.ActionAt)
 	for name, raw := range call.Facts().All() {
 		s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
 	}

@@ -83,7 +83,15 @@ type step struct {
 	arg, contents func(name string) value.Value
 }
 
-func (s step) MayBe(arg string, want value.Value) bool { return analysis.MayBe(s.arg(arg), want) }
+func (s step) MayBe(arg string, want value.Value) bool {
+	path := strings.Split(arg, ".")
+	return analysis.MayBe(possible.Each(s.arg(path[0]), func(option value.Value) value.Value {
+		if option == nil {
+			return nil
+		}
+		return possible.Dig(option, path[1:]...)
+	}), want)
+}
 
 func (s step) Target(apiVersion, kind string) plugin.Target {
 	if !strings.Contains(apiVersion, "/") {

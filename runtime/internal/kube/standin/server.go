@@ -152,6 +152,8 @@ func (s *Server) do(ctx context.Context, c *call) (*value.Map, error) {
 	switch {
 	case c.Subresource == "" && !slices.Contains(c.kind.Verbs, c.Verb):
 		return nil, wire.Refusal(http.StatusMethodNotAllowed, "MethodNotAllowed", "the server does not allow this method on the requested resource")
+	case c.Subresource == "eviction" && c.Verb == "create":
+		return s.delete(ctx, c) // on a live cluster, that tries the eviction itself
 	case c.Subresource != "" && (!slices.Contains(c.kind.Subresources, c.Subresource) || c.Subresource != "status" && c.Subresource != "scale"):
 		return nil, wire.Refusal(http.StatusNotFound, "NotFound", "the server could not find the requested resource")
 	case c.Verb == "get":

@@ -24,9 +24,6 @@
       register: many
     - k8s: {definition: "# Nothing here.\n"}
       register: nothing
-    - kubernetes.core.k8s: {template: empty.yml.j2}
-      register: empty
-      ignore_errors: true
     - k8s: {definition: "a: [unclosed"}
       register: broken
       ignore_errors: true
@@ -39,6 +36,5 @@
           - r[:4] | map(attribute='metadata.name') | list == ['a', 'b', 'c', 'd'] and r[4].metadata.name is match('e-.{5}$')
           - "r[0].data == {'80': 'http'}"
           - "nothing is not changed and nothing.result == {'results': []}"
-          - empty is failed
           - broken.msg is match('Failed to load resource definition')
           - relative.result.metadata.name == 'relative'

@@ -125,6 +125,7 @@ dist: ## Write release archives and their checksums to dist/
 test-ansible: ## Test the Python bridge, the comparison and the HTTP cases with real Ansible installed (needs micromamba)
 	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/internal/python ./hack/compare
 	hack/with-ansible.sh go test -count 1 ./modules/internal/builtin -run TestHTTP -ansible
+	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/internal/kubernetes -run TestPythonModulesRunInAPod
 
 .PHONY: compare
 compare: build ## Compare an operator's objects with real Ansible's; COMPARE=-help lists the options (needs micromamba)

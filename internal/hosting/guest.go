@@ -1,6 +1,11 @@
 package hosting
 
-import "github.com/playbook-operator/playbook-operator/runtime/plugin"
+import (
+	"context"
+
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
 
 // A Guest supplies plugins that are files of a project, written in another language.
 // It is the value of plugin.Registry.Guest, until Visit puts its Visitor there.
@@ -14,6 +19,11 @@ type Visitor interface {
 	Filter(name string, collections []string, native bool) *plugin.Filter
 	Test(name string, collections []string, native bool) *plugin.Test
 	Lookup(name string, collections []string, native bool) *plugin.Lookup
+	// Remote returns the guest's version of a module, for a host other than this machine.
+	Remote(module string) RemoteRun
+	// Inventory runs the scripts and plugins among an inventory's sources. It returns what
+	// `ansible-inventory --list --export` prints, and the complaints of the sources that failed.
+	Inventory(ctx context.Context, host *Host, playbookDir string, sources []string) (listing *value.Map, complaints string, err error)
 	// EndTask drops what the plugins have kept during the task that host was running.
 	EndTask(host *Host)
 	// Close ends the programs that the plugins have started.

@@ -27,6 +27,7 @@ var (
 	AliasNodes       = define("alias-nodes", 1_000_000, "Values that the aliases of one YAML document expand to")
 	RegexpMillis     = define("regexp-millis", 1_000, "Processor time for one regular expression match, in milliseconds")
 	RunTasks         = define("run-tasks", 500_000, "Tasks in one run, with their loop passes and retries; an include counts for ten")
+	AddedHosts       = define("added-hosts", 5_000, "Calls of add_host and group_by in one run")
 	RunMemory        = define("run-memory", 512<<20, "Memory that one run holds at once, in bytes")
 	ProgramOutput    = define("program-output", 64<<20, "Output of one program, in bytes")
 	Programs         = define("programs", 16, "Programs of all runs that are working at once; more wait their turn")

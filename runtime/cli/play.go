@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -12,11 +10,10 @@ import (
 func newPlayCommand(registry *plugin.Registry) *cobra.Command {
 	load := project.Options{Registry: registry}
 	var play project.PlayOptions
-	var connection string
 	command := &cobra.Command{
 		Use:   "play PLAYBOOK",
-		Short: "Run a playbook once on localhost, as ansible-playbook does",
-		Long: `Run a playbook once on localhost, as ansible-playbook does.
+		Short: "Run a playbook once, as ansible-playbook does",
+		Long: `Run a playbook once, as ansible-playbook does.
 
 The exit code is 0 for success, 2 for a failed task, 4 for a file that cannot
 be parsed, 99 for an interruption, and 1 for any other error.`,
@@ -28,9 +25,6 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 		Args:              oneArgument("the playbook"),
 		ValidArgsFunction: completeFiles("yml", "yaml"),
 		RunE: func(command *cobra.Command, arguments []string) error {
-			if connection != "local" {
-				return fmt.Errorf("the connection '%s' is not supported: tasks run on localhost only", connection)
-			}
 			loaded, err := project.Load(".", load)
 			if err != nil {
 				return err
@@ -51,7 +45,7 @@ be parsed, 99 for an interruption, and 1 for any other error.`,
 	flags.BoolVarP(&play.Diff, "diff", "D", false, "show the differences that tasks make")
 	flags.StringArrayVarP(&play.Tags, "tags", "t", nil, "run only the tasks with these tags")
 	flags.StringArrayVar(&play.SkipTags, "skip-tags", nil, "leave out the tasks with these tags")
-	flags.StringVarP(&connection, "connection", "c", "local", "accepted as in ansible-playbook; only local is supported")
+	flags.StringVarP(&play.Connection, "connection", "c", "", "the connection of hosts that name none: local, kubectl or oc")
 	flags.CountVarP(&play.Verbosity, "verbose", "v", "show results; -vv adds each task's file and line")
 	flags.StringVar(&play.Kubeconfig, "kubeconfig", "", "the kubeconfig for Kubernetes tasks (default $KUBECONFIG, then ~/.kube/config)")
 	return command

@@ -53,9 +53,13 @@ type Module struct {
 	// OpenResult says that the playbook chooses the result's keys, as for debug,
 	// so that rc, stdout, warnings and ansible_facts mean nothing there.
 	OpenResult bool
-	// ControllerOnly says that Ansible would run it in its own process, so
-	// become does not apply, and a result has no invocation.
+	// ControllerOnly says that Ansible would run it in its own process, so it needs
+	// no connection, become does not apply, and a result has no invocation.
 	ControllerOnly bool
+	// Foreground refuses the async keyword, as ControllerOnly does too.
+	Foreground bool
+	// Once says that a task runs it for the first of a play's hosts only.
+	Once bool
 	// KeepsTaint leaves the result's text as it is. Otherwise all of it is
 	// marked unsafe. Only for modules that hand back their own arguments.
 	KeepsTaint bool

@@ -19,6 +19,8 @@ type Registry struct {
 	// Guest runs the Python plugins that a project brings itself. modules.Registry sets it
 	// to a value that only the runtime can read. With nil, such plugins are unknown.
 	Guest any
+	// Connections reaches hosts other than this machine, such as Pods. It is set and read as Guest is.
+	Connections any
 }
 
 // named is a *Module, *Filter, *Test or *Lookup.

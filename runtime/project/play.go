@@ -24,6 +24,8 @@ type PlayOptions struct {
 	Verbosity      int
 	// AnsibleVersion is the release of ansible-core to follow: "2.18", the default, or "2.20".
 	AnsibleVersion string
+	// Connection is that of the hosts for which nothing names one: local, kubectl or oc.
+	Connection string
 	// Output receives the progress and the recap. nil discards them.
 	Output io.Writer
 	// Warnings receives the warnings. It defaults to Output.
@@ -35,15 +37,15 @@ type PlayOptions struct {
 	Kubeconfig string
 }
 
-// A Recap counts tasks as Ansible's PLAY RECAP does.
-type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
+// A Recap counts tasks as Ansible's PLAY RECAP does, summed over the hosts.
+type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored, Unreachable int }
 
 // Play runs the playbook at path once, and waits for the jobs that it leaves. The error
 // holds each failure that was neither rescued nor ignored, with its file, line and task.
 func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (Recap, error) {
 	extra, err := p.files.ExtraVars(options.ExtraVars)
 	version, versionErr := release.Parse(options.AnsibleVersion)
-	if err = cmp.Or(versionErr, p.files.ConfigErr, err); err != nil {
+	if err = cmp.Or(versionErr, p.files.ConfigErr, err, p.files.Engine.CheckConnection(options.Connection)); err != nil {
 		return Recap{}, err
 	}
 	book, err := p.files.Loader.Playbook(path)
@@ -71,15 +73,16 @@ func (p *Project) Play(ctx context.Context, path string, options PlayOptions) (R
 		HideSkipped: !p.files.Settings.DisplaySkipped,
 	}
 	outcome := p.files.Engine.Run(ctx, book, engine.Options{
-		Host:      host,
-		ExtraVars: extra,
-		Tags:      options.Tags,
-		SkipTags:  options.SkipTags,
-		Check:     options.Check,
-		Diff:      options.Diff || p.files.Settings.Diff,
-		Verbosity: printer.Verbosity,
-		Observer:  printer.Observe,
-		Brief:     printer.Verbosity == 0,
+		Host:       host,
+		ExtraVars:  extra,
+		Tags:       options.Tags,
+		SkipTags:   options.SkipTags,
+		Check:      options.Check,
+		Connection: options.Connection,
+		Diff:       options.Diff || p.files.Settings.Diff,
+		Verbosity:  printer.Verbosity,
+		Observer:   printer.Observe,
+		Brief:      printer.Verbosity == 0,
 	})
 	printer.Recap(outcome.Hosts)
 	failures := []error{awaitJobs(ctx, host, outcome.Background)}

@@ -15,7 +15,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var errDivideByZero = errors.New("division by zero")
+var errDivideByZero = error(&Unexpected{errors.New("division by zero")})
 
 // Operate computes a op b as Python does, for + - * / // % and **. Text keeps its taint.
 func Operate(op string, a, b value.Value) (value.Value, error) {

@@ -40,7 +40,7 @@ var commandModule = &plugin.Module{
 	Args:      commandArgs(plugin.Command, plugin.Arg{Name: "expand_argument_vars", Type: plugin.Bool, Default: true}),
 	FreeForm:  "cmd",
 	CheckMode: true,
-	Run:       command,
+	Run:       locally(command),
 }
 
 var shellModule = &plugin.Module{
@@ -49,36 +49,39 @@ var shellModule = &plugin.Module{
 	Args:      commandArgs(plugin.ShellCommand),
 	FreeForm:  "cmd",
 	CheckMode: true,
-	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-		if call.Args.Bool("argv") {
-			return execute(ctx, call, call.Args.Dig("argv"), inShell(call, shell.Join(call.Args.Strings("argv"))))
-		}
-		return execute(ctx, call, call.Args.Dig("cmd"), inShell(call, call.Args.String("cmd")))
-	},
+	Run:       locally(runShell),
+}
+
+func runShell(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
+	if call.Args.Bool("argv") {
+		return execute(ctx, call, on, call.Args.Dig("argv"), inShell(call, on, shell.Join(call.Args.Strings("argv"))))
+	}
+	return execute(ctx, call, on, call.Args.Dig("cmd"), inShell(call, on, call.Args.String("cmd")))
 }
 
 // inShell returns the words that run line in the task's shell.
-func inShell(call *plugin.Call, line string) []string {
-	return []string{cmp.Or(call.Args.String("executable"), program.Shell), "-c", line}
+func inShell(call *plugin.Call, on *hosting.Remote, line string) []string {
+	return []string{cmp.Or(call.Args.String("executable"), program.ShellOn(on)), "-c", line}
 }
 
-func command(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-	if call.Args.Bool("executable") {
-		call.Host().Log().Warn("command does not use its executable argument; shell does", "task", call.Task)
-	}
+func command(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
 	argv, err := shell.Split(call.Args.String("cmd"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot split the command into words: %w", err)
 	}
 	argv = append(argv, call.Args.Strings("argv")...)
-	return execute(ctx, call, value.Strings(argv), argv)
+	result, err := execute(ctx, call, on, value.Strings(argv), argv)
+	if call.Args.Bool("executable") {
+		result = warned(result, "As of Ansible 2.4, the parameter 'executable' is no longer supported with the 'command' module. Not using '"+call.Args.String("executable")+"'.")
+	}
+	return result, err
 }
 
 var errNonZero = errors.New("non-zero return code")
 
 // execute runs argv, which the result shows as cmd, unless creates, removes or
 // check mode say otherwise.
-func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []string) (*value.Map, error) {
+func execute(ctx context.Context, call *plugin.Call, on *hosting.Remote, cmd value.Value, argv []string) (*value.Map, error) {
 	args := call.Args
 	result := value.MapOf("changed", false, "stdout", "", "stderr", "", "rc", nil, "cmd", nil, "start", nil, "end", nil, "delta", nil, "msg", "")
 	if hasLine := strings.TrimSpace(args.String("cmd")) != ""; hasLine == args.Bool("argv") {
@@ -89,11 +92,14 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 		return result, errors.New("no command given")
 	}
 	result.Set("cmd", cmd)
-	dir := programDir(call)
-	if args.Bool("chdir") && !files.IsDir(dir) {
+	dir, isDir, matches, err := surroundings(ctx, call, on)
+	if err != nil {
+		return nil, err
+	}
+	if !isDir {
 		return result, failf("Unable to change directory before execution: %s is not a directory", dir)
 	}
-	if path, verdict := guard(args, func(pattern string) bool { return globMatches(dir, pattern) }); verdict != "" {
+	if path, verdict := guard(args, matches); verdict != "" {
 		verb := "Did"
 		if call.CheckMode {
 			verb = "Would"
@@ -109,7 +115,7 @@ func execute(ctx context.Context, call *plugin.Call, cmd value.Value, argv []str
 		}
 		return result, nil
 	}
-	return runCommand(ctx, call, program.Command{Argv: argv, Dir: dir, Env: call.Environment}, result)
+	return runCommand(ctx, call, program.Command{Argv: argv, Dir: dir, Env: call.Environment, On: on}, result)
 }
 
 // programDir is where a task's program runs. chdir may name one of the project's folders.

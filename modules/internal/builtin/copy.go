@@ -41,8 +41,9 @@ var copyModule = &plugin.Module{
 		plugin.Arg{Name: "decrypt", Type: plugin.Bool, Default: true},
 		plugin.Arg{Name: "local_follow", Type: plugin.Bool},
 	),
-	CheckMode: true,
-	Run:       runCopy,
+	CheckMode:  true,
+	Foreground: true,
+	Run:        runCopy,
 }
 
 // A copier puts files in place for copy and template.

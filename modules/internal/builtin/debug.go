@@ -7,6 +7,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -49,6 +50,9 @@ func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error
 		return value.MapOf("<class '"+value.TypeName(expression)+"'>", notDefined, "failed", false), nil
 	default:
 		return value.MapOf(expression, notDefined, "failed", false), nil
+	}
+	if deep.TraitsOf(expression)&trait.HasUnsafe != 0 { // a lookup's or a module's text is not evaluated
+		return value.MapOf(expression, taint.Inert(taint.Derive("{{"+value.Str(expression)+"}}", expression)), "failed", false), nil
 	}
 	shown, err := hosting.ScopeOf(call).Evaluate(expression)
 	if err == nil {

@@ -50,7 +50,8 @@ var fetchModule = &plugin.Module{
 		{Name: "fail_on_missing", Type: plugin.Bool, Default: true},
 		{Name: "validate_checksum", Type: plugin.Bool, Default: true},
 	},
-	Run: fetch,
+	Foreground: true,
+	Run:        fetch,
 }
 
 func fetch(ctx context.Context, call *plugin.Call) (*value.Map, error) {
@@ -63,15 +64,21 @@ func fetch(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		}
 		return value.MapOf("changed", false, "failed", call.Args.Bool("fail_on_missing"), "file", src, "msg", problem), nil
 	}
-	dest, err := fetchDestination(call)
-	if err != nil {
-		return nil, err
-	}
-	editor, content := files.Edit(call), files.At(path)
+	content := files.At(path)
 	wanted, err := content.Digest(ctx, "sha1")
 	if err != nil {
 		return nil, err
 	}
+	return saveFetched(ctx, call, content, wanted)
+}
+
+// saveFetched reads content only if the destination lacks the checksum that is wanted.
+func saveFetched(ctx context.Context, call *plugin.Call, content files.Content, wanted string) (*value.Map, error) {
+	dest, err := fetchDestination(call)
+	if err != nil {
+		return nil, err
+	}
+	editor, src := files.Edit(call), call.Args.String("src")
 	if current, _ := files.At(dest).Digest(ctx, "sha1"); current != wanted {
 		if err := editor.MakeDirs(filepath.Dir(dest), files.Attributes{}); err != nil {
 			return nil, err
@@ -93,8 +100,8 @@ func fetchDestination(call *plugin.Call) (string, error) {
 	switch {
 	case !call.Args.Bool("flat"):
 		host, err := call.Variable("inventory_hostname")
-		// Cleaning src from the root keeps its .. from leaving dest.
-		return filepath.Join(dest, value.Str(host), filepath.Clean("/"+src)), err
+		// Cleaning them from the root keeps a .. from leaving dest.
+		return filepath.Join(dest, filepath.Clean("/"+value.Str(host)), filepath.Clean("/"+src)), err
 	case strings.HasSuffix(call.Args.String("dest"), "/"):
 		return filepath.Join(dest, filepath.Base(src)), nil
 	case files.IsDir(dest):

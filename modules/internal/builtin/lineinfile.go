@@ -62,6 +62,9 @@ func lineinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if !present {
 		result.Set("found", len(before)-len(after))
 	}
+	if value.Equal(args.Dig("regexp"), "") || value.Equal(args.Dig("search_string"), "") {
+		result = warned(result, "The regular expression or search string is an empty string, which will match every line in the file. If this is desired, use the regexp '^' to avoid this warning.")
+	}
 	return result, nil
 }
 

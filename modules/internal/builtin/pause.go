@@ -23,6 +23,7 @@ var pauseModule = &plugin.Module{
 	CheckMode:      true,
 	Waits:          true,
 	ControllerOnly: true,
+	Once:           true,
 	Run:            pause,
 }
 

@@ -20,15 +20,17 @@ import (
 )
 
 var rawModule = &plugin.Module{
-	Name:     "ansible.builtin.raw",
-	Doc:      "Runs a command line in a shell, and returns its output as it is.",
-	Args:     []plugin.Arg{{Name: "cmd", Type: plugin.String, Is: plugin.ShellCommand, Required: true}, {Name: "executable", Type: plugin.String}},
-	FreeForm: "cmd",
+	Name:       "ansible.builtin.raw",
+	Doc:        "Runs a command line in a shell, and returns its output as it is.",
+	Args:       []plugin.Arg{{Name: "cmd", Type: plugin.String, Is: plugin.ShellCommand, Required: true}, {Name: "executable", Type: plugin.String}},
+	FreeForm:   "cmd",
+	Foreground: true,
 	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+		result, err := runPlain(ctx, call, program.Command{Argv: inShell(call, nil, call.Args.String("cmd")), Dir: files.Abs(call, "")})
 		if len(call.Environment) > 0 {
-			call.Host().Log().Warn("raw does not use the environment keyword; shell does", "task", call.Task)
+			result = warned(result, "raw module does not support the environment keyword")
 		}
-		return runPlain(ctx, call, program.Command{Argv: inShell(call, call.Args.String("cmd")), Dir: files.Abs(call, "")})
+		return result, err
 	},
 }
 
@@ -51,9 +53,10 @@ var scriptModule = &plugin.Module{
 		{Name: "executable", Type: plugin.String},
 		{Name: "decrypt", Type: plugin.Bool, Default: true},
 	},
-	FreeForm:  "cmd",
-	CheckMode: true,
-	Run:       script,
+	FreeForm:   "cmd",
+	CheckMode:  true,
+	Foreground: true,
+	Run:        script,
 }
 
 var firstWord = regexp.MustCompile(`^\s*(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\S)+`)

@@ -31,11 +31,19 @@ var templateModule = &plugin.Module{
 		{Name: "src", Type: plugin.Path, Is: plugin.Template, Required: true},
 		{Name: "output_encoding", Type: plugin.String, Default: "utf-8"},
 	}, syntaxArgs...)...),
-	CheckMode: true,
-	Run:       template,
+	CheckMode:  true,
+	Foreground: true,
+	Run:        template,
 }
 
 func template(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	return withTemplate(call, func(src string, rendered value.Value, content files.Content) (*value.Map, error) {
+		return copier{files.Edit(call), call, rendered}.put(ctx, content, src, call.Args.String("dest"))
+	})
+}
+
+// withTemplate renders the task's template, and hands it to put.
+func withTemplate(call *plugin.Call, put func(src string, rendered value.Value, content files.Content) (*value.Map, error)) (*value.Map, error) {
 	args := call.Args
 	if !args.Bool("dest") {
 		return nil, errors.New("dest is required")
@@ -66,5 +74,5 @@ func template(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	return copier{files.Edit(call), call, rendered}.put(ctx, files.Text(text), src, args.String("dest"))
+	return put(src, rendered, files.Text(text))
 }

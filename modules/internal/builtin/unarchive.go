@@ -32,9 +32,10 @@ var unarchiveModule = &plugin.Module{
 		plugin.Arg{Name: "decrypt", Type: plugin.Bool, Default: true},
 		plugin.Arg{Name: "io_buffer_size", Unsupported: "the buffer's size is fixed"},
 	),
-	Rules:     plugin.Rules{Exclusive: [][]string{{"include", "exclude"}, {"copy", "remote_src"}}},
-	CheckMode: true,
-	Run:       unarchive,
+	Rules:      plugin.Rules{Exclusive: [][]string{{"include", "exclude"}, {"copy", "remote_src"}}},
+	CheckMode:  true,
+	Foreground: true,
+	Run:        unarchive,
 }
 
 func unarchive(ctx context.Context, call *plugin.Call) (*value.Map, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -201,7 +202,7 @@ func parsing(parse func(text string) (value.Value, error)) filterFunc {
 		}
 		parsed, err := parse(text)
 		if err != nil {
-			return nil, err
+			return nil, &py.Unexpected{Err: err}
 		}
 		return taint.Trace(func(text value.Value) (value.Value, error) { return parse(value.Str(text)) }, parsed, input), nil
 	}

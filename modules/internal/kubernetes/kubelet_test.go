@@ -63,3 +63,5 @@ func TestExec(t *testing.T) { play(t, "exec.yml", startKubelet(t), nil) }
 func TestLog(t *testing.T) { play(t, "log.yml", startKubelet(t), nil) }
 
 func TestCopy(t *testing.T) { play(t, "copy.yml", startKubelet(t), nil) }
+
+func TestConnection(t *testing.T) { play(t, "connection.yml", startKubelet(t), nil) }

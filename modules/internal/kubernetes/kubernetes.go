@@ -20,6 +20,11 @@ func Register(registry *plugin.Registry) {
 	)
 	registry.Lookups.Add(k8sLookup())
 	registry.Filters.Add(configNameFilter())
+	connections := hosting.ConnectionsOf(registry)
+	connections.Connectors = append(connections.Connectors,
+		podConnector("kubectl", "kubernetes.core.kubectl", "community.kubernetes.kubectl"),
+		podConnector("oc", "community.okd.oc", "redhat.openshift.oc", "community.general.oc"),
+	)
 }
 
 // A task is one call of a module, connected to its cluster.

@@ -36,6 +36,8 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout, when set, receives the output in place of Result.Stdout.
 	Stdout io.Writer
+	// On is the host to run on, or nil for this machine. Its connection asks for any permission.
+	On *hosting.Remote
 }
 
 // A Result is what a program left behind.
@@ -65,6 +67,9 @@ var programs = &queue{mostWorking: limit.Programs.Max(), mostAlive: limit.LivePr
 // whole group is killed when ctx ends or the output passes its limit. A program
 // that exits with any code is not an error.
 func Run(ctx context.Context, host *hosting.Host, command Command) (Result, error) {
+	if command.On != nil {
+		return runRemote(ctx, command)
+	}
 	if err := host.Permit(plugin.StartProgram, shell.Join(command.Argv)); err != nil {
 		return Result{}, err
 	}

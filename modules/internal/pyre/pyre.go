@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
 )
 
 // Flags are those of re.compile.
@@ -62,7 +63,7 @@ func Compile(pattern string, flags Flags) (*Regexp, error) {
 	}
 	_, found, err := translate(pattern, flags, linear)
 	if err != nil {
-		return nil, err
+		return nil, &py.Unexpected{Err: err}
 	}
 	re = &Regexp{pattern: strings.Clone(pattern), flags: flags, shape: found}
 	if len(pattern) <= longestCachedPattern {

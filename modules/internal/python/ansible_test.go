@@ -3,10 +3,14 @@
 package python_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/project"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -171,4 +175,53 @@ func TestAnOwnModuleBeatsABuiltInOne(t *testing.T) {
 func TestAModuleThatAnsibleLacksIsNotForgiven(t *testing.T) {
 	_, err := load(t, map[string]string{"play.yml": forgivenTypo}).Play(t.Context(), "play.yml", project.PlayOptions{})
 	wantIn(t, fmt.Sprint(err), "play.yml:4", "kubernets.core.k8s", "install its collection")
+}
+
+const inventoryPlugin = `from ansible.plugins.inventory import BaseInventoryPlugin
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "pods"
+    def parse(self, inventory, loader, path, cache=True):
+        inventory.add_group("pods")
+        inventory.set_variable("pods", "ansible_connection", "local")
+        inventory.add_host(loader.load_from_file(path)["name"], "pods")
+`
+
+const inventoryScript = `#!/bin/sh
+echo >>calls
+echo '{"listed": {"hosts": ["n'$(wc -l <calls)'"]}, "_meta": {"hostvars": {"n1": {"text": "{{ 6 * 7 }}"}}}}'
+`
+
+func TestInventoryScriptsAndPlugins(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"inventory/1.ini":           "[fixed]\nold sum='{{ 1 + 1 }}'",
+		"inventory/2.yml":           "{plugin: pods, name: web}",
+		"inventory/3.sh":            inventoryScript,
+		"inventory/4.yml":           "plugin: not.installed.anywhere",
+		"inventory_plugins/pods.py": inventoryPlugin,
+		"group_vars/pods.yml":       "product: '{{ 2 * 3 }}'",
+		"play.yml": `- hosts: pods
+  gather_facts: false
+  tasks:
+    - command: "true"
+    - assert: {that: ["inventory_hostname == 'web'", product | int == 6, hostvars.old.sum | int == 2, hostvars.n1.text | length == 11]}
+    - meta: refresh_inventory
+    - assert: {that: "groups.listed == ['n2']"}
+`,
+	} {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := project.Load(dir, project.Options{Registry: modules.Registry(), Inventory: []string{"inventory"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	var output strings.Builder
+	recap, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output})
+	if err != nil || recap.OK != 3 || !strings.Contains(output.String(), "not.installed.anywhere") {
+		t.Errorf("%s\n%v", &output, err)
+	}
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,11 @@ SEARCH_PATH = os.environ.pop("PLAYBOOK_OPERATOR_SEARCH_PATH").split(os.pathsep)
 
 # An ad-hoc task belongs to no role, so an action plugin would not find the role's files.
 Task.get_search_path = lambda _: list(SEARCH_PATH)
+
+if "through_operator" in sys.argv:
+    # Nor has it keywords. On another host, the environment cannot come from this process.
+    load = Task.load
+    Task.load = staticmethod(lambda data, **more: load({**data, "environment": "{{ task_environment }}"} if "action" in data else data, **more))
 
 
 def record(result: Any, **outcome: bool) -> None:

@@ -27,6 +27,8 @@ var callbackSource []byte
 type moduleRunner struct {
 	finder *finder
 	module found
+	// on is nil for this machine.
+	on *hosting.Remote
 }
 
 func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, error) {
@@ -51,8 +53,10 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 	); err != nil {
 		return nil, err
 	}
-	ended, err := program.Run(ctx, hosting.Of(call), m.command(call, scratch))
-	if _, missing := errors.AsType[*program.StartError](err); missing {
+	ended, err := m.start(ctx, call, scratch)
+	if _, missing := errors.AsType[*program.StartError](err); missing && m.on != nil {
+		return nil, m.unavailable("on another host, the module '%s' needs Python there and ansible-core here, which is not installed; use command, shell, script, raw, copy, template, fetch or slurp, or build on the image's python target", name)
+	} else if missing {
 		return nil, m.unavailable("the module '%s' has no Go version, and ansible-core is not installed to run it; build on the image's python target, and install ansible-core and the module's collection", name)
 	} else if err != nil {
 		return nil, err
@@ -70,6 +74,21 @@ func (m moduleRunner) run(ctx context.Context, call *plugin.Call) (*value.Map, e
 		return result, errors.New(cmp.Or(result.String("msg"), "the module '"+name+"' failed without a message"))
 	}
 	return result, nil
+}
+
+func (m moduleRunner) start(ctx context.Context, call *plugin.Call, scratch string) (program.Result, error) {
+	command := m.command(call, scratch)
+	if m.on == nil {
+		command.Env = append(command.Env, call.Environment...)
+		return program.Run(ctx, hosting.Of(call), command)
+	}
+	relay, err := startRelay(ctx, m.on, scratch)
+	if err != nil {
+		return program.Result{}, err
+	}
+	m.aim(&command, scratch)
+	ended, err := program.Run(ctx, hosting.Of(call), command)
+	return ended, cmp.Or(err, relay.stop())
 }
 
 // unknownModule matches what ansible-core says of a module that it cannot find.
@@ -106,6 +125,15 @@ func (m moduleRunner) variables(call *plugin.Call) *value.Map {
 		}
 	}
 	variables.Set("task_arguments", call.Args)
+	if m.on != nil {
+		variables.Update(m.on.Variables)
+		environment := value.NewMap(0)
+		for _, setting := range call.Environment {
+			name, text, _ := strings.Cut(setting, "=")
+			environment.Set(name, text)
+		}
+		variables.Set("task_environment", environment)
+	}
 	return variables
 }
 
@@ -153,18 +181,27 @@ func (m moduleRunner) command(call *plugin.Call, scratch string) program.Command
 	if call.Diff {
 		argv = append(argv, "--diff")
 	}
-	paths := func(folders ...string) string { return strings.Join(folders, string(os.PathListSeparator)) }
-	return program.Command{Argv: argv, Dir: playbookDir, Env: append([]string{
+	return program.Command{Argv: argv, Dir: playbookDir, Env: append(m.finder.environment(scratch),
+		"ANSIBLE_LIBRARY="+paths(append(m.finder.beside(nearby, "library"), m.finder.places.Modules...)...),
+		"ANSIBLE_MODULE_UTILS="+paths(append(m.finder.beside(nearby, "module_utils"), m.finder.places.ModuleUtils...)...),
+		"ANSIBLE_ACTION_PLUGINS="+paths(append(m.finder.beside(nearby, "action_plugins"), m.finder.places.Actions...)...),
+		"ANSIBLE_CALLBACK_PLUGINS="+scratch, "ANSIBLE_STDOUT_CALLBACK=hand_back", "ANSIBLE_LOAD_CALLBACK_PLUGINS=true", "ANSIBLE_CALLBACKS_ENABLED=",
+		"PLAYBOOK_OPERATOR_SEARCH_PATH="+paths(call.SearchPath()...),
+		// The run's own inventory has been read already, and may be slow.
+		"ANSIBLE_INVENTORY="+os.DevNull, "ANSIBLE_INVENTORY_ENABLED=ini", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false",
+	)}
+}
+
+func paths(folders ...string) string { return strings.Join(folders, string(os.PathListSeparator)) }
+
+// environment is what each of Ansible's programs gets. scratch must hold an empty ansible.cfg.
+func (f *finder) environment(scratch string) []string {
+	return []string{
 		// Without a file of its own, ansible would read one from the playbook's folder.
-		"ANSIBLE_CONFIG=" + cmp.Or(m.finder.places.Config, filepath.Join(scratch, "ansible.cfg")),
-		"ANSIBLE_LIBRARY=" + paths(append(m.finder.beside(nearby, "library"), m.finder.places.Modules...)...),
-		"ANSIBLE_MODULE_UTILS=" + paths(append(m.finder.beside(nearby, "module_utils"), m.finder.places.ModuleUtils...)...),
-		"ANSIBLE_ACTION_PLUGINS=" + paths(append(m.finder.beside(nearby, "action_plugins"), m.finder.places.Actions...)...),
-		"ANSIBLE_COLLECTIONS_PATH=" + paths(m.finder.collectionRoots()...),
-		"ANSIBLE_CALLBACK_PLUGINS=" + scratch, "ANSIBLE_STDOUT_CALLBACK=hand_back", "ANSIBLE_LOAD_CALLBACK_PLUGINS=true", "ANSIBLE_CALLBACKS_ENABLED=",
-		"PLAYBOOK_OPERATOR_SEARCH_PATH=" + paths(call.SearchPath()...),
+		"ANSIBLE_CONFIG=" + cmp.Or(f.places.Config, filepath.Join(scratch, "ansible.cfg")),
+		"ANSIBLE_COLLECTIONS_PATH=" + paths(f.collectionRoots()...),
 		"ANSIBLE_LOCAL_TEMP=" + scratch, "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_HOME=" + scratch,
-		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false", "ANSIBLE_NOCOLOR=true",
+		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_NOCOLOR=true",
 		"ANSIBLE_VERBOSITY=0", "ANSIBLE_NO_LOG=false", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1",
-	}, call.Environment...)}
+	}
 }

@@ -116,7 +116,7 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 	}
 	return &plugin.Module{
 		Name: found.name, Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
-		Run: moduleRunner{&b.finder, found}.run,
+		Run: moduleRunner{finder: &b.finder, module: found}.run,
 	}
 }
 

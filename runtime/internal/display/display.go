@@ -123,11 +123,15 @@ func (p *Printer) result(event engine.Event, host string) {
 		} else if !p.HideOK {
 			p.line(green, "ok: "+host+details)
 		}
-	case engine.Failed, engine.Ignored, engine.Rescued:
+	case engine.Failed, engine.Ignored, engine.Rescued, engine.Unreachable:
+		verdict := "FAILED!"
+		if event.Status == engine.Unreachable || event.Result.Bool("unreachable") {
+			verdict = "UNREACHABLE!"
+		}
 		if isItem {
 			p.line(red, "failed: "+host+" "+item(event)+p.details(event, true))
 		} else if !itemsShown || event.Result.Has("censored") {
-			p.line(red, "fatal: "+host+": FAILED!"+p.details(event, true))
+			p.line(red, "fatal: "+host+": "+verdict+p.details(event, true))
 		}
 		if event.Status == engine.Ignored {
 			p.line(cyan, "...ignoring")
@@ -171,13 +175,13 @@ func (p *Printer) Recap(hosts []engine.HostRecap) {
 			continue
 		}
 		c := green
-		if host.Failed > 0 {
+		if host.Failed+host.Unreachable > 0 {
 			c = red
 		} else if host.Changed > 0 {
 			c = yellow
 		}
 		fmt.Fprintf(&text, "%s : %s %s %s %s %s %s %s\n", p.paint(c, fmt.Sprintf("%-26s", host.Name)),
-			p.count(green, "ok", host.OK), p.count(yellow, "changed", host.Changed), p.count(red, "unreachable", 0), p.count(red, "failed", host.Failed),
+			p.count(green, "ok", host.OK), p.count(yellow, "changed", host.Changed), p.count(red, "unreachable", host.Unreachable), p.count(red, "failed", host.Failed),
 			p.count(cyan, "skipped", host.Skipped), p.count(green, "rescued", host.Rescued), p.count(purple, "ignored", host.Ignored))
 	}
 	_, _ = io.WriteString(p.Output, banner("PLAY RECAP")+"\n"+text.String()+"\n")

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
-	"github.com/playbook-operator/playbook-operator/internal/binding"
-	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -60,34 +59,13 @@ func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error)
 	}
 	given.Update(call.Args.Map("provided_arguments"))
 	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
-	if _, err := binding.Bind(declaredArgs(spec), plugin.Rules{}, false, given, hosting.Of(call)); err != nil {
+	check := &specCheck{host: call.Host()}
+	check.options(spec, nil, given, nil)
+	if faults := append(check.faults, check.unsupported()...); len(faults) > 0 {
 		result.Set("argument_spec_data", spec)
-		result.Set("argument_errors", value.NewList(err.Error()))
-		return result, fmt.Errorf("Validation of arguments failed:\n%w", err) //nolint:staticcheck // Ansible's words
+		result.Set("argument_errors", value.Strings(faults))
+		return result, fmt.Errorf("Validation of arguments failed:\n%s", strings.Join(faults, "\n")) //nolint:staticcheck // Ansible's words
 	}
 	result.Set("msg", "The arg spec validation passed")
 	return result, nil
-}
-
-var argTypes = map[string]plugin.Type{
-	"str": plugin.String, "bool": plugin.Bool, "int": plugin.Int, "float": plugin.Float,
-	"path": plugin.Path, "list": plugin.List, "dict": plugin.Dict,
-}
-
-func declaredArgs(spec *value.Map) []plugin.Arg {
-	var args []plugin.Arg
-	for name, v := range spec.All() {
-		option, _ := v.(*value.Map)
-		args = append(args, plugin.Arg{
-			Name:     value.Str(name),
-			Aliases:  option.Strings("aliases"),
-			Type:     argTypes[cmp.Or(option.String("type"), "str")],
-			Elements: argTypes[option.String("elements")],
-			Options:  declaredArgs(option.Map("options")),
-			Required: option.Bool("required"),
-			Choices:  option.List("choices"),
-			Secret:   option.Bool("no_log"),
-		})
-	}
-	return args
 }

@@ -141,8 +141,8 @@ func (p *place) moduleDefaults(module *plugin.Module) *value.Map {
 	for _, level := range levels {
 		for key, defaults := range level.All() {
 			if group, ok := strings.CutPrefix(value.Str(key), "group/"); ok {
-				if i := slices.IndexFunc(module.Groups, func(name string) bool { return shortName(name) == shortName(group) }); i >= 0 {
-					groups.Set(module.Groups[i], defaults)
+				if name := p.groupOf(module, group); name != "" {
+					groups.Set(name, defaults)
 				}
 			} else if named, err := p.play.Module(value.Str(key), p.step.collections()); err == nil && named.Name == module.Name {
 				own = defaults
@@ -160,17 +160,57 @@ func (p *place) moduleDefaults(module *plugin.Module) *value.Map {
 	return args
 }
 
+// groupOf returns the full name of a group of module_defaults if module is in it, or else "".
+func (p *place) groupOf(module *plugin.Module, group string) string {
+	if i := slices.Index(module.Groups, strings.TrimPrefix(group, "ansible.builtin.")); i >= 0 {
+		// A group may have had several homes.
+		return shortName(module.Groups[i])
+	}
+	if role := p.step.role; role != nil && role.Collection != "" && !strings.Contains(group, ".") {
+		group = role.Collection + "." + group
+	}
+	actions, err := p.play.loader.ActionGroup(group, p.play.book.Dir)
+	if err != nil {
+		p.fail("module_defaults", err)
+	}
+	for _, action := range actions {
+		if member, err := p.play.Module(action, nil); err == nil && member.Name == module.Name {
+			return group
+		}
+	}
+	return ""
+}
+
 func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // environment returns the environment keyword of every level, as NAME=value.
-func (p *place) environment() []string {
+func (p *place) environment() []string { return p.environmentOf(p.template) }
+
+// definedEnvironment is the environment for gathering facts. It leaves out the settings that need them.
+func (p *place) definedEnvironment() []string {
+	return p.environmentOf(func(keyword string, level value.Value) value.Value {
+		settings, ok := level.(*value.Map)
+		if !ok {
+			return p.template(keyword, level)
+		}
+		defined := value.NewMap(settings.Len())
+		for name, raw := range settings.All() {
+			if v := p.template(keyword, raw); v != nil {
+				defined.Set(name, v)
+			}
+		}
+		return defined
+	})
+}
+
+func (p *place) environmentOf(evaluate func(keyword string, level value.Value) value.Value) []string {
 	levels := inherited(p.step, func(k *playbook.Keywords) []value.Value { return k.Environment })
 	if len(levels) == 0 {
 		return nil
 	}
 	all := value.NewMap(0)
 	for _, level := range levels {
-		for _, v := range playbook.AsList(p.template("environment", level)) {
+		for _, v := range playbook.AsList(evaluate("environment", level)) {
 			if settings, ok := v.(*value.Map); ok {
 				all.Update(settings)
 			} else {

@@ -20,10 +20,11 @@ type job struct {
 	cancel context.CancelFunc
 	// detach lets the job outlive the run, up to its own time limit, as one with poll: 0 does in Ansible.
 	detach func() bool
-	// data and err are set before done is closed.
+	// data, err and late are set before done is closed.
 	done chan struct{}
 	data *value.Map
 	err  error
+	late bool
 	// erased says that async_status no longer knows the job.
 	erased bool
 }
@@ -44,8 +45,8 @@ func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Ma
 	switch {
 	case call.CheckMode:
 		return nil, errors.New("check mode and async cannot be used on same task")
-	case v.module.Run == nil:
-		return nil, fmt.Errorf("async is not supported for %s", v.task.Action)
+	case v.module.Run == nil, v.module.ControllerOnly, v.module.Foreground:
+		return nil, fmt.Errorf("This action (%s) does not support async.", v.task.Action) //nolint:staticcheck,revive // Ansible's words
 	}
 	j := v.startJob(call)
 	if v.poll <= 0 && !v.Host.NoWait {
@@ -63,8 +64,13 @@ func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Ma
 		delete(v.jobs, j.id)
 		j.detach()
 	}
+	if j.late && v.poll > 0 {
+		return value.MapOf("async_result", j.describe(noOutput(), 0)), j.err
+	}
 	return j.describe(j.data, 1), j.err
 }
+
+func noOutput() *value.Map { return value.MapOf("stdout", "", "stderr", "") }
 
 func (v *invocation) startJob(call *plugin.Call) *job {
 	late := fmt.Errorf("async task did not complete within the requested time - %ds", v.async/time.Second)
@@ -83,7 +89,7 @@ func (v *invocation) startJob(call *plugin.Call) *job {
 		defer hosting.EndTask(v.registry, hosting.Of(call))
 		defer cancel()
 		if j.data, j.err = callModule(ctx, module, call); j.err != nil && ctx.Err() != nil {
-			j.data, j.err = nil, context.Cause(ctx)
+			j.data, j.err, j.late = nil, context.Cause(ctx), errors.Is(context.Cause(ctx), late)
 		}
 	}()
 	return j
@@ -128,12 +134,12 @@ func (r *run) jobStatus(args *value.Map) (*value.Map, error) {
 	j := r.jobs[id]
 	switch {
 	case j == nil || j.erased:
-		return (&job{id: id}).describe(nil, 1), errors.New("could not find job")
+		return (&job{id: id}).describe(noOutput(), 1), errors.New("could not find job")
 	case args.String("mode") == "cleanup":
 		j.erased = true
 		return value.MapOf("ansible_job_id", id, "erased", j.describe(nil, 1).Dig("results_file")), nil
 	}
-	data := value.MapOf("stdout", "", "stderr", "")
+	data := noOutput()
 	select {
 	case <-j.done:
 		data.Update(j.data)
@@ -150,11 +156,11 @@ func (f fixedVars) Raw(name string) (value.Value, bool) { return f.Get(name) }
 
 func (f fixedVars) Names() []string { return appendTexts(nil, value.NewList(f.Keys()...)) }
 
-// snapshot copies the variables, but for hostvars, which is a view of the running play.
+// snapshot copies the variables, but for those that are views of the running play.
 func (p *place) snapshot() fixedVars {
 	vars := value.NewMap(0)
 	for _, name := range p.Names() {
-		if v, ok := p.Raw(name); ok && name != "hostvars" {
+		if v, ok := p.Raw(name); ok && name != "hostvars" && name != "ansible_delegated_vars" {
 			vars.Set(name, v)
 		}
 	}

@@ -2,41 +2,63 @@ package engine
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
 	"strconv"
+	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-const onlyLocal = "playbook-operator runs tasks on localhost only"
-
-// chooseHost returns the one host that a play's patterns select, or nil for an empty group.
-func chooseHost(inventory *playbook.Inventory, patterns []string) (*playbook.Host, error) {
-	hosts, unknown := inventory.Match(patterns)
-	switch {
-	case len(hosts) > 1:
-		return nil, fmt.Errorf("the play is for several hosts, among them '%s' and '%s', and %s: name one", hosts[0].Name, hosts[1].Name, onlyLocal)
-	case len(hosts) == 1:
-		return hosts[0], nil
-	case len(unknown) > 0:
-		return nil, remoteHost(unknown[0])
-	}
-	return nil, nil
+// A route says where a task runs.
+type route struct {
+	// delegate is the host of delegate_to, or nil.
+	delegate *target
+	// remote is nil for this machine.
+	remote *remote
 }
 
-func remoteHost(name string) error {
-	return fmt.Errorf("the host '%s' is not supported: %s; use localhost, or list the host in an inventory with ansible_connection=local", name, onlyLocal)
+// A remote is a connection to another host, with its variables evaluated.
+type remote struct {
+	*hosting.Connector
+	address        string
+	own, variables *value.Map
 }
 
-func checkConnection(name string) error {
-	if name == "" || name == "local" || name == "ansible.builtin.local" || name == "ansible.legacy.local" {
+var errChosenConnection = errors.New("a resource's text cannot choose a connection, or make a task run on localhost; write that in the playbook")
+
+func isData(v value.Value) bool { return deep.TraitsOf(v)&trait.HasData != 0 }
+
+func isLocal(connection string) bool {
+	return connection == "local" || connection == "ansible.builtin.local" || connection == "ansible.legacy.local"
+}
+
+// CheckConnection refuses a connection that is not supported.
+func (e *Engine) CheckConnection(name string) error {
+	if name == "" || isLocal(name) || e.connections.Find(name) != nil {
 		return nil
 	}
-	return fmt.Errorf("the connection '%s' is not supported: %s; use 'connection: local'", name, onlyLocal)
+	return fmt.Errorf("the connection '%s' is not supported: use %s", name, e.connectionNames())
+}
+
+func (e *Engine) connectionNames() string {
+	names := []string{"local"}
+	for _, connector := range e.connections.Connectors {
+		names = append(names, connector.Names[0])
+	}
+	return strings.Join(names, " or ")
+}
+
+func (e *Engine) needsSSH(host string) error {
+	return fmt.Errorf("the host '%s' would be reached by SSH, which is not supported: set its ansible_connection to %s", host, e.connectionNames())
 }
 
 // checkBecome accepts only the user that the process already is.
@@ -48,13 +70,23 @@ func checkBecome(name string) error {
 	return fmt.Errorf("become to the user '%s' is not supported: tasks run as the operator's own user, %s; remove 'become'", name, uid)
 }
 
-// connectionDefault gives the variables that Ansible defines for a local connection.
+// connectionDefault gives the variables that Ansible defines for a connection.
 func (p *place) connectionDefault(name string) (value.Value, bool) {
 	switch {
 	case name == "ansible_connection":
-		return "local", true
+		fallback := "ssh"
+		if p.target == nil || playbook.IsLoopback(p.target.host.Name) {
+			fallback = "local"
+		}
+		var keyword value.Value
+		for s := p.step; s != nil && keyword == nil; s = s.parent {
+			if s.keywords != nil {
+				keyword = s.keywords.Connection
+			}
+		}
+		return cmp.Or[value.Value](keyword, cmp.Or(p.play.Connection, p.play.settings.Connection, fallback)), true
 	case name == "ansible_host" && p.target != nil:
-		return p.target.name, true
+		return p.target.host.Text, true
 	case name == "ansible_python_interpreter":
 		return python(), true
 	}
@@ -77,44 +109,134 @@ func (p *place) connectionVar(name string) value.Value {
 	return p.template(name, s.value)
 }
 
-// connect refuses a task that would run elsewhere or as another user. It returns the host
-// that the task's facts are for. module is nil for the gathering of facts.
-func (p *place) connect(module *plugin.Module) (*target, error) {
-	runsOn, factsFor := p, p.target
-	if delegate := p.nearest("delegate_to", func(k *playbook.Keywords) value.Value { return k.DelegateTo }); value.Truth(delegate) {
-		host := p.play.inventory.Host(value.Str(delegate))
-		if host == nil {
-			return nil, &keywordError{"delegate_to", remoteHost(value.Str(delegate))}
-		}
-		runsOn = &place{play: p.play, step: p.step, target: p.play.targetFor(host), local: p.local}
-		if p.inheritedFlag("delegate_facts", func(k *playbook.Keywords) value.Value { return k.DelegateFacts }, false) {
-			factsFor = runsOn.target
+func (p *place) connectionVars(names []string) *value.Map {
+	vars := value.NewMap(0)
+	for _, name := range names {
+		if v := p.connectionVar(name); v != nil {
+			vars.Set(name, v)
 		}
 	}
-	keyword := p.nearest("connection", func(k *playbook.Keywords) value.Value { return k.Connection })
-	connection := p.text("connection", cmp.Or(runsOn.connectionVar("ansible_connection"), keyword))
-	if !runsOn.target.isListed() && runsOn == p && keyword != nil {
-		connection = value.Str(keyword) // an unlisted localhost is local by default only
-	}
-	if connection == "" {
-		if address := value.Str(cmp.Or[value.Value](runsOn.connectionVar("ansible_host"), runsOn.target.name)); !playbook.IsLoopback(address) {
-			return nil, remoteHost(address)
-		}
-	}
-	err := checkConnection(connection)
-	if err == nil && module != nil && !module.ControllerOnly {
-		err = p.checkBecome()
-	}
-	return factsFor, cmp.Or(p.err, runsOn.err, err)
+	return vars
 }
 
-func (t *target) isListed() bool { return t.host.Magic.Has("inventory_file") }
+func delegateTo(k *playbook.Keywords) value.Value { return k.DelegateTo }
 
-func (p *place) checkBecome() error {
+// delegate returns the task's place on the host of delegate_to, and the name as it was given. Without one, that is p.
+func (p *place) delegate() (on *place, name value.Value) {
+	if name = p.nearest("delegate_to", delegateTo); !value.Truth(name) {
+		return p, nil
+	}
+	host := p.play.inventory.Host(value.Str(name))
+	if host == nil {
+		var err error
+		if host, err = p.play.inventory.Unlisted(name); err != nil {
+			p.fail("delegate_to", err)
+			return p, nil
+		}
+	}
+	return &place{play: p.play, step: p.step, target: p.play.targetFor(host), local: p.local}, name
+}
+
+// connect finds where a task runs, and refuses SSH and another user. module is nil for the gathering of facts.
+func (p *place) connect(module *plugin.Module) (way route, err error) {
+	on, delegate := p.delegate()
+	if on != p {
+		way.delegate = on.target
+	}
+	keyword := p.nearest("connection", func(k *playbook.Keywords) value.Value { return k.Connection })
+	chosen := cmp.Or(on.connectionVar("ansible_connection"), keyword)
+	name := cmp.Or(p.play.Connection, p.play.settings.Connection)
+	if value.Truth(chosen) {
+		name = value.Str(chosen)
+	}
+	switch err = cmp.Or(p.err, on.err, p.play.CheckConnection(name)); {
+	case err != nil:
+	case isData(chosen), isData(delegate) && isLocal(name) && keyword != nil && !isLocal(value.Str(keyword)):
+		err = errChosenConnection
+	case keyword != nil && on == p && !p.target.isListed():
+		err = p.play.CheckConnection(value.Str(keyword)) // an unlisted localhost is local by default only
+	}
+	if err != nil || module != nil && module.ControllerOnly {
+		return way, err
+	}
+	if !isLocal(name) {
+		if way.remote, err = on.reach(name); err != nil {
+			return way, err
+		}
+	}
+	if module != nil {
+		err = p.checkBecome(on, way.remote != nil)
+	}
+	return way, cmp.Or(p.err, on.err, err)
+}
+
+// reach evaluates a connection that is not named local. It is nil if it leads to this machine even so.
+func (p *place) reach(connection string) (*remote, error) {
+	address := value.Str(cmp.Or(p.connectionVar("ansible_host"), p.target.host.Text))
+	switch {
+	case connection != "":
+		connector := p.play.connections.Find(connection)
+		return &remote{connector, address, p.connectionVars(connector.Variables), p.connectionVars(hosting.RemoteVariables)}, nil
+	case playbook.IsLoopback(address):
+		return nil, nil
+	}
+	return nil, p.play.needsSSH(address)
+}
+
+func (t *target) isListed() bool {
+	return t.host.Magic.Has("inventory_file") || !playbook.IsLoopback(t.host.Name)
+}
+
+// checkBecome judges the task's become for the host of on.
+func (p *place) checkBecome(on *place, isRemote bool) error {
 	become := p.inheritedFlag("become", func(k *playbook.Keywords) value.Value { return k.Become }, false)
-	if !p.asFlag("ansible_become", p.connectionVar("ansible_become"), become) {
+	if !p.asFlag("ansible_become", on.connectionVar("ansible_become"), become) {
 		return nil
 	}
+	if isRemote {
+		return fmt.Errorf("become is not supported on the host '%s': remove it, or set ansible_become to false for that host", on.target.host.Name)
+	}
 	keyword := p.nearest("become_user", func(k *playbook.Keywords) value.Value { return k.BecomeUser })
-	return checkBecome(value.Str(cmp.Or[value.Value](p.connectionVar("ansible_become_user"), keyword, "root")))
+	return checkBecome(value.Str(cmp.Or[value.Value](on.connectionVar("ansible_become_user"), keyword, "root")))
+}
+
+// through returns module as it runs on a remote host, if there is one.
+func (e *Engine) through(to *remote, module *plugin.Module) *plugin.Module {
+	if to == nil || module.Run == nil {
+		return module
+	}
+	moved := new(*module)
+	moved.CertainEffects, moved.Args = nil, nil // the effects on this machine, and the meaning of ~, do not apply there
+	run, native := e.connections.Modules[module.Name]
+	if native = native && module.Needs == ""; !native {
+		moved.OpenArgs, moved.CheckMode, moved.Rules = true, true, plugin.Rules{}
+		run = e.guestRun(module.Name)
+	}
+	for _, arg := range module.Args {
+		if arg.Type == plugin.Path {
+			arg.Type = plugin.String
+		}
+		if native {
+			moved.Args = append(moved.Args, arg)
+		} else if arg.Secret {
+			moved.Args = append(moved.Args, plugin.Arg{Name: arg.Name, Aliases: arg.Aliases, Secret: true})
+		}
+	}
+	moved.Run = func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+		runner, err := to.Open(ctx, call.Scope, to.address, to.own)
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, call, &hosting.Remote{Run: runner, Variables: to.variables})
+	}
+	return moved
+}
+
+func (e *Engine) guestRun(module string) hosting.RemoteRun {
+	if guest, ok := e.registry.Guest.(hosting.Visitor); ok {
+		return guest.Remote(module)
+	}
+	return func(context.Context, *plugin.Call, *hosting.Remote) (*value.Map, error) {
+		return nil, fmt.Errorf("on another host, the module %s needs Python with ansible-core, which this program does not use", module)
+	}
 }

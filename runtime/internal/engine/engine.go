@@ -1,8 +1,9 @@
-// Package engine runs playbooks on localhost, as ansible-playbook would.
+// Package engine runs playbooks, as ansible-playbook would.
 //
 // A run first plans each play: it places the shared tasks in a tree of steps,
 // following roles and imports and dropping what the tags leave out (plan.go).
-// Then it walks the steps (flow.go). A step links to those around it, and its
+// Then it walks the steps (flow.go), with all the play's hosts in lockstep (lockstep.go).
+// A step links to those around it, and its
 // keywords and variables are looked up along that chain when they are needed
 // (variables.go), so nothing is copied or merged for a task.
 //
@@ -34,7 +35,8 @@ type Engine struct {
 	registry *plugin.Registry
 	templar  *templar.Engine
 	// config is hosting.Host.Settings.
-	config *value.Map
+	config      *value.Map
+	connections *hosting.Connections
 }
 
 // New returns an engine for the loader's project.
@@ -49,7 +51,8 @@ func New(loader *playbook.Loader, registry *plugin.Registry) *Engine {
 			Native: settings.Native, Extensions: settings.JinjaExtensions, ManagedText: settings.ManagedText,
 			Authors: loader.Authors(), IsVault: loader.IsRevealed,
 		}),
-		config: settings.Named(),
+		config:      settings.Named(),
+		connections: hosting.ConnectionsOf(new(*registry)),
 	}
 }
 
@@ -65,7 +68,7 @@ func commandsIn(registry *plugin.Registry) (names []string) {
 	return names
 }
 
-var ownModules = []*plugin.Module{asyncStatus, validateArgumentSpec}
+var ownModules = []*plugin.Module{addHost, asyncStatus, groupBy, validateArgumentSpec}
 
 // Modules lists the modules that the engine supplies itself, as part of the language.
 func Modules() []*plugin.Module { return slices.Clone(ownModules) }
@@ -75,8 +78,9 @@ func (e *Engine) Templar() *templar.Engine { return e.templar }
 
 // Module returns the module that an action names. The error is a *plugin.NotFound.
 func (e *Engine) Module(action string, collections []string) (*plugin.Module, error) {
+	name := strings.TrimPrefix(action, "ansible.legacy.")
 	for _, own := range ownModules {
-		if name := strings.TrimPrefix(action, "ansible.legacy."); name == own.Name || name == shortName(own.Name) {
+		if name == own.Name || name == own.Name[len("ansible.builtin."):] {
 			return own, nil
 		}
 	}
@@ -93,7 +97,9 @@ type Options struct {
 	Tags, SkipTags []string
 	Check, Diff    bool
 	Verbosity      int
-	Observer       Observer
+	// Connection replaces that of the settings.
+	Connection string
+	Observer   Observer
 	// Brief says that the Observer prints only the results of tasks that fail, talk,
 	// are withheld or have a diff. Of the others it gets the keys, which saves masking them.
 	Brief bool
@@ -132,6 +138,8 @@ func (e *Engine) Eval(ctx context.Context, v value.Value, o Options) (value.Valu
 		return nil, err
 	}
 	p.target = r.targetFor(p.inventory.Host(playbook.Localhost))
+	p.hosts = []*target{p.target}
+	p.batch = p.hosts
 	return p.place(p.root).scope().Template(v)
 }
 
@@ -142,8 +150,10 @@ type run struct {
 	ctx     context.Context
 	outcome Outcome
 	targets []*target
-	// current is the target of the latest play, or nil.
+	// current is the host of the latest task or play, or nil.
 	current *target
+	// amended is nil while the inventory is as its files have it.
+	amended *amendments
 	jobs    map[string]*job
 	// cleanup is the context of always sections, once one has been reached.
 	cleanup    context.Context
@@ -191,7 +201,7 @@ func (r *run) finish() *Outcome {
 	}
 	for _, t := range r.targets {
 		outcome.Recap.add(t.recap)
-		outcome.Hosts = append(outcome.Hosts, HostRecap{Name: t.name, Recap: t.recap})
+		outcome.Hosts = append(outcome.Hosts, HostRecap{Name: r.shown(t), Recap: t.recap})
 	}
 	return &outcome
 }

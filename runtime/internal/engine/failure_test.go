@@ -40,7 +40,7 @@ func TestFailuresSayWhereAndWhy(t *testing.T) {
 		"endless include":    {"- include_tasks: tasks.yml", "tasks.yml:1:3: ", "include-depth limit"},
 		"doubling import":    {"- import_tasks: tasks.yml\n- import_tasks: tasks.yml", "tasks.yml:1:3: ", "include-depth limit"},
 		"missing handler":    {"- debug:\n  changed_when: true\n  notify: nobody", "tasks.yml:1:3: ", "handler 'nobody' was not found"},
-		"remote delegate":    {"- debug:\n  delegate_to: db.invalid", "tasks.yml:1:3: ", "the host 'db.invalid' is not supported"},
+		"remote delegate":    {"- note:\n  delegate_to: db.invalid", "tasks.yml:1:3: ", "the host 'db.invalid' would be reached by SSH, which is not supported"},
 		"remote connection":  {"- debug:\n  connection: ssh", "tasks.yml:1:3: ", "the connection 'ssh' is not supported"},
 		"connection var":     {"- debug:\n  vars: {ansible_connection: winrm}", "tasks.yml:1:3: ", "the connection 'winrm' is not supported"},
 		"become":             {"- note: x\n  become: true\n  become_user: somebody-else", "tasks.yml:1:3: ", "become to the user 'somebody-else' is not supported"},
@@ -60,7 +60,7 @@ func TestFailuresSayWhereAndWhy(t *testing.T) {
 
 func TestFaultsOfAPlayStopTheRun(t *testing.T) {
 	for play, want := range map[string]string{
-		"- hosts: db.invalid":                 "the host 'db.invalid' is not supported",
+		"- {hosts: localhost, order: any}":    "Invalid 'order' specified",
 		"- tasks: []":                         "the play names no hosts",
 		"- {hosts: localhost, task: []}":      "did you mean 'tasks'?",
 		"- {hosts: localhost, roles: [gone]}": "Could not find or access the role 'gone'",

@@ -2,17 +2,13 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A flow says where a run goes after a step. A greater one reaches further.
-type flow int
+// A flow says where a host goes after a step. A greater one reaches further.
+type flow uint8
 
 const (
 	proceed   flow = iota
@@ -24,78 +20,99 @@ const (
 	cancelled      // to the end of the run, through each always
 )
 
-func (f flow) runsAlways() bool {
-	return slices.Contains([]flow{proceed, failed, refused, cancelled}, f)
+func (t *target) proceeds() bool { return t.flow == proceed }
+
+func (t *target) awaitsRescue() bool { return t.flow == failed }
+
+func (t *target) runsAlways() bool {
+	return t.flow == proceed || t.flow == failed || t.flow == refused || t.flow == cancelled
 }
 
-func (p *playRun) runSteps(steps []*step) flow {
-	for _, s := range steps {
-		if f := p.runStep(s); f != proceed {
-			return f
-		}
+// those returns the hosts that keep accepts. It copies nothing for all or none of them.
+func those(hosts []*target, keep func(*target) bool) []*target {
+	drop := func(t *target) bool { return !keep(t) }
+	switch {
+	case !slices.ContainsFunc(hosts, drop):
+		return hosts
+	case !slices.ContainsFunc(hosts, keep):
+		return nil
 	}
-	return proceed
+	return slices.DeleteFunc(slices.Clone(hosts), drop)
 }
 
-func (p *playRun) runStep(s *step) flow {
+// runSteps takes each step with those of hosts that get to it. It leaves where each goes next in its flow.
+func (p *playRun) runSteps(steps []*step, hosts []*target) {
+	for _, s := range steps {
+		if hosts = those(hosts, (*target).proceeds); len(hosts) == 0 {
+			return
+		}
+		p.runStep(s, hosts)
+	}
+}
+
+func (p *playRun) runStep(s *step, hosts []*target) {
 	switch {
 	case s.task == nil:
-		return p.runRole(s)
+		p.runRole(s, hosts)
 	case s.isGroup():
-		return p.runBlock(s)
+		p.runBlock(s, hosts)
+	default:
+		p.runTask(s, hosts)
 	}
-	t := &taskRun{playRun: p, step: s, task: s.task}
-	if p.ctx.Err() != nil {
-		return t.interrupted()
-	}
-	t.announce()
-	if s.task.Kind == playbook.Meta && s.err == nil {
-		return t.runMeta()
-	}
-	defer p.endTask()
-	return t.settle(t.execute())
 }
 
-func (p *playRun) runBlock(s *step) flow {
+func (p *playRun) runBlock(s *step, hosts []*target) {
 	if p.ctx.Err() != nil {
-		return p.runSteps(s.body) // nothing of it has been done, so there is nothing to undo
+		p.runSteps(s.body, hosts) // nothing of it has been done, so there is nothing to undo
+		return
 	}
-	var f flow
 	if len(s.rescue) == 0 {
-		f = p.runSteps(s.body)
+		p.runSteps(s.body, hosts)
 	} else {
 		p.rescuers++
-		f = p.runSteps(s.body)
+		p.runSteps(s.body, hosts)
 		p.rescuers--
-		if f == failed {
-			f = p.runSteps(s.rescue)
+		rescued := those(hosts, (*target).awaitsRescue)
+		for _, host := range rescued {
+			host.flow = proceed
+		}
+		p.runSteps(s.rescue, rescued)
+	}
+	if len(s.always) > 0 {
+		hosts = those(hosts, (*target).runsAlways)
+		detour(hosts, func() { p.runAlways(s.always, hosts) })
+	}
+}
+
+// detour lets hosts proceed for as long as run lasts, wherever they were going.
+func detour(hosts []*target, run func()) {
+	before := make([]flow, len(hosts))
+	for i, host := range hosts {
+		before[i], host.flow, host.errorsCleared = host.flow, proceed, false
+	}
+	run()
+	for i, host := range hosts {
+		if !host.errorsCleared || before[i] == cancelled {
+			host.flow = max(host.flow, before[i])
 		}
 	}
-	if !f.runsAlways() || len(s.always) == 0 {
-		return f
-	}
-	p.errorsCleared = false
-	after := p.runAlways(s.always)
-	if p.errorsCleared && f != cancelled {
-		return after
-	}
-	return max(f, after)
 }
 
 // runAlways runs steps in a context that outlasts the run's by CleanupTime, so
 // that what a block must undo is undone even when the run is cancelled. All
 // always sections share that time.
-func (p *playRun) runAlways(steps []*step) flow {
+func (p *playRun) runAlways(steps []*step, hosts []*target) {
 	ctx := p.ctx
 	if p.cleanup == nil {
 		p.cleanup, p.endCleanup = outlast(ctx, p.CleanupTime)
 	}
-	if p.cleanup.Err() != nil && len(p.outcome.Failures) > 0 {
-		return cancelled // the time is up, and that has been said
+	if p.cleanup.Err() != nil && slices.ContainsFunc(p.outcome.Failures, func(f *Failure) bool { return f.Fatal }) {
+		p.directAll(cancelled) // the time is up, and that has been said
+		return
 	}
 	p.ctx = p.cleanup
 	defer func() { p.ctx = ctx }()
-	return p.runSteps(steps)
+	p.runSteps(steps, hosts)
 }
 
 // outlast returns a context that ends some time after ctx, with the same cause.
@@ -117,43 +134,4 @@ func outlast(ctx context.Context, extra time.Duration) (_ context.Context, relea
 func (t *taskRun) interrupted() flow {
 	t.stop(t.task.Position, t.name(), fmt.Errorf("the run was stopped: %w", context.Cause(t.ctx)))
 	return cancelled
-}
-
-// runMeta carries out a meta action. These are not counted in the recap.
-func (t *taskRun) runMeta() flow {
-	action := value.Str(t.task.FreeForm)
-	if action == "noop" || action == "reset_connection" || action == "refresh_inventory" {
-		return proceed // a local connection has no state, and the inventory is checked at each play
-	}
-	switch skipped, err := t.place(t.step).decide(); {
-	case err != nil:
-		return t.stop(t.task.Position, t.name(), err)
-	case skipped != nil:
-		t.report(TaskDone, Skipped, &result{data: skipped})
-		return proceed
-	}
-	switch action {
-	case "flush_handlers":
-		if t.flushing {
-			return t.stop(t.task.Position, t.name(), errors.New("flush_handlers cannot be used as a handler"))
-		}
-		return t.flushHandlers()
-	case "clear_facts":
-		t.target.clearFacts()
-	case "clear_host_errors":
-		if !t.invalid {
-			t.errorsCleared = true
-			t.outcome.Failures = slices.DeleteFunc(t.outcome.Failures, func(f *Failure) bool { return !f.Fatal })
-		}
-	case "end_role":
-		if t.step.role == nil || t.step.handler {
-			return t.stop(t.task.Position, t.name(), errors.New("end_role must be among a role's tasks"))
-		}
-		t.notePartial("the role ended early")
-		return roleEnded
-	default: // with one host, end_host and end_batch are end_play
-		t.notePartial("the play ended early")
-		return playEnded
-	}
-	return proceed
 }

@@ -10,7 +10,7 @@ import (
 
 type handler struct {
 	*step
-	notified bool
+	notified []*target
 }
 
 func (p *playRun) addRoleHandlers(r *roleRun, parent *step) {
@@ -58,7 +58,9 @@ func (p *playRun) findHandlers(topic string) []*handler {
 			if !named && name != "" && h.answersTo(name, topic) {
 				found, named = append(found, h), true
 			}
-			listens := func(raw value.Value) bool { return slices.Contains(here.texts("listen", raw), topic) }
+			listens := func(raw value.Value) bool {
+				return slices.ContainsFunc(here.texts("listen", raw), func(heard string) bool { return h.answersTo(heard, topic) })
+			}
 			if slices.ContainsFunc(h.task.Listen, listens) && (name == "" || !slices.Contains(listeners, name)) {
 				found, listeners = append(found, h), append(listeners, name)
 			}
@@ -75,48 +77,50 @@ func (h *handler) answersTo(name, topic string) bool {
 // included meanwhile may bring a handler of the same name.
 func (t *taskRun) notify(topics []string) error {
 	for _, topic := range topics {
-		if slices.Contains(t.notifications, topic) {
+		if slices.Contains(t.target.notifications, topic) {
 			continue
 		}
 		switch found := t.findHandlers(topic); {
 		case len(found) == 0:
-			err := fmt.Errorf("the requested handler '%s' was not found: no handler has that name or listens to it", topic)
+			err := fmt.Errorf("The requested handler '%s' was not found in either the main handlers list nor in the listening handlers list", topic) //nolint:staticcheck // Ansible's words
 			if t.settings.ErrorOnMissingHandler {
 				return err
 			}
 			t.warn(t.task.Position, "%v", err)
 		case t.flushing:
-			markNotified(found)
+			markNotified(found, t.target)
 		default:
-			t.notifications = append(t.notifications, topic)
+			t.target.notifications = append(t.target.notifications, topic)
 		}
 	}
 	return nil
 }
 
-func markNotified(handlers []*handler) {
+func markNotified(handlers []*handler, host *target) {
 	for _, h := range handlers {
-		h.notified = true
+		if !slices.Contains(h.notified, host) {
+			h.notified = append(h.notified, host)
+		}
 	}
 }
 
-// flushHandlers runs the notified handlers once each, in the order of their definition.
-func (p *playRun) flushHandlers() flow {
-	for _, topic := range p.notifications {
-		markNotified(p.findHandlers(topic))
+// flushHandlers runs the handlers that hosts have notified, once each, in the order of their definition.
+func (p *playRun) flushHandlers(hosts []*target) {
+	for _, host := range hosts {
+		for _, topic := range host.notifications {
+			markNotified(p.findHandlers(topic), host)
+		}
+		host.notifications = nil
 	}
-	p.notifications, p.flushing = nil, true
+	p.flushing = true
 	defer func() { p.flushing = false }()
 	for _, group := range p.handlers {
 		for _, h := range group {
-			if !h.notified {
-				continue
-			}
-			h.notified = false
-			if f := p.runStep(h.step); f != proceed {
-				return f
+			due := those(hosts, func(host *target) bool { return host.proceeds() && slices.Contains(h.notified, host) })
+			if len(due) > 0 {
+				h.notified = slices.DeleteFunc(h.notified, func(host *target) bool { return slices.Contains(due, host) })
+				p.runStep(h.step, due)
 			}
 		}
 	}
-	return proceed
 }

@@ -115,6 +115,9 @@ func gatherPasses(passes []*result) *result {
 		if pass.data.Bool("failed") {
 			all.data.Set("failed", true)
 		}
+		if pass.unreachable() {
+			all.data.Set("unreachable", true)
+		}
 		if pass.failed() {
 			all.tolerated = false
 			all.ignored, all.err = all.ignored && pass.ignored, errors.Join(all.err, pass.err)
@@ -184,6 +187,7 @@ func (p *place) listItems(raw value.Value) ([]value.Value, error) {
 	list, ok := v.(*value.List)
 	if err == nil && !ok {
 		err = fmt.Errorf("it requires a list, got %s: for a mapping use dict2items, and for a lookup use query()", value.TypeName(v))
+		err = &phrased{err, "Invalid data passed to 'loop', it requires a list"}
 	}
 	return list.Items(), err
 }

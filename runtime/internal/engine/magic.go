@@ -24,6 +24,7 @@ const (
 	inPlay
 	inRole
 	inIncludedRole // in a role that another role includes or imports
+	inDelegatedTask
 )
 
 type magicVariable struct {
@@ -63,9 +64,9 @@ var magicVariables = map[string]magicVariable{
 	"hostvars":                     {inPlay, func(p *place) value.Value { return p.scope().Mapping(hostVars{p}) }},
 	"ansible_play_name":            {inPlay, func(p *place) value.Value { return inert(p.play.name) }},
 	"ansible_play_hosts":           {inPlay, playHosts},
-	"ansible_play_hosts_all":       {inPlay, playHosts},
-	"ansible_play_batch":           {inPlay, playHosts},
-	"play_hosts":                   {inPlay, playHosts},
+	"ansible_play_hosts_all":       {inPlay, func(p *place) value.Value { return namesOf(p.play.hosts) }},
+	"ansible_play_batch":           {inPlay, playBatch},
+	"play_hosts":                   {inPlay, playBatch},
 	"ansible_search_path":          {inPlay, func(p *place) value.Value { return value.Strings(p.SearchPath()) }},
 	"role_names":                   {inPlay, playRoleNames},
 	"ansible_play_role_names":      {inPlay, playRoleNames},
@@ -80,6 +81,11 @@ var magicVariables = map[string]magicVariable{
 
 	"ansible_parent_role_names": {inIncludedRole, func(p *place) value.Value { return includers(p, (*playbook.Role).FullName) }},
 	"ansible_parent_role_paths": {inIncludedRole, func(p *place) value.Value { return includers(p, func(r *playbook.Role) string { return r.Dir }) }},
+}
+
+func init() {
+	// It evaluates a keyword, which leads back to the table.
+	magicVariables["ansible_delegated_vars"] = magicVariable{inDelegatedTask, delegatedVars}
 }
 
 func (p *place) magic(name string) (value.Value, bool) {
@@ -104,6 +110,13 @@ func (p *place) reaches(r reach) bool {
 	switch {
 	case r == everywhere || p.step == nil:
 		return r == everywhere
+	case r == inDelegatedTask:
+		for s := p.step; s != nil; s = s.parent {
+			if s.keywords != nil && s.keywords.DelegateTo != nil {
+				return true
+			}
+		}
+		return false
 	case r == inIncludedRole:
 		return includers(p, (*playbook.Role).FullName).Len() > 0
 	}
@@ -117,11 +130,22 @@ func runTags(p *place) value.Value {
 	return value.Strings(p.play.Tags)
 }
 
-func playHosts(p *place) value.Value {
-	if p.play.target == nil {
-		return value.NewList()
+func (t *target) isPlaying() bool { return !t.lost && t.flow != playEnded }
+
+func playHosts(p *place) value.Value { return namesOf(those(p.play.hosts, (*target).isPlaying)) }
+
+func playBatch(p *place) value.Value {
+	return namesOf(those(p.play.hosts, func(host *target) bool { return host.isPlaying() && slices.Contains(p.play.batch, host) }))
+}
+
+func delegatedVars(p *place) value.Value {
+	here := &place{play: p.play, step: p.step, target: p.target, local: p.local.Clone()}
+	here.set("ansible_delegated_vars", value.NewMap(0))
+	on, name := here.delegate()
+	if name == nil {
+		return value.NewMap(0)
 	}
-	return value.NewList(p.play.target.name)
+	return value.MapOf(name, on.scope().Mapping(on))
 }
 
 func collectionName(p *place) value.Value {
@@ -180,4 +204,4 @@ func (h hostVars) Raw(name string) (value.Value, bool) {
 	return view.scope().Mapping(view), true
 }
 
-func (h hostVars) Names() []string { return h.from.play.inventory.Groups.Strings("all") }
+func (h hostVars) Names() []string { return h.from.play.inventory.Names() }

@@ -30,6 +30,9 @@ func (r *run) endTask() {
 		variables := []value.Value{r.ExtraVars, r.WeakVars}
 		for _, t := range r.targets {
 			variables = append(variables, t.setFacts, t.includedVars, t.factVars)
+			if r.amended != nil {
+				variables = append(variables, t.host.Vars)
+			}
 		}
 		for _, j := range r.jobs {
 			select {
@@ -48,11 +51,15 @@ func keepPass(tally limit.Tally, res *result) {
 	tally.Keep(deep.Footprint(tally.Made(), res.data, res.label) + passSize/4)
 }
 
-// holdInclude keeps an include's items and steps in the count, until release is called.
-func (r *run) holdInclude(res *result, steps []*step) (release func()) {
-	bytes := deep.Footprint(r.tally.Made(), res.data) + len(steps)*passSize/4
+// holdIncludes keeps the items and steps of an include in the count, and returns what it added.
+func (r *run) holdIncludes(all []*inclusion) (bytes int) {
+	for i, in := range all {
+		if bytes += len(in.steps) * passSize / 4; i == 0 || in.res != all[i-1].res {
+			bytes += deep.Footprint(r.tally.Made(), in.res.data)
+		}
+	}
 	r.included += bytes
-	return func() { r.included -= bytes }
+	return bytes
 }
 
 // holdResult counts what a module returned, less what it has counted itself

@@ -29,7 +29,7 @@ type Outcome struct {
 }
 
 // A Recap counts tasks as Ansible's PLAY RECAP does.
-type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored int }
+type Recap struct{ OK, Changed, Failed, Skipped, Rescued, Ignored, Unreachable int }
 
 func (r *Recap) add(other Recap) {
 	r.OK += other.OK
@@ -38,9 +38,10 @@ func (r *Recap) add(other Recap) {
 	r.Skipped += other.Skipped
 	r.Rescued += other.Rescued
 	r.Ignored += other.Ignored
+	r.Unreachable += other.Unreachable
 }
 
-// A HostRecap is the recap for one of the inventory's names for this machine.
+// A HostRecap is the recap for one host.
 type HostRecap struct {
 	Name string
 	Recap
@@ -57,6 +58,8 @@ type Failure struct {
 	Fatal bool
 	// Err is for errors.As. Its text is not masked.
 	Err error
+
+	on *target
 }
 
 // Error reads as a compiler's message does.
@@ -100,10 +103,11 @@ const (
 	Failed
 	Ignored // it failed under ignore_errors
 	Rescued // it failed, and a rescue section follows
+	Unreachable
 )
 
 func (s Status) String() string {
-	return [...]string{"ok", "changed", "skipped", "failed", "ignored", "rescued"}[s]
+	return [...]string{"ok", "changed", "skipped", "failed", "ignored", "rescued", "unreachable"}[s]
 }
 
 // An Event is one step of a run's progress.
@@ -111,7 +115,7 @@ type Event struct {
 	Kind EventKind
 	// Name is the play's or the task's, masked. Action is as written.
 	Name, Action string
-	// Role is the name of the task's role, or empty.
+	// Role is the name of the task's role, or empty. The Host of a delegated task's result is "host -> delegate".
 	Role, Host string
 	Position   Position
 	Handler    bool

@@ -176,7 +176,7 @@ func (p *place) asFlag(keyword string, v value.Value, fallback bool) bool {
 	}
 	flag, ok := binding.Boolean(v)
 	if !ok {
-		p.fail(keyword, fmt.Errorf("got %s, want true or false", value.Repr(v)))
+		p.fail(keyword, invalidField(keyword, fmt.Errorf("got %s, want true or false", value.Repr(v))))
 	}
 	return flag
 }
@@ -199,7 +199,7 @@ func (p *place) asNumber(keyword string, v value.Value, fallback float64) float6
 		ok = err == nil
 	}
 	if !ok || math.IsNaN(number) {
-		p.fail(keyword, fmt.Errorf("got %s, want a number", value.Repr(v)))
+		p.fail(keyword, invalidField(keyword, fmt.Errorf("got %s, want a number", value.Repr(v))))
 		return fallback
 	}
 	return max(-largestNumber, min(number, largestNumber))
@@ -250,7 +250,7 @@ func (p *place) firstFalse(keyword string, conditions []playbook.Condition) (*pl
 		if !isBool {
 			var err error
 			if holds, err = p.scope().Condition(condition.Expression); err != nil {
-				return nil, &keywordError{keyword, err}
+				return nil, &keywordError{keyword, &phrased{err, "The conditional check '" + value.Str(condition.Expression) + "' failed"}}
 			}
 		}
 		if !holds {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
@@ -13,39 +12,39 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A playRun is the state of one play of a run.
+// A playRun is the state of one play of a run, for one batch of its hosts.
 type playRun struct {
 	*run
 	book      *playbook.Playbook
 	play      *playbook.Play
 	name      string
 	inventory *playbook.Inventory
-	// target is nil until the play's host is known.
+	// hosts are all that the play is for, and batch those that serial lets run now, less any that were lost before.
+	hosts, batch []*target
+	// target is the first of them, whose variables serve what is evaluated once for all.
+	// It is nil until they are known.
 	target *target
 	root   *step
 
-	playVars, fileVars *value.Map
-	// varsFiles holds the evaluated names of each entry of vars_files.
-	varsFiles [][]value.Value
-	// varsFilesPending says that the name of one of vars_files is still undefined.
-	varsFilesPending bool
+	playVars *value.Map
+	// files serves while there is no host, and for those outside the batch. It is nil unless the play has vars_files.
+	files *varsFiles
 
 	// roles are those named so far, and exported those of them whose variables the whole play sees.
 	roles, exported []*roleRun
-	completed       []*roleRun
 
 	// handlers come in groups, one for each list that was loaded.
-	handlers      [][]*handler
-	notifications []string
-	flushing      bool
+	handlers [][]*handler
+	flushing bool
 
 	// runaway is set once includes nest past their limit. Nothing more is loaded
 	// after that, or a file that imports itself twice would double at each level.
 	runaway error
 	// rescuers counts the blocks around the current task that would rescue it.
-	rescuers int
-	// errorsCleared is set by meta: clear_host_errors.
-	errorsCleared bool
+	rescuers          int
+	maxFailPercentage float64
+	// ended is set by meta: end_play.
+	ended bool
 	// invalid says that an invalid task was reached, which nothing clears.
 	invalid bool
 }
@@ -61,7 +60,7 @@ func (r *run) runPlaybook(book *playbook.Playbook, importer *step) flow {
 		if play.Import != nil {
 			next = p.runImport
 		}
-		if next() >= aborted || len(r.outcome.Failures) > 0 {
+		if next() >= aborted {
 			return aborted
 		}
 	}
@@ -77,8 +76,7 @@ func (r *run) newPlayRun(book *playbook.Playbook, play *playbook.Play, importer 
 	for s := importer; s != nil; s = s.parent {
 		p.playVars = deep.Freeze(py.Merge(p.playVars, s.keywords.Vars, false))
 	}
-	var err error
-	p.inventory, err = r.loader.Inventory(book.Dir, r.Host.Resource != nil)
+	err := p.loadInventory()
 	return p, cmp.Or(err, limit.IncludeDepth.Check(p.root.depth))
 }
 
@@ -96,72 +94,91 @@ func (p *playRun) runImport() flow {
 }
 
 func (p *playRun) runPlay() flow {
-	if err := p.start(); err != nil {
-		return p.stop(p.play.Position, "", err)
-	}
-	if p.target == nil {
-		return proceed
-	}
-	here := p.place(p.root)
-	gathering := p.settings.Gathering
-	gather := here.flag("gather_facts", p.play.GatherFacts, gathering != "explicit") && (gathering != "smart" || !p.target.hasFacts())
-	force := here.flag("force_handlers", p.play.ForceHandlers, p.settings.ForceHandlers)
-	if here.err != nil {
-		return p.stop(p.play.Position, "", here.err)
-	}
-	if gather {
-		if f := p.runSteps(p.plan([]*playbook.Task{p.play.Gather}, p.root)); f != proceed {
-			return f
-		}
-	}
-	sections, err := p.planPlay()
+	queue, sizes, err := p.findHosts()
 	if err != nil {
 		return p.stop(p.play.Position, "", err)
 	}
-	for _, section := range sections {
-		f := p.runSteps(section)
-		if f == proceed || f == failed && force {
-			f = max(f, p.flushHandlers())
-		}
-		if f != proceed {
+	if len(p.hosts) == 0 {
+		p.emit(Event{Kind: PlayStart, Name: p.name, Position: p.play.Position})
+		return proceed
+	}
+	if len(sizes) == 0 {
+		return p.runBatch(queue)
+	}
+	for rest := queue; len(rest) > 0; {
+		size := min(sizes[0], len(rest))
+		fresh := new(*p) // each batch has its own roles and handlers
+		if f := fresh.runBatch(rest[:size]); f >= aborted || fresh.ended {
 			return f
+		}
+		if rest = rest[size:]; len(sizes) > 1 {
+			sizes = sizes[1:]
+		}
+		if err := p.loadInventory(); err != nil {
+			return p.stop(p.play.Position, "", err)
 		}
 	}
 	return proceed
 }
 
-// start finds the play's host and announces the play.
-func (p *playRun) start() error {
-	if err := p.loadVarsFiles(); err != nil {
-		return err
+// runBatch runs the play for some of its hosts. The run ends if none of them is left.
+func (p *playRun) runBatch(hosts []*target) flow {
+	p.emit(Event{Kind: PlayStart, Name: p.name, Position: p.play.Position, Host: p.shown(hosts[0])})
+	if hosts = those(hosts, (*target).isLeft); len(hosts) == 0 {
+		return proceed
 	}
+	p.batch, p.target, p.current = hosts, hosts[0], hosts[0]
+	for _, host := range p.targets {
+		host.progress = progress{lost: host.lost}
+	}
+	if err := p.runSections(); err != nil {
+		return p.stop(p.play.Position, "", err)
+	}
+	if slices.ContainsFunc(hosts, func(host *target) bool { return host.flow >= aborted }) || !slices.ContainsFunc(hosts, (*target).isLeft) {
+		return aborted
+	}
+	return proceed
+}
+
+func (p *playRun) runSections() error {
 	here := p.place(p.root)
-	patterns := here.texts("hosts", p.play.Hosts)
+	gather := here.flag("gather_facts", p.play.GatherFacts, p.settings.Gathering != "explicit")
+	force := here.flag("force_handlers", p.play.ForceHandlers, p.settings.ForceHandlers)
+	p.maxFailPercentage = here.number("max_fail_percentage", withoutPercentSign(p.play.MaxFailPercentage), 100)
 	if here.err != nil {
 		return here.err
 	}
-	host, err := chooseHost(p.inventory, patterns)
+	if gather {
+		p.runSteps(p.plan([]*playbook.Task{p.play.Gather}, p.root), those(p.batch, p.needsFacts))
+	}
+	if !slices.ContainsFunc(p.batch, (*target).proceeds) {
+		return nil
+	}
+	for _, host := range p.batch {
+		if err := p.loadVarsFiles(host); err != nil {
+			return err
+		}
+	}
+	sections, err := p.planPlay()
 	if err != nil {
 		return err
 	}
-	p.name = cmp.Or(here.title(p.play.Name), strings.Join(patterns, ","))
-	event := Event{Kind: PlayStart, Name: p.name, Position: p.play.Position}
-	if host != nil {
-		p.target, event.Host = p.targetFor(host), host.Name
-		p.current = p.target
-	} else {
-		p.warn(p.play.Position, "the play is skipped: no host matches %s", strings.Join(patterns, ","))
+	for _, section := range sections {
+		entered := those(p.batch, (*target).proceeds)
+		p.runSteps(section, entered)
+		flushed := those(entered, func(host *target) bool { return host.proceeds() || force && host.flow == failed })
+		detour(flushed, func() { p.flushHandlers(flushed) })
 	}
-	p.emit(event)
 	return nil
+}
+
+func (p *playRun) needsFacts(host *target) bool {
+	return p.settings.Gathering != "smart" || !host.hasFacts()
 }
 
 // planPlay returns the sections after each of which handlers run.
 func (p *playRun) planPlay() ([3][]*step, error) {
 	var roles []*roleRun
-	if err := p.loadVarsFiles(); err != nil {
-		return [3][]*step{}, err
-	}
 	for _, use := range p.play.Roles {
 		role, err := p.useRole(use, p.root, nil)
 		if err != nil {

@@ -4,8 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/playbook-operator/playbook-operator/internal/value/deep"
-	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -52,7 +51,7 @@ func withoutSteering(vars *value.Map) *value.Map {
 	kept := vars
 	for key, v := range vars.All() {
 		name, _ := value.AsString(key)
-		if Reserved(name) && deep.TraitsOf(v)&trait.HasData != 0 {
+		if Reserved(name) && isData(v) {
 			kept = kept.Without(name)
 		}
 	}
@@ -61,12 +60,17 @@ func withoutSteering(vars *value.Map) *value.Map {
 
 // withoutChosenSteering drops the reserved facts whose very name is a resource's
 // text, as when a loop makes a fact of each key of a spec.
-func withoutChosenSteering(facts *value.Map) *value.Map {
+func (e *Engine) withoutChosenSteering(facts *value.Map) *value.Map {
 	kept := facts
 	for key := range facts.All() {
-		if deep.TraitsOf(key)&trait.HasData != 0 && Reserved(value.Str(key)) {
+		if isData(key) && (Reserved(value.Str(key)) || e.steersConnection(value.Str(key))) {
 			kept = kept.Without(value.Str(key))
 		}
 	}
 	return kept
+}
+
+func (e *Engine) steersConnection(name string) bool {
+	reads := func(c *hosting.Connector) bool { return slices.Contains(c.Variables, name) }
+	return slices.Contains(hosting.RemoteVariables, name) || slices.ContainsFunc(e.connections.Connectors, reads)
 }

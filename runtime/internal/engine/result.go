@@ -36,10 +36,11 @@ type result struct {
 	label value.Value
 
 	module                                  *plugin.Module
-	factsFor                                *target
+	delegate                                *target
 	notify                                  []string
-	include                                 *inclusion
+	include                                 *includePass
 	ignored, noLog, talks, diff, cacheFacts bool
+	delegateFacts                           bool
 	// tolerated says that data reads as failed, though the task is not: its
 	// retries ran out, and failed_when was false.
 	tolerated bool
@@ -52,7 +53,7 @@ func failure(err error) *result {
 		res.data = value.MapOf("changed", false, "skipped", true, "msg", taint.Unsafe(err.Error()))
 	} else {
 		_, message := locate(playbook.Position{}, err)
-		res.data = value.MapOf("failed", true, "msg", taint.Unsafe(message))
+		res.data = value.MapOf("failed", true, "msg", taint.Unsafe(withPhrase(err, message)))
 	}
 	return res
 }
@@ -75,7 +76,11 @@ func moduleResult(module *plugin.Module, data *value.Map, err error) *result {
 	}
 	if err != nil && res.requeue() == nil {
 		res.data.Set("failed", true)
-		res.data.Set("msg", taint.Unsafe(err.Error()))
+		res.data.Set("msg", taint.Unsafe(withPhrase(err, err.Error())))
+	}
+	if res.unreachable() {
+		res.data = value.MapOf("unreachable", true, "msg", res.data.Dig("msg"), "changed", false)
+		return res
 	}
 	if !module.OpenResult {
 		res.addLines("stdout", "stdout_lines")
@@ -119,7 +124,7 @@ func checkLines(data *value.Map) error {
 var lineEnds = strings.NewReplacer(
 	"\r\n", "\n", "\r", "\n", "\v", "\n", "\f", "\n", "\x1c", "\n", "\x1d", "\n", "\x1e", "\n", "\u0085", "\n", "\u2028", "\n", "\u2029", "\n")
 
-func (r *result) failed() bool  { return r.data.Bool("failed") && !r.tolerated }
+func (r *result) failed() bool  { return r.data.Bool("failed") && !r.tolerated || r.unreachable() }
 func (r *result) changed() bool { return r.data.Bool("changed") }
 
 func (r *result) status() Status {
@@ -143,7 +148,7 @@ func (r *result) fellShort() bool {
 
 // raised reports whether the task itself could not be evaluated. That ends its loop.
 func (r *result) raised() bool {
-	return r.module == nil && r.items == nil && r.failed() && find[*timeoutError](r.err) == nil
+	return r.module == nil && r.items == nil && r.failed() && find[*timeoutError](r.err) == nil && !sparesLoop(r.err)
 }
 
 // passes returns the results of the loop's passes, or r alone.
@@ -174,6 +179,8 @@ func (r *result) requeue() *plugin.Requeue {
 	return requeue
 }
 
+func (r *result) unreachable() bool { return r.err != nil && find[*hosting.Unreachable](r.err) != nil }
+
 func (r *result) withheld() *hosting.Withheld {
 	withheld, _ := errors.AsType[*hosting.Withheld](r.err)
 	return withheld
@@ -189,7 +196,7 @@ func (r *result) lacksModule() bool {
 func (r *result) failToJudge(key string, err error) {
 	r.err, r.errText, r.tolerated = err, nil, false
 	r.data.Set("failed", true)
-	r.data.Set(key, taint.Unsafe(err.Error()))
+	r.data.Set(key, taint.Unsafe(withPhrase(err, err.Error())))
 }
 
 // message says why the task failed. Under no_log it holds no value.

@@ -16,8 +16,6 @@ type roleRun struct {
 	dependencies []*roleRun
 	// included tells include_role and import_role from roles and dependencies.
 	included, allowDuplicates, validate bool
-	// ranTask says that one of the role's tasks was not skipped.
-	ranTask bool
 
 	// What the role gives the whole play, with its dependencies, strongest first.
 	publicDefaults, publicVars []*value.Map
@@ -163,20 +161,26 @@ func (p *playRun) planRole(r *roleRun, parent *step) []*step {
 	return append(steps, s)
 }
 
-// runRole runs a role's own tasks, unless the play has run the same use of it.
-func (p *playRun) runRole(s *step) flow {
+// runRole runs a role's own tasks, for the hosts that have not run the same use of it in this play.
+func (p *playRun) runRole(s *step, hosts []*target) {
 	r := s.role
-	if !r.allowDuplicates && slices.ContainsFunc(p.completed, r.sameUse) {
-		return proceed
+	if !r.allowDuplicates {
+		hosts = those(hosts, func(host *target) bool { return !slices.ContainsFunc(host.completed, r.sameUse) })
 	}
-	f := p.runSteps(s.body)
-	if f == roleEnded {
-		f = proceed
+	outer := make([]bool, len(hosts))
+	for i, host := range hosts {
+		outer[i], host.ranTask = host.ranTask, false
 	}
-	if f == proceed && r.ranTask {
-		p.completed = append(p.completed, r)
+	p.runSteps(s.body, hosts)
+	for i, host := range hosts {
+		if host.flow == roleEnded {
+			host.flow = proceed
+		}
+		if host.proceeds() && host.ranTask {
+			host.completed = append(host.completed, r)
+		}
+		host.ranTask = outer[i]
 	}
-	return f
 }
 
 func (r *roleRun) sameUse(other *roleRun) bool {

@@ -14,8 +14,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// settle counts a task's result, and applies it to the play.
-func (t *taskRun) settle(res *result) flow {
+// settle counts a task's result, and applies it to the play. receivers get its facts, and register it.
+func (t *taskRun) settle(res *result, receivers []*target) flow {
 	t.learnSecrets()
 	status := res.status()
 	if status == Failed && t.ctx.Err() != nil {
@@ -24,8 +24,8 @@ func (t *taskRun) settle(res *result) flow {
 	if !res.data.Has("changed") && !res.raised() {
 		res.data.Set("changed", false)
 	}
-	if status != Skipped && t.step.role != nil {
-		t.step.role.ranTask = true
+	if status != Skipped && !t.step.handler {
+		t.target.ranTask = true
 	}
 	if !res.noLog {
 		for _, warning := range res.warnings() {
@@ -34,16 +34,18 @@ func (t *taskRun) settle(res *result) flow {
 	}
 	if status == OK || status == Changed {
 		for _, pass := range res.passes() {
-			if err := t.apply(pass, status); err != nil {
+			if err := t.apply(pass, status, receivers); err != nil {
 				return t.stop(t.task.Position, t.name(), err)
 			}
 		}
 	}
 	if t.task.Register != "" {
-		t.target.setFacts.Set(t.task.Register, deep.Freeze(res.data))
+		for _, host := range receivers {
+			host.setFacts.Set(t.task.Register, deep.Freeze(res.data))
+		}
 	}
 	if status != Skipped {
-		if err := t.rereadVarsFiles(); err != nil {
+		if err := t.catchUp(); err != nil {
 			return t.stop(t.task.Position, t.name(), err)
 		}
 	}
@@ -57,7 +59,7 @@ func (t *taskRun) settle(res *result) flow {
 	case status == Skipped:
 		t.target.recap.Skipped++
 	case t.task.Kind != playbook.Module:
-		return t.runIncludes(res)
+		return proceed // it is counted as it is loaded
 	default:
 		t.countOK(res)
 	}
@@ -68,6 +70,16 @@ func (t *taskRun) settle(res *result) flow {
 	return proceed
 }
 
+// catchUp follows a task that may have changed the inventory, or one of vars_files.
+func (t *taskRun) catchUp() error {
+	if t.amended != nil && t.amended.unbuilt {
+		if err := t.loadInventory(); err != nil {
+			return err
+		}
+	}
+	return t.rereadVarsFiles()
+}
+
 func (t *taskRun) countOK(res *result) {
 	t.target.recap.OK++
 	if res.changed() {
@@ -76,16 +88,28 @@ func (t *taskRun) countOK(res *result) {
 }
 
 // apply stores the facts of one pass, and notifies its handlers if the task as a whole changed.
-func (t *taskRun) apply(pass *result, status Status) error {
+func (t *taskRun) apply(pass *result, status Status, receivers []*target) error {
 	if status == Changed {
 		if err := t.notify(pass.notify); err != nil {
 			return err
 		}
 	}
-	facts, target := deep.Freeze(withoutChosenSteering(pass.facts())), pass.factsFor
+	facts := deep.Freeze(t.withoutChosenSteering(pass.facts()))
 	if facts == nil {
 		return nil
 	}
+	if pass.delegateFacts {
+		return t.storeFacts(pass, facts, pass.delegate)
+	}
+	for _, host := range receivers {
+		if err := t.storeFacts(pass, facts, host); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *taskRun) storeFacts(pass *result, facts *value.Map, target *target) error {
 	switch pass.module.Facts {
 	case plugin.IncludedVars:
 		target.includedVars = t.loader.Combine(target.includedVars, facts)
@@ -99,18 +123,20 @@ func (t *taskRun) apply(pass *result, status Status) error {
 	}
 	_ = target.gather() // first, so that these facts win; reading a fact reports the error
 	target.factVars = t.withFacts(target.factVars, facts)
-	if t.varsFilesPending {
-		return t.loadVarsFiles()
+	if target.files != nil && target.files.pending {
+		return t.loadVarsFiles(target)
 	}
 	return nil
 }
 
 func (t *taskRun) settleFailure(res *result) flow {
 	recap := &t.target.recap
-	next := failed
+	next, status := failed, Failed
 	switch {
 	case t.isInvalid(res):
 		t.invalid, next, res.ignored = true, refused, false
+	case res.unreachable() && !res.ignored:
+		next, status = playEnded, Unreachable
 	case res.ignored:
 		t.countOK(res)
 		recap.Ignored++
@@ -123,14 +149,22 @@ func (t *taskRun) settleFailure(res *result) flow {
 		t.report(TaskDone, Rescued, res)
 		return failed
 	}
-	recap.Failed++
+	if t.target.lost = true; status == Unreachable {
+		recap.Unreachable++
+	} else {
+		recap.Failed++
+	}
 	at := t.task.Position
 	if res.err != nil {
 		at, _ = locate(at, res.err)
 	}
 	_, permanent := errors.AsType[*plugin.Permanent](res.err)
-	t.outcome.Failures = append(t.outcome.Failures, &Failure{Position: t.relative(at), Task: t.name(), Message: t.show(res.message()), Permanent: permanent, Err: res.err})
-	t.report(TaskDone, Failed, res)
+	fault := &Failure{Position: t.relative(at), Task: t.name(), Message: t.show(res.message()), Permanent: permanent, Err: res.err, on: t.target}
+	if len(t.hosts) > 1 || !playbook.IsLoopback(t.target.host.Name) {
+		fault.Message = "on " + t.shown(t.target) + ": " + fault.Message
+	}
+	t.outcome.Failures = append(t.outcome.Failures, fault)
+	t.report(TaskDone, status, res)
 	return next
 }
 
@@ -195,7 +229,7 @@ func (t *taskRun) name() string {
 
 func (t *taskRun) event(kind EventKind) Event {
 	event := Event{
-		Kind: kind, Name: t.name(), Action: t.task.Action, Host: t.target.name,
+		Kind: kind, Name: t.name(), Action: t.task.Action, Host: t.shown(t.target),
 		Position: t.task.Position, Handler: t.step.handler, Looped: t.task.Loop != nil,
 	}
 	if t.step.role != nil {
@@ -232,6 +266,9 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 	}
 	event := t.event(kind)
 	event.Status, event.Duration, event.Withheld = status, time.Since(t.started), res.withheld()
+	if res.delegate != nil && res.delegate != t.target && !res.noLog {
+		event.Host += " -> " + t.shown(res.delegate)
+	}
 	if res.noLog {
 		event.Result = value.MapOf("censored", censored, "changed", res.changed())
 		if kind == Included {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
@@ -69,12 +70,21 @@ func (g *GuestModule) Error() string {
 	return fmt.Sprintf("the module '%s' has no Go version: it needs %s", g.Name, g.Needs)
 }
 
+// A GuestInventory is the warning for an inventory script or plugin.
+type GuestInventory struct{}
+
+func (*GuestInventory) Error() string {
+	return "an inventory script or plugin runs at the start of each run: it needs Python with ansible-core"
+}
+
 type survey struct {
 	*Engine
 	report   func(*playbook.Error)
 	template TemplateVisitor
 	// seen holds the folders of templates and the files of variables that have been read.
 	seen map[string]bool
+	// addsHosts and namesConnection say that something read so far does, so that a run may know more hosts than the inventory.
+	addsHosts, namesConnection bool
 }
 
 func (s *survey) visitor() playbook.Visitor {
@@ -94,9 +104,8 @@ func (s *survey) play(site playbook.Site) {
 	play := site.Play
 	s.definition(site, &play.Definition, &play.Keywords)
 	inventory, err := s.loader.Inventory(site.Playbook.Dir, false)
-	if s.note(play.Position, err); err == nil && !needsTemplating(play.Hosts) && play.Hosts != nil {
-		_, err = chooseHost(inventory, appendTexts(nil, play.Hosts))
-		s.note(play.Source.Value(play.Raw, "hosts"), err)
+	if s.note(play.Position, err); err == nil {
+		s.hosts(play, inventory)
 	}
 	for _, raw := range slices.Concat(play.VarsFiles...) {
 		name, ok := playbook.Literal(raw)
@@ -105,6 +114,19 @@ func (s *survey) play(site playbook.Site) {
 			s.note(play.Position, err)
 			s.varsFile(site, path)
 		}
+	}
+}
+
+// hosts checks what can be known of a play's hosts before it runs.
+func (s *survey) hosts(play *playbook.Play, inventory *playbook.Inventory) {
+	for _, path := range inventory.Programs {
+		s.note(Position{File: path, Line: 1}, &GuestInventory{})
+	}
+	if play.Hosts == nil || needsTemplating(play.Hosts) || s.addsHosts || len(inventory.Programs) > 0 {
+		return
+	}
+	if _, unknown := inventory.Match(appendTexts(nil, play.Hosts)); len(unknown) > 0 {
+		s.note(play.Source.Value(play.Raw, "hosts"), fmt.Errorf("the inventory has no host or group '%s', so the play leaves it out: use localhost, or add it", unknown[0]))
 	}
 }
 
@@ -139,17 +161,29 @@ func (s *survey) definition(site playbook.Site, d *playbook.Definition, k *playb
 			s.templates(site, d.Source, v, d.Source.Value(d.Raw, keyword))
 		}
 	}
+	for _, level := range k.ModuleDefaults {
+		for key := range level.All() {
+			if name := value.Str(key); !strings.HasPrefix(name, "group/") {
+				_, err := s.Module(name, site.Collections)
+				s.note(d.Source.Key(level, name), err)
+			}
+		}
+	}
 	if name, ok := playbook.Literal(k.Connection); ok {
-		s.note(d.Source.Value(d.Raw, "connection"), checkConnection(name))
+		s.note(d.Source.Value(d.Raw, "connection"), s.CheckConnection(name))
 	}
 	if become, _ := binding.Boolean(k.Become); become {
 		if user, ok := playbook.Literal(cmp.Or[value.Value](k.BecomeUser, "root")); ok {
 			s.note(d.Source.Value(d.Raw, "become"), checkBecome(user))
 		}
 	}
-	if name, ok := playbook.Literal(k.DelegateTo); ok && name != "" {
-		if inventory, err := s.loader.Inventory(site.Playbook.Dir, false); err == nil && inventory.Host(name) == nil {
-			s.note(d.Source.Value(d.Raw, "delegate_to"), remoteHost(name))
+	if name, ok := playbook.Literal(k.Vars.Dig("ansible_connection")); ok {
+		s.note(d.Source.Value(k.Vars, "ansible_connection"), s.CheckConnection(name))
+	}
+	s.namesConnection = s.namesConnection || k.Connection != nil || k.Vars.Has("ansible_connection")
+	if name, ok := playbook.Literal(k.DelegateTo); ok && name != "" && !s.addsHosts && !s.namesConnection && s.settings.Connection == "" {
+		if inventory, err := s.loader.Inventory(site.Playbook.Dir, false); err == nil && inventory.Host(name) == nil && len(inventory.Programs) == 0 {
+			s.note(d.Source.Value(d.Raw, "delegate_to"), s.needsSSH(name))
 		}
 	}
 }
@@ -178,6 +212,11 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 	module, err := s.Module(task.Action, site.Collections)
 	if s.note(task.ActionAt, err); err != nil {
 		return
+	}
+	s.addsHosts = s.addsHosts || module == addHost || module == groupBy
+	if name, ok := playbook.Literal(task.Args.Dig("ansible_connection")); ok && module == addHost {
+		_, at := task.ArgAt("ansible_connection")
+		s.note(at, s.CheckConnection(name))
 	}
 	if module.Needs != "" {
 		s.note(task.ActionAt, &GuestModule{task.Action, module.Needs})

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,10 +17,10 @@ import (
 
 // A target is what a run has learnt about one host. It outlives plays.
 type target struct {
-	name string
 	// host is as the current playbook's inventory has it.
 	host  *playbook.Host
 	recap Recap
+	progress
 
 	// setFacts holds registered results too.
 	setFacts, includedVars *value.Map
@@ -30,16 +31,40 @@ type target struct {
 	gatherErr error
 }
 
+// A progress is how far a host has come in the current play.
+type progress struct {
+	flow flow
+	// lost says that the host has failed, or is unreachable. It is left out of later plays.
+	lost bool
+	// errorsCleared is set by meta: clear_host_errors.
+	errorsCleared bool
+	// ranTask says that a task of the current role was not skipped.
+	ranTask bool
+
+	completed     []*roleRun
+	notifications []string
+	// files is nil unless the play has vars_files.
+	files *varsFiles
+}
+
 var noFacts = deep.Freeze(value.MapOf("ansible_facts", value.NewMap(0)))
 
 func (r *run) targetFor(host *playbook.Host) *target {
-	i := slices.IndexFunc(r.targets, func(t *target) bool { return t.name == host.Name })
+	i := slices.IndexFunc(r.targets, func(t *target) bool { return t.host.Name == host.Name })
 	if i < 0 {
 		i = len(r.targets)
-		r.targets = append(r.targets, &target{name: host.Name, setFacts: value.NewMap(0), factVars: noFacts})
+		r.targets = append(r.targets, &target{setFacts: value.NewMap(0), factVars: noFacts})
 	}
 	r.targets[i].host = host
 	return r.targets[i]
+}
+
+// shown returns a host's name for people. One that a run added may have been made from a secret.
+func (r *run) shown(t *target) string {
+	if _, plain := t.host.Text.(string); plain {
+		return t.host.Name
+	}
+	return r.show(t.host.Text)
 }
 
 func couldBeFact(name string) bool {
@@ -81,18 +106,22 @@ func (r *run) withFacts(factVars, facts *value.Map) *value.Map {
 // deferGathering stands in for a play's Gathering Facts task. Few playbooks read
 // a fact, so setup is called when one does, with the clock as it is now.
 func (t *taskRun) deferGathering(here *place) *result {
-	args := here.templateArgs(t.task.Args, nil)
-	// As in Ansible, an environment that needs the facts does not apply to gathering them.
-	environment := t.place(t.step).environment()
-	if here.err != nil {
-		return failure(here.err)
+	way, err := here.connect(nil)
+	if err != nil {
+		return failure(err)
 	}
-	target, now := t.target, t.Host.Now()
+	args, err := t.gatherArgs(here)
+	if err = cmp.Or(err, here.err); err != nil {
+		return failure(err)
+	}
+	environment := t.place(t.step).definedEnvironment()
+	target, now, remote := t.target, t.Host.Now(), way.remote
 	target.pending = func() error {
 		module, err := t.Module(t.task.Action, nil)
 		if err != nil {
 			return fmt.Errorf("gathering facts: %w", err)
 		}
+		module = t.through(remote, module)
 		host := t.Host.Side()
 		host.Clock = func() time.Time { return now }
 		call := &plugin.Call{Scope: here.scopeWith(t.ctx, host, here), Environment: environment}
@@ -107,4 +136,15 @@ func (t *taskRun) deferGathering(here *place) *result {
 		return nil
 	}
 	return &result{data: value.MapOf("changed", false, "failed", false)}
+}
+
+func (t *taskRun) gatherArgs(here *place) (*value.Map, error) {
+	if len(t.play.ModuleDefaults) == 0 {
+		return here.templateArgs(t.task.Args, nil), nil
+	}
+	module, err := t.Module(t.task.Action, nil)
+	if err != nil {
+		return nil, err
+	}
+	return here.moduleArgs(module), nil
 }

@@ -19,14 +19,17 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A taskRun is one execution of a task, with all the passes of its loop.
+// A taskRun is one execution of a task for one host, with all the passes of its loop.
 type taskRun struct {
 	*playRun
 	step    *step
 	task    *playbook.Task
+	target  *target
 	title   string
 	started time.Time
 }
+
+func (t *taskRun) place(s *step) *place { return &place{play: t.playRun, step: s, target: t.target} }
 
 // execute runs the task, and changes nothing of the play: settle does that.
 func (t *taskRun) execute() *result {
@@ -63,9 +66,6 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 	case t.task.Kind != playbook.Module:
 		return t.prepareInclude(here)
 	case t.task == t.play.Gather:
-		if _, err := here.connect(nil); err != nil {
-			return failure(err)
-		}
 		return t.deferGathering(here)
 	}
 	call, err := t.prepare(here)
@@ -88,11 +88,13 @@ func (t *taskRun) countPass() error {
 
 func noLog(k *playbook.Keywords) value.Value { return k.NoLog }
 
-// conclude applies no_log and ignore_errors to res. Ansible takes either as true when it cannot evaluate it.
+// conclude applies no_log, ignore_errors and ignore_unreachable to res. Ansible takes the first two as true when it cannot evaluate it.
 func (t *taskRun) conclude(here *place, res *result) *result {
 	here.err = nil
 	res.noLog = here.inheritedFlag("no_log", noLog, t.settings.NoLog) || here.err != nil
-	if res.failed() {
+	if res.unreachable() {
+		res.ignored = here.inheritedFlag("ignore_unreachable", func(k *playbook.Keywords) value.Value { return k.IgnoreUnreachable }, false)
+	} else if res.failed() {
 		here.err = nil
 		res.ignored = here.inheritedFlag("ignore_errors", func(k *playbook.Keywords) value.Value { return k.IgnoreErrors }, false) || here.err != nil
 	}
@@ -102,12 +104,14 @@ func (t *taskRun) conclude(here *place, res *result) *result {
 // An invocation is a module with its arguments and keywords evaluated.
 type invocation struct {
 	*taskRun
-	here     *place
-	module   *plugin.Module
-	args     *value.Map
-	call     plugin.Call
-	factsFor *target
-	notify   []string
+	here   *place
+	module *plugin.Module
+	args   *value.Map
+	call   plugin.Call
+	// delegate is the host of delegate_to, or nil. With delegateFacts, the facts are for it.
+	delegate      *target
+	delegateFacts bool
+	notify        []string
 
 	attempts                    int
 	delay, timeout, async, poll time.Duration
@@ -120,10 +124,13 @@ func (t *taskRun) prepare(here *place) (*invocation, error) {
 	if err = cmp.Or(here.err, err); err != nil {
 		return nil, err
 	}
-	v := &invocation{taskRun: t, here: here, module: module}
-	if v.factsFor, err = here.connect(module); err != nil {
+	way, err := here.connect(module)
+	if err != nil {
 		return nil, err
 	}
+	module = t.through(way.remote, module)
+	v := &invocation{taskRun: t, here: here, module: module, delegate: way.delegate}
+	v.delegateFacts = v.delegate != nil && here.inheritedFlag("delegate_facts", func(k *playbook.Keywords) value.Value { return k.DelegateFacts }, false)
 	here.inheritedFlag("no_log", noLog, false) // to fail before the module runs
 	v.args = here.moduleArgs(module)
 	v.notify = appendTexts(nil, here.nearest("notify", func(k *playbook.Keywords) value.Value { return k.Notify }))
@@ -209,13 +216,15 @@ func (v *invocation) attempt() *result {
 	v.memory.InModule(true)
 	switch call.Args, err = binding.ModuleArgs(v.module, v.args, v.Host); {
 	case err != nil:
-		err = &bindError{err}
+		err = refusedArguments(v.task.Action, v.module, v.args, err)
 	case call.CheckMode && !v.module.CheckMode:
 		data = value.MapOf("skipped", true, "msg", "remote module ("+v.task.Action+") does not support check mode")
 	case v.async > 0:
 		data, err = v.runAsync(ctx, &call)
 	case v.module == asyncStatus:
 		data, err = v.jobStatus(call.Args)
+	case v.module == addHost, v.module == groupBy:
+		data, err = v.amendInventory(call.Args)
 	default:
 		data, err = callModule(ctx, v.module, &call)
 	}
@@ -230,7 +239,7 @@ func (v *invocation) attempt() *result {
 	if v.task.Loop != nil && v.task.Register != "" && !v.module.ControllerOnly {
 		res.data.Set("invocation", v.describeCall(call.Args))
 	}
-	res.notify, res.factsFor, res.diff = v.notify, v.factsFor, call.Diff
+	res.notify, res.delegate, res.delegateFacts, res.diff = v.notify, v.delegate, v.delegateFacts, call.Diff
 	res.talks = v.module.Talks && !call.Args.Bool("quiet")
 	return res
 }
@@ -304,8 +313,10 @@ func (v *invocation) check(res *result, keyword string, conditions []playbook.Co
 
 // expose lets the rest of the task see res and its facts, before the play does.
 func (t *taskRun) expose(here *place, res *result) {
-	facts := withoutChosenSteering(res.facts())
-	if facts != nil && res.module.Facts == plugin.HostFacts {
+	facts := t.withoutChosenSteering(res.facts())
+	if res.delegateFacts {
+		facts = nil
+	} else if facts != nil && res.module.Facts == plugin.HostFacts {
 		known, _ := here.Raw("ansible_facts")
 		facts = t.withFacts(value.MapOf("ansible_facts", known), facts)
 	}
@@ -320,5 +331,5 @@ func (t *taskRun) expose(here *place, res *result) {
 // endsTask reports whether no keyword may change res or try again.
 func (r *result) endsTask() bool {
 	_, timedOut := errors.AsType[*timeoutError](r.err)
-	return timedOut || r.lacksModule() || r.requeue() != nil || r.withheld() != nil
+	return timedOut || r.unreachable() || r.lacksModule() || r.requeue() != nil || r.withheld() != nil
 }

@@ -120,7 +120,7 @@ func (p *place) yieldPlayVars(name string, yield func(*value.Map) bool) {
 			return
 		}
 	}
-	_ = yield(p.play.fileVars) && yield(p.play.playVars)
+	_ = yield(p.fileVars()) && yield(p.play.playVars)
 }
 
 // belowFacts yields the inventory's variables, the defaults of roles, and the weak variables.

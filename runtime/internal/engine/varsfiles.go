@@ -9,47 +9,78 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// loadVarsFiles works out the names in vars_files, and reads them. It is called
-// before the host is known and again after. As in Ansible, a file that is missing
+// varsFiles are a play's vars_files for one host.
+type varsFiles struct {
+	vars *value.Map
+	// names holds the evaluated names of each entry.
+	names [][]value.Value
+	// pending says that one of the names is still undefined.
+	pending bool
+}
+
+func (p *place) fileVars() *value.Map {
+	switch {
+	case p.target != nil && p.target.files != nil:
+		return p.target.files.vars
+	case p.play.files != nil:
+		return p.play.files.vars
+	}
+	return nil
+}
+
+// loadVarsFiles works out the names in vars_files, and reads them. It is called with nil
+// before the hosts are known, and then for each. As in Ansible, a file that is missing
 // or whose name is undefined is passed over.
-func (p *playRun) loadVarsFiles() error {
-	p.fileVars, p.varsFiles, p.varsFilesPending = nil, nil, false
+func (p *playRun) loadVarsFiles(host *target) error {
+	if len(p.play.VarsFiles) == 0 {
+		return nil
+	}
+	files := &varsFiles{}
+	if host == nil {
+		p.files = files
+	} else {
+		host.files = files
+	}
 	for _, alternatives := range p.play.VarsFiles {
-		names, vars, err := p.firstVarsFile(alternatives)
+		names, vars, err := p.firstVarsFile(host, alternatives)
 		switch {
 		case isUndefined(err):
-			p.varsFilesPending = true
+			files.pending = true
 		case errors.Is(err, fs.ErrNotExist):
-			if p.target != nil {
+			if host != nil {
 				p.warn(p.play.Position, "vars_files: %v", err)
 			}
 		case err != nil:
 			return fmt.Errorf("vars_files: %w", err)
 		}
-		p.varsFiles, p.fileVars = append(p.varsFiles, names), p.loader.Combine(p.fileVars, vars)
+		files.names, files.vars = append(files.names, names), p.loader.Combine(files.vars, vars)
 	}
 	return nil
 }
 
 // rereadVarsFiles follows a task that may have written one of the files. Their
 // names stay as they were, since in Ansible set_fact and register do not reach them.
-func (p *playRun) rereadVarsFiles() error {
+func (t *taskRun) rereadVarsFiles() error {
+	files := t.target.files
+	if files == nil {
+		return nil
+	}
 	var all *value.Map
-	for _, names := range p.varsFiles {
-		_, vars, err := p.firstVarsFile(names)
+	for _, names := range files.names {
+		_, vars, err := t.firstVarsFile(t.target, names)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("vars_files: %w", err)
 		}
-		all = p.loader.Combine(all, vars)
+		all = t.loader.Combine(all, vars)
 	}
-	p.fileVars = all
+	files.vars = all
 	return nil
 }
 
 // firstVarsFile reads the first of alternatives that exists. It also returns the names that it tried, evaluated.
-func (p *playRun) firstVarsFile(alternatives []value.Value) (tried []value.Value, vars *value.Map, err error) {
+func (p *playRun) firstVarsFile(host *target, alternatives []value.Value) (tried []value.Value, vars *value.Map, err error) {
 	for _, raw := range alternatives {
-		here := p.place(p.root)
+		here := &place{play: p, step: p.root, target: host}
 		name := here.text("vars_files", raw)
 		if here.err != nil {
 			return tried, nil, here.err

@@ -44,8 +44,6 @@ func (t *Task) classify(r *reader) {
 		t.parseInclude(r, IncludeRole, roleOptions...)
 	case "import_role":
 		t.parseInclude(r, ImportRole, roleOptions...)
-	case "add_host", "group_by":
-		r.complain(t.Action, "%s is not supported, as tasks run on one local host; keep values with set_fact, and reach a Pod with k8s_exec or k8s_cp", t.Action)
 	case "import_playbook":
 		r.complain(t.Action, "import_playbook stands among plays, not tasks: move it to the top level, or use import_tasks")
 	}

@@ -2,6 +2,8 @@ package playbook
 
 import (
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,6 +69,9 @@ func (b *inventoryBuilder) readFolder(dir string) error {
 }
 
 func (b *inventoryBuilder) readFile(path string) error {
+	if isScript(path, b.trail.stat(path)) {
+		return b.addProgram(path)
+	}
 	data, _, err := b.read(b.trail, path)
 	if err == nil && deep.IsTemplate(string(data)) {
 		err = b.contentOf(b.trail, path, data).Vouch(path)
@@ -76,7 +81,7 @@ func (b *inventoryBuilder) readFile(path string) error {
 	}
 	text, start := string(data), Position{File: path, Line: 1}
 	if strings.HasPrefix(text, "#!") {
-		return start.Errorf("inventory scripts are not supported: use a static INI or YAML inventory")
+		return start.Errorf("the inventory script is not executable: chmod +x it")
 	}
 	isYAML := slices.Contains(dataExtensions, filepath.Ext(path))
 	document, source, err := b.parseYAML(path, text)
@@ -87,11 +92,31 @@ func (b *inventoryBuilder) readFile(path string) error {
 	case err != nil:
 		return err
 	case groups.Has("plugin"):
-		return start.Errorf("the inventory plugin '%s' is not supported: use a static INI or YAML inventory", groups.String("plugin"))
+		return b.addProgram(path)
 	case !isMapping && document != nil:
 		return malformed(start, "an inventory must be a mapping of groups, got %s", describe(document))
 	}
 	return b.readGroups(source, groups, "")
+}
+
+// isScript tells a program from a static inventory that is executable by accident.
+func isScript(path string, info fs.FileInfo) bool {
+	if info == nil || info.Mode()&0o111 == 0 {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	head := make([]byte, 4)
+	_, _ = io.ReadFull(file, head) // what is shorter is no program
+	return string(head[:2]) == "#!" || string(head) == "\x7fELF"
+}
+
+func (b *inventoryBuilder) addProgram(path string) error {
+	b.programs = append(b.programs, path)
+	return nil
 }
 
 func (b *inventoryBuilder) readGroups(source *Source, groups *value.Map, parent string) error {
@@ -99,7 +124,7 @@ func (b *inventoryBuilder) readGroups(source *Source, groups *value.Map, parent 
 		name := value.Str(key)
 		group := b.group(name)
 		if parent != "" {
-			group.parents = append(group.parents, parent)
+			b.nest(name, parent)
 		}
 		raw, ok := body.(*value.Map)
 		if !ok && body != nil {
@@ -143,8 +168,7 @@ func (b *inventoryBuilder) readINI(path, text string) error {
 			return malformed(line.at, "a section must be [group], [group:vars] or [group:children], got [%s]", line.section)
 		case line.text == "":
 		case part == "children":
-			child := b.group(strings.Fields(line.text)[0])
-			child.parents = append(child.parents, name)
+			b.nest(strings.Fields(line.text)[0], name)
 		case part == "vars":
 			key, text, ok := strings.Cut(line.text, "=")
 			if !ok {
@@ -182,7 +206,7 @@ func (b *inventoryBuilder) readHostLine(line iniLine, groupName string) error {
 var (
 	pythonNumber = regexp.MustCompile(`^[-+]?(0|[1-9][0-9]*|[0-9]*\.[0-9]+)$`)
 	pythonToken  = regexp.MustCompile(`'[^'\\]*'|"(?:[^"\\]|\\.)*"|[A-Za-z]+`)
-	hostRange    = regexp.MustCompile(`^(.*?)\[([0-9]+):([0-9]+)\](.*)$`)
+	hostRange    = regexp.MustCompile(`^(.*?)\[([0-9]*|[a-zA-Z]):([0-9]+|[a-zA-Z])(?::([0-9]+))?\](.*)$`)
 )
 
 // iniValue reads text as a Python literal if it is one, by respelling it as JSON.
@@ -211,20 +235,30 @@ func iniValue(text string) value.Value {
 	return literal
 }
 
-// addHosts adds the hosts of a name that may hold ranges, such as web[01:12].
+// addHosts adds the hosts of a name that may hold ranges, such as web[01:12], web[1:9:2] or db-[a:c].
 func (b *inventoryBuilder) addHosts(pattern, groupName string, at Position, vars *value.Map) error {
 	parts := hostRange.FindStringSubmatch(pattern)
 	if parts == nil {
 		b.addHost(pattern, groupName, at.File, vars)
 		return nil
 	}
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	first, _ := strconv.Atoi(parts[2])
-	last, _ := strconv.Atoi(parts[3])
-	for n := first; n <= last; n++ {
+	last, notNumber := strconv.Atoi(parts[3])
+	stride, _ := strconv.Atoi(parts[4])
+	spell := func(n int) string { return fmt.Sprintf("%0*d", len(parts[2]), n) }
+	if notNumber != nil {
+		first, last = strings.Index(letters, parts[2]), strings.Index(letters, parts[3])
+		spell = func(n int) string { return letters[n : n+1] }
+	}
+	if first < 0 || last < first {
+		return malformed(at, "the range in '%s' must go upwards, over numbers or over letters", pattern)
+	}
+	for n := first; n <= last; n += min(max(stride, 1), last-n+1) {
 		if err := limit.SequenceLength.Check(len(b.hostOrder) + last - n); err != nil {
 			return &Error{Position: at, Err: err}
 		}
-		if err := b.addHosts(fmt.Sprintf("%s%0*d%s", parts[1], len(parts[2]), n, parts[4]), groupName, at, vars); err != nil {
+		if err := b.addHosts(parts[1]+spell(n)+parts[5], groupName, at, vars); err != nil {
 			return err
 		}
 	}

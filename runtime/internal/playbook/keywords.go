@@ -9,11 +9,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Keywords that are accepted and mean nothing for one local host.
-var inertKeywords = []string{
-	"any_errors_fatal", "become_exe", "become_flags", "become_method", "debugger",
-	"ignore_unreachable", "port", "remote_user", "run_once", "throttle",
-}
+// Keywords that are accepted and mean nothing without SSH, become or a terminal.
+var inertKeywords = []string{"become_exe", "become_flags", "become_method", "debugger", "port", "remote_user"}
 
 // A reader takes the keys of one mapping, so that those left over are known.
 // Its first complaint becomes the definition's Problem.
@@ -118,6 +115,11 @@ func (r *reader) keywords() Keywords {
 		DelegateTo:    r.take("delegate_to"),
 		DelegateFacts: r.take("delegate_facts"),
 		Collections:   asNames(r.take("collections")),
+
+		RunOnce:           r.take("run_once"),
+		AnyErrorsFatal:    r.take("any_errors_fatal"),
+		IgnoreUnreachable: r.take("ignore_unreachable"),
+		Throttle:          r.take("throttle"),
 	}
 	if tags := r.Raw.String("tags"); strings.Contains(tags, ",") && !deep.IsTemplate(tags) {
 		k.Tags = value.Strings(splitList(tags, ",")).Items()

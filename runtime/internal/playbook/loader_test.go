@@ -172,8 +172,8 @@ func TestBadInventories(t *testing.T) {
 		"[web]\nlocalhost port":     `hosts:2: want key=value after the host's name, got "port"`,
 		"[web:variables]":           "hosts:1: a section must be",
 		"all:\n  host: {}":          "hosts:2:3: 'host' is not a keyword of a group; did you mean 'hosts'?",
-		"plugin: acme.cloud.hosts":  "the inventory plugin 'acme.cloud.hosts' is not supported",
-		"#!/bin/sh":                 "inventory scripts are not supported",
+		"web[9:1]":                  "must go upwards",
+		"#!/bin/sh":                 "the inventory script is not executable",
 		"[web]\nnode[1:9999999999]": "sequence-length limit",
 	} {
 		loader, dir := newLoader(t, "ANSIBLE_INVENTORY", "hosts")

@@ -34,7 +34,8 @@ func (p *Play) parse(r *reader) error {
 		}
 	}
 	p.Hosts, p.GatherFacts, p.ForceHandlers = r.take("hosts"), r.take("gather_facts"), r.take("force_handlers")
-	r.asked = append(r.asked, "fact_path", "gather_subset", "gather_timeout", "max_fail_percentage", "order", "serial", "strategy", "user")
+	p.Serial, p.Order, p.MaxFailPercentage = r.take("serial"), r.take("order"), r.take("max_fail_percentage")
+	r.asked = append(r.asked, "fact_path", "gather_subset", "gather_timeout", "strategy", "user")
 	p.Gather = gatherTask(p.Definition)
 	if len(p.Tags) > 0 {
 		p.Gather.Tags = nil

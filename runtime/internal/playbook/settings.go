@@ -17,7 +17,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Settings are those of Ansible's configuration that bear on a run on localhost.
+// Settings are those of Ansible's configuration that bear on a run.
 type Settings struct {
 	// Dir is the project's folder, and File the ansible.cfg that was read, if any.
 	Dir, File string
@@ -30,6 +30,9 @@ type Settings struct {
 	JinjaExtensions                                []string
 	Native, MergeHashes, InjectFacts, PrivateRoles bool
 	ForceHandlers, ErrorOnMissingHandler, NoLog    bool
+	AnyErrorsFatal                                 bool
+	// Connection is that of a host for which nothing names one. Empty means SSH, but for this machine's own names.
+	Connection string
 	// Gathering is "implicit", "explicit" or "smart".
 	Gathering   string
 	ManagedText string
@@ -107,6 +110,13 @@ func (s *Settings) table(getenv func(string) string) []setting {
 		{"defaults.private_role_vars", "PRIVATE_ROLE_VARS", "no", storeBool(&s.PrivateRoles)},
 		{"defaults.force_handlers", "FORCE_HANDLERS", "no", storeBool(&s.ForceHandlers)},
 		{"defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "yes", storeBool(&s.ErrorOnMissingHandler)},
+		{"defaults.any_errors_fatal", "ANY_ERRORS_FATAL", "no", storeBool(&s.AnyErrorsFatal)},
+		{"defaults.transport", "TRANSPORT", "", func(text, _ string) error {
+			if text != "ssh" && text != "smart" { // which only spell out the default
+				s.Connection = text
+			}
+			return nil
+		}},
 		{"defaults.no_log", "NO_LOG", "no", storeBool(&s.NoLog)},
 		{"defaults.ansible_managed", "", "Ansible managed", func(text, _ string) error { s.ManagedText = text; return nil }},
 		{"defaults.task_timeout", "TASK_TIMEOUT", "0", storeInt(&s.TaskTimeout)},

@@ -8,7 +8,7 @@ import (
 )
 
 // An ignoredSetting would change a run under Ansible, and does not here.
-// Those that cannot matter on localhost, such as forks or remote_tmp, are not among them.
+// Those that cannot matter without SSH, such as forks or remote_tmp, are not among them.
 type ignoredSetting struct {
 	keys, variables string
 	// harmless lists the values that ask for what happens anyway.

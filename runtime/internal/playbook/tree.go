@@ -55,6 +55,7 @@ type Keywords struct {
 	// These replace those of the levels above.
 	Notify, IgnoreErrors, NoLog, CheckMode, Diff, Timeout     value.Value
 	Connection, Become, BecomeUser, DelegateTo, DelegateFacts value.Value
+	RunOnce, AnyErrorsFatal, IgnoreUnreachable, Throttle      value.Value
 }
 
 // A Condition is one bare expression, or a boolean.
@@ -68,8 +69,9 @@ type Condition struct {
 type Play struct {
 	Definition
 	Keywords
-	Name, Hosts, Import        value.Value
-	GatherFacts, ForceHandlers value.Value
+	Name, Hosts, Import              value.Value
+	GatherFacts, ForceHandlers       value.Value
+	Serial, Order, MaxFailPercentage value.Value
 	// Gather is the task that gathers facts, if they are wanted.
 	Gather *Task
 	// VarsFiles holds, for each entry, the names of which the first found is read.

@@ -72,7 +72,8 @@ func (a *AnsibleArgs) flags() *pflag.FlagSet {
 	flags.CountVarP(&a.Play.Verbosity, "verbose", "v", "")
 	flags.BoolVarP(&a.Play.Check, "check", "C", false, "")
 	flags.BoolVarP(&a.Play.Diff, "diff", "D", false, "")
-	// These make no difference on one local host.
+	flags.StringVarP(&a.Play.Connection, "connection", "c", "", "")
+	// These make no difference here.
 	flags.StringP("forks", "f", "", "")
 	flags.StringP("timeout", "T", "", "")
 	flags.Bool("flush-cache", false, "")

@@ -102,6 +102,8 @@ func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
 		c.unknownPlugin(s, analysis.Error, fault.Position, unknown)
 	} else if guest, ok := errors.AsType[*engine.GuestModule](fault); ok {
 		c.guest(fault.Position, "module", guest.Name, guest.Needs)
+	} else if _, ok := errors.AsType[*engine.GuestInventory](fault); ok {
+		c.guest(fault.Position, "inventory", filepath.Base(fault.Position.File), "Python with ansible-core")
 	} else if fault.Malformed {
 		c.addError(fault.Position, analysis.Error, "syntax", fault.Err, "check the indentation and the quotes here and just above")
 	} else if errors.Is(fault, playbook.ErrNoVaultPassword) || errors.Is(fault, playbook.ErrVaultPasswordFile) {

@@ -25,6 +25,7 @@ var (
 func (p *planner) call(call analysis.Call) {
 	at, module := call.Task.Position, call.Module
 	p.programs(at, call.Scope, call.Programs())
+	p.connections(call)
 	if module.Rights != nil {
 		for _, each := range call.Iterations() {
 			module.Rights(step{each.Scope, p, at, module.Args, each.Arg, each.Contents})

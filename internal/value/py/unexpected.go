@@ -1,0 +1,9 @@
+package py
+
+// Unexpected wraps an error that Python raises as neither a TypeError nor a ValueError, such
+// as a ZeroDivisionError. Ansible ends a loop at those two, and goes on after any other.
+type Unexpected struct{ Err error }
+
+func (u *Unexpected) Error() string { return u.Err.Error() }
+
+func (u *Unexpected) Unwrap() error { return u.Err }

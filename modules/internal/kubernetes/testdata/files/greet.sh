@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "$CONTAINER $1 $FLAVOUR $PWD"

@@ -1,0 +1,158 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// withHosts writes a play for the hosts a, b and c.
+func (f *fixture) withHosts(play string) *fixture {
+	f.write("ansible.cfg", "[defaults]\ninventory = hosts")
+	f.write("hosts", "a\nb\nc\n[all:vars]\nansible_connection=local")
+	f.write("play.yml", play)
+	return f
+}
+
+// connection adds the connection `far`, which notes where each command goes, and cannot reach the host b.
+func (f *fixture) connection() *fixture {
+	connections := hosting.ConnectionsOf(f.registry)
+	connections.Connectors = append(connections.Connectors, &hosting.Connector{
+		Names: []string{"far"}, Variables: []string{"ansible_far_place"},
+		Open: func(_ context.Context, _ plugin.Scope, address string, variables *value.Map) (hosting.Runner, error) {
+			return func(context.Context, hosting.Exec) (int, error) {
+				if address == "b" {
+					return 0, &hosting.Unreachable{Err: errors.New("no route")}
+				}
+				f.noted = append(f.noted, address+variables.String("ansible_far_place"))
+				return 0, nil
+			}, nil
+		},
+	})
+	return f
+}
+
+func (f *fixture) wantHosts(outcome *engine.Outcome, notes string, want ...engine.HostRecap) {
+	f.t.Helper()
+	if diff := cmp.Diff(want, outcome.Hosts); diff != "" || strings.Join(f.noted, " ") != notes {
+		f.t.Errorf("noted %q with the failures %v, want %q; the recaps differ by\n%s", f.noted, outcome.Failures, notes, diff)
+	}
+}
+
+func host(name string, recap engine.Recap) engine.HostRecap {
+	return engine.HostRecap{Name: name, Recap: recap}
+}
+
+// ansible-core 2.17 gives the same.
+func TestAFailureEndsItsHostOrAll(t *testing.T) {
+	for keyword, goesOn := range map[string]bool{"order: inventory": true, "max_fail_percentage: 34": true, "max_fail_percentage: 30": false, "any_errors_fatal: true": false} {
+		f := newFixture(t).withHosts(`
+- hosts: all
+  gather_facts: false
+  ` + keyword + `
+  tasks: [{fail: , when: inventory_hostname == 'b'}, note: "{{ inventory_hostname }}1"]
+- {hosts: all, gather_facts: false, tasks: [note: "{{ inventory_hostname }}2"]}
+`)
+		outcome := f.run(engine.Options{})
+		notes, others := "", engine.Recap{Skipped: 1}
+		if goesOn {
+			notes, others.OK = "a1 c1 a2 c2", 2
+		}
+		f.wantHosts(outcome, notes, host("a", others), host("b", engine.Recap{Failed: 1}), host("c", others))
+		if got := onlyFailure(t, outcome).Message; got != "on b: Failed as requested from task" {
+			t.Errorf("%s: got %q", keyword, got)
+		}
+	}
+}
+
+func TestNothingRescuesAnUnreachableHost(t *testing.T) {
+	f := newFixture(t).connection().withHosts(`
+- hosts: a,b
+  gather_facts: false
+  vars: {ansible_connection: far}
+  tasks:
+    - block: [{command: x, ignore_errors: true}]
+      rescue: [debug: ]
+      always: [debug: ]
+`)
+	f.wantHosts(f.run(engine.Options{}), "a", host("a", engine.Recap{OK: 2, Changed: 1}), host("b", engine.Recap{Unreachable: 1}))
+}
+
+func TestCancellationRunsAlwaysForEveryHost(t *testing.T) {
+	f := newFixture(t).withHosts(`- {hosts: all, gather_facts: false, tasks: [{block: [subject: ], always: [note: "{{ inventory_hostname }}"]}, note: later]}`)
+	ctx, cancel := context.WithCancel(t.Context())
+	f.module("subject", func(context.Context, *plugin.Call) (*value.Map, error) {
+		f.noted = append(f.noted, "subject")
+		cancel()
+		return nil, nil
+	})
+	e, book := f.load()
+	outcome := e.Run(ctx, book, engine.Options{CleanupTime: time.Hour})
+	if got := strings.Join(f.noted, " "); !onlyFailure(t, outcome).Fatal || got != "subject a b c" {
+		t.Errorf("noted %q with the failures %v", got, outcome.Failures)
+	}
+}
+
+func TestTheDefaultConnection(t *testing.T) {
+	f := newFixture(t).tasks("- add_host: {name: db}\n- {debug: , delegate_to: db}\n- {note: ran, delegate_to: db}")
+	if got := onlyFailure(t, f.run(engine.Options{})); got.Line != 3 || !strings.Contains(got.Message, "SSH") {
+		t.Errorf("got %v", got)
+	}
+	f.wantNotes(f.run(engine.Options{Connection: "local"}), "ran")
+}
+
+func TestAPlayForAnUnknownHostPrunesNothing(t *testing.T) {
+	f := newFixture(t)
+	f.write("play.yml", "- {hosts: misspelt, tasks: [note: ran]}")
+	outcome := f.run(engine.Options{})
+	if f.wantNotes(outcome); outcome.Partial == "" {
+		t.Error("the run counts as complete")
+	}
+}
+
+func TestAResourceCannotChooseAConnection(t *testing.T) {
+	spec := value.MapOf("how", "local", "name", "localhost", "ansible_far_place", "/spec", "settings", value.MapOf("ansible_far_place", "/spec", "ansible_connection", "local"))
+	for _, tasks := range []string{
+		`- {command: x, delegate_to: db, connection: "{{ how }}"}`,
+		`- {command: x, vars: {ansible_connection: "{{ how }}"}}`,
+		`- {command: x, delegate_to: "{{ name }}", connection: far}`,
+		`- add_host: {name: "{{ name }}", groups: pods}`,
+		"- add_host: {name: db, ansible_connection: '{{ how }}'}\n- {command: x, delegate_to: db}",
+	} {
+		if got := onlyFailure(t, newFixture(t).connection().tasks(tasks).run(asOperator(spec))); !strings.Contains(got.Message, "cannot choose a connection") {
+			t.Errorf("%s: got %v", tasks, got)
+		}
+	}
+	f := newFixture(t).connection().tasks(`
+- add_host: "{{ settings | combine({'name': 'db'}) }}"
+- {set_fact: {"{{ item }}": /spec}, loop: "{{ settings | list }}", delegate_to: db, delegate_facts: true}
+- {command: x, delegate_to: db, connection: far}
+`)
+	f.wantNotes(f.run(asOperator(spec)), "db")
+}
+
+func TestAResourcesNameForAHostIsNeverEvaluated(t *testing.T) {
+	const text = "{{6*7}}"
+	f := newFixture(t)
+	f.write("play.yml", `
+- {hosts: localhost, gather_facts: false, tasks: [add_host: {name: "{{ field }}", groups: [pods, "{{ field }}"], v: "{{ field }}", ansible_connection: local}]}
+- hosts: pods
+  gather_facts: false
+  tasks:
+    - group_by: {key: "{{ field }}x"}
+    - set_fact:
+        all: ["{{ inventory_hostname }}", "{{ inventory_hostname_short }}", "{{ ansible_host }}", "{{ v }}", "{{ groups.pods[0] }}",
+          "{{ group_names[1] }}", "{{ group_names[2][:-1] }}", "{{ ansible_play_hosts[0] }}", "{{ hostvars | list | last }}", "{{ (groups | list)[-2] }}"]
+    - note: "{{ all | unique | join }}"
+`)
+	f.wantNotes(f.run(asOperator(value.MapOf("field", text))), text)
+}

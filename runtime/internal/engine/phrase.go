@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
+)
+
+// Playbooks match on a failure's msg. So the msg of a result starts with Ansible's
+// phrase, where there is a stable one, and goes on with our own account.
+
+// A phrased error has such a phrase.
+type phrased struct {
+	error
+	phrase string
+}
+
+func (e *phrased) Unwrap() error { return e.error }
+
+func withPhrase(err error, message string) string {
+	if known, ok := errors.AsType[*phrased](err); ok {
+		return known.phrase + ". " + message
+	}
+	if keyword, ok := errors.AsType[*keywordError](err); ok && keyword.isArgument() && isUndefined(err) {
+		return "The task includes an option with an undefined variable. " + message
+	}
+	return message
+}
+
+func (e *keywordError) isArgument() bool { return strings.HasPrefix(e.where, "argument ") }
+
+func invalidField(keyword string, err error) error {
+	return &phrased{err, "the field '" + keyword + "' has an invalid value"}
+}
+
+// refusedArguments explains why a module's arguments could not be bound.
+func refusedArguments(action string, module *plugin.Module, args *value.Map, err error) error {
+	var known, unknown []string
+	for _, arg := range module.Args {
+		known = append(append(known, arg.Name), arg.Aliases...)
+	}
+	for key := range args.All() {
+		if name := value.Str(key); !slices.Contains(known, name) && !module.OpenArgs {
+			unknown = append(unknown, name)
+		}
+	}
+	if err = (&bindError{err}); len(unknown) == 0 {
+		return err
+	}
+	return &phrased{err, "Unsupported parameters for (" + action + ") module: " + sortedList(unknown)}
+}
+
+// sparesLoop reports whether an error in a task's arguments fails only its item, as one does that Ansible does not expect.
+func sparesLoop(err error) bool {
+	keyword, ok := errors.AsType[*keywordError](err)
+	return ok && keyword.isArgument() && find[*py.Unexpected](err) != nil
+}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ d is defined }}"}

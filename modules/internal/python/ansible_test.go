@@ -44,6 +44,7 @@ const play = `- hosts: localhost
     - {echo: {text: {nested: ["{{ braces }}", 1, "2", "a\nb"]}}, register: echoed}
     - {echo: {}, check_mode: true, register: dry}
     - {echo: {fail: true}, register: refused, ignore_errors: true}
+    - {shop.tools.echo: {text: a}, register: packaged}
     - {getent: {database: passwd, key: root}}
     - assert:
         that:
@@ -53,14 +54,26 @@ const play = `- hosts: localhost
           - refused is failed and refused.msg == 'as asked' and refused.code == 7
           - getent_passwd.root[1] == '0'
           - lookup('greet', 'you') == 'hello you' and lookup('greet', 'you', word='bye') == 'bye you'
-          - "'2m' | community.general.to_seconds == 120"
+          - "'a' | shop.tools.twice == 'aa' and lookup('shop.tools.greet', 'you') == 'hello you' and packaged.text == 'a'"
 `
 
 func TestPluginsThatNeedAnsible(t *testing.T) {
-	p := load(t, map[string]string{"play.yml": play, "roles/own/library/echo.py": ownModule, "lookup_plugins/greet.py": documentedLookup})
+	const plugins = "collections/ansible_collections/shop/tools/plugins/"
+	p := load(t, map[string]string{
+		"play.yml": play, "roles/own/library/echo.py": ownModule, "lookup_plugins/greet.py": documentedLookup,
+		plugins + "modules/echo.py": ownModule, plugins + "lookup/greet.py": documentedLookup,
+		plugins + "filter/text.py": "class FilterModule:\n    def filters(self):\n        return {'twice': lambda text: text * 2}\n",
+	})
 	var output strings.Builder
 	if _, err := p.Play(t.Context(), "play.yml", project.PlayOptions{Output: &output}); err != nil {
 		t.Errorf("%s\n%v", &output, err)
+	}
+}
+
+func TestAFilterOfAPublicCollection(t *testing.T) {
+	got, err := load(t, nil).Eval(t.Context(), "{{ '2m' | community.general.to_seconds == 120 }}", project.EvalOptions{})
+	if err != nil || got != true {
+		t.Errorf("got %v, %v; want true", got, err)
 	}
 }
 
@@ -107,7 +120,8 @@ const roleOfModules = `- {skip: {}, register: asked}
       - "'a' | encoded == 'YQ=='"
 `
 
-const borrowingFilter = `from jinja2 import pass_environment
+const borrowingFilter = `import jinja2
+pass_environment = getattr(jinja2, "pass_environment", None) or jinja2.environmentfilter
 class FilterModule:
     def filters(self):
         return {"encoded": pass_environment(lambda environment, text: environment.filters["b64encode"](text))}

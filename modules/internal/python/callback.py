@@ -1,7 +1,5 @@
 """An Ansible callback that hands one task's result back, and gives the task its role's folders."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

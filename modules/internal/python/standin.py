@@ -1,10 +1,8 @@
 """The few names of Ansible that small plugins import, for images without Ansible."""
 
-from __future__ import annotations
-
 import sys
 from types import ModuleType
-from typing import Any
+from typing import Any, Dict, List, Optional
 
 
 class AnsibleError(Exception):
@@ -50,16 +48,16 @@ class LookupBase:
 
     def __init__(self, loader: Any = None, templar: Any = None) -> None:
         self._loader, self._templar = loader, templar
-        self._options: dict[str, Any] = {}
+        self._options: Dict[str, Any] = {}
 
     @staticmethod
-    def _flatten(terms: list[Any]) -> list[Any]:
+    def _flatten(terms: List[Any]) -> List[Any]:
         return [item for term in terms for item in (term if isinstance(term, (list, tuple)) else [term])]
 
     def get_basedir(self, variables: Any) -> str:
         return variables.get("role_path") or variables["playbook_dir"]
 
-    def set_options(self, *_: Any, direct: dict[str, Any] | None = None, **__: Any) -> None:
+    def set_options(self, *_: Any, direct: Optional[Dict[str, Any]] = None, **__: Any) -> None:
         self._options = direct or {}
 
     def get_option(self, name: str) -> Any:
@@ -86,7 +84,7 @@ def provide(name: str, **members: Any) -> ModuleType:
     return module
 
 
-provide("ansible.errors", __getattr__=any_error)
+provide("ansible.errors", __getattr__=any_error, **ERRORS)
 provide("ansible.template")
 provide("ansible.utils.display", Display=Display)
 provide("ansible.plugins.lookup", LookupBase=LookupBase)

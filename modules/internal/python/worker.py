@@ -3,9 +3,9 @@
 This process only imports plugins, as descriptor 3 tells it to. It forks a worker for each
 task, which serves the calls on a socket that came over descriptor 4. wire.go describes the values.
 The first argument is the source of a stand-in for Ansible, used when none is installed.
-"""
 
-from __future__ import annotations
+Like the other scripts here, it runs on all that ansible-operator's images hold, back to Python 3.6, Ansible 2.9 and Jinja 2.
+"""
 
 import array
 import base64
@@ -18,13 +18,14 @@ import importlib.util
 import json
 import os
 import random
+import re
 import socket
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from types import ModuleType, SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any, Callable, Dict, List, NoReturn
 
 sys.path = [entry for entry in sys.path if entry]  # The project's folders are not packages.
 warnings.simplefilter("ignore")
@@ -34,6 +35,7 @@ if not REAL:
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable  # noqa: E402
 
+NOT_INSTALLED = "it is not installed; add its collection to the image"
 CONVERSATION, HANDOFF = 3, 4
 for descriptor in (CONVERSATION, HANDOFF):
     os.set_inheritable(descriptor, False)
@@ -62,7 +64,7 @@ class AnsibleUndefined:
     __str__ = __bool__ = __iter__ = __len__ = __eq__ = __lt__ = __gt__ = __add__ = __radd__ = fail
     __int__ = __float__ = __contains__ = __call__ = __hash__ = fail
 
-    def __getattr__(self, _: Any) -> AnsibleUndefined:
+    def __getattr__(self, _: Any) -> "AnsibleUndefined":
         return self
 
     __getitem__ = __getattr__
@@ -80,14 +82,21 @@ def is_undefined(value: Any) -> bool:
     return type(value).__name__ == "AnsibleUndefined"
 
 
-READERS: dict[str, Callable[[Any], Any]] = {
+def read_time(text: str) -> datetime.datetime:
+    """Reads what isoformat writes."""
+    clock, fraction, zone = re.fullmatch(r"(.{19})(\.\d+)?(.*)", text).groups("")
+    layout = "%Y-%m-%dT%H:%M:%S" + (fraction and ".%f") + (zone and "%z")
+    return datetime.datetime.strptime(clock + fraction + zone.replace(":", ""), layout)
+
+
+READERS: Dict[str, Callable[[Any], Any]] = {
     "list": lambda items: items,
     "tuple": tuple,
     "dict": lambda items: dict(zip(items[::2], items[1::2])),
     "bytes": base64.b64decode,
     "json": json.loads,
-    "date": datetime.date.fromisoformat,
-    "datetime": datetime.datetime.fromisoformat,
+    "date": lambda text: read_time(text + "T00:00:00").date(),
+    "datetime": read_time,
     "undefined": undefined,
 }
 
@@ -117,15 +126,17 @@ def encode(value: Any) -> Any:
     return str(value)
 
 
-def send(message: dict[str, Any]) -> None:
+def send(message: Dict[str, Any]) -> None:
     replies.write(json.dumps(message) + "\n")
     replies.flush()
 
 
 def ask(question: str, about: Any = None) -> Any:
     send({"ask": question, "value": encode(about)})
-    while "plugin" in (reply := json.loads(requests.readline())):  # The answer needs a plugin too.
+    reply = json.loads(requests.readline())
+    while "plugin" in reply:  # The answer needs a plugin too.
         answer(reply)
+        reply = json.loads(requests.readline())
     if "error" in reply:
         raise (AnsibleUndefinedVariable if reply["undefined"] else AnsibleError)(reply["error"])
     return decode(reply["value"])
@@ -134,7 +145,7 @@ def ask(question: str, about: Any = None) -> Any:
 class Variables(Mapping):
     """The task's variables, fetched as they are read. It also serves as a Jinja context."""
 
-    def __init__(self, search_path: list[str]) -> None:
+    def __init__(self, search_path: List[str]) -> None:
         self.own = {"ansible_search_path": search_path}
 
     def resolve(self, name: str) -> Any:
@@ -146,13 +157,13 @@ class Variables(Mapping):
             raise KeyError(name)
         return value
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> "Iterator[str]":
         return iter(ask("names"))
 
     def __len__(self) -> int:
         return len(ask("names"))
 
-    def copy(self) -> Variables:
+    def copy(self) -> "Variables":
         return self
 
 
@@ -181,31 +192,44 @@ def ansible_loaders() -> ModuleType:
 def from_ansible(kind: str, name: str, **arguments: Any) -> Any:
     plugin = getattr(ansible_loaders(), kind + "_loader").get(name, **arguments)
     if plugin is None:
-        raise AnsibleError("it is not installed; add its collection to the image")
+        raise AnsibleError(NOT_INSTALLED)
     return plugin
 
 
 @functools.lru_cache(maxsize=None)
-def load_table(kind: str, path: str) -> Mapping[str, Any]:
+def load_table(kind: str, path: str) -> Dict[str, Any]:
     holder = getattr(load_file(path), kind.title() + "Module", None)
     return getattr(holder(), kind + "s")() if holder else {}
 
 
-def find_function(kind: str, name: str, files: list[str]) -> Any:
-    broken = None
+def find_function(kind: str, name: str, files: List[str]) -> Any:
+    broken, short = None, name.rpartition(".")[2]
     for path in [] if REAL and "." in name else files:
         try:
             table = load_table(kind, path)
         except Exception as error:  # As in Ansible, one file does not spoil the others.
             broken = broken or error
             continue
-        if (short := name.rpartition(".")[2]) in table:
+        if short in table:
             return table[short]
     if broken:
         raise broken
     if "." not in name:
         raise AnsibleError(f"no file of the project defines it; tried {', '.join(dict.fromkeys(files))}")
-    return from_ansible(kind, name).j2_function
+    loader = getattr(ansible_loaders(), kind + "_loader")
+    if hasattr(importlib.import_module("ansible.plugins"), "AnsibleJinja2Plugin"):
+        return from_ansible(kind, name).j2_function
+    try:  # Before ansible-core 2.14, only a template's environment found these.
+        return importlib.import_module("ansible.template").JinjaPluginIntercept({}, loader)[name]
+    except (KeyError, ImportError):
+        raise AnsibleError(NOT_INSTALLED) from None
+
+
+def wanted_argument(function: Any) -> str:
+    """Says what a filter or test asks Jinja to pass first: "environment", some context, or "" for nothing."""
+    if hasattr(function, "jinja_pass_arg"):
+        return function.jinja_pass_arg.name
+    return next((name for name in ("environment", "context", "evalcontext") if getattr(function, name + "filter", False) is True), "")
 
 
 @functools.lru_cache(maxsize=None)
@@ -213,22 +237,26 @@ def jinja_environment() -> Any:
     if not REAL:
         return importlib.import_module("jinja2").Environment()
     ansible_loaders()
-    return importlib.import_module("ansible.template").Templar(loader=None).environment
+    templar = importlib.import_module("ansible.template").Templar(loader=None)
+    if not templar.environment.filters.get("b64encode"):  # Before ansible-core 2.10, each template added them.
+        templar.environment.filters.update(templar._get_filters())
+        templar.environment.tests.update(templar._get_tests())
+    return templar.environment
 
 
-def call_function(request: dict[str, Any], arguments: list[Any], keywords: dict[str, Any]) -> Any:
+def call_function(request: Dict[str, Any], arguments: List[Any], keywords: Dict[str, Any]) -> Any:
     plugin = request["plugin"]
     function = find_function(plugin["kind"], plugin["name"], plugin["files"])
-    wants = getattr(function, "jinja_pass_arg", None)
-    if wants is not None:
+    wants = wanted_argument(function)
+    if wants:
         environment = jinja_environment()
         context = Variables(request["search_path"])
         context.environment, context.autoescape, context.parent = environment, False, context
-        arguments = [environment if wants.name == "environment" else context, *arguments]
+        arguments = [environment if wants == "environment" else context, *arguments]
     return function(*arguments, **keywords)
 
 
-def find_lookup(name: str, files: list[str], templar: Any = None, folder: str = ".") -> Any:
+def find_lookup(name: str, files: List[str], templar: Any = None, folder: str = ".") -> Any:
     if not REAL:
         return load_file(files[0]).LookupModule(None, templar) if files else from_ansible("lookup", name)
     # Only Ansible's loader reads the options that a lookup documents.
@@ -239,7 +267,7 @@ def find_lookup(name: str, files: list[str], templar: Any = None, folder: str = 
     return from_ansible("lookup", name, loader=loader, templar=templar)
 
 
-def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, Any]) -> Any:
+def call_lookup(request: Dict[str, Any], terms: List[Any], keywords: Dict[str, Any]) -> Any:
     variables = Variables(request["search_path"])
     templar = SimpleNamespace(
         template=lambda text, *_, **__: ask("template", text),
@@ -260,7 +288,7 @@ def call_lookup(request: dict[str, Any], terms: list[Any], keywords: dict[str, A
         os.chdir(here)
 
 
-def describe(error: BaseException) -> dict[str, Any]:
+def describe(error: BaseException) -> Dict[str, Any]:
     if isinstance(error, AnsibleUndefinedVariable) or type(error).__name__ == "UndefinedError":
         return {"error": str(error), "undefined": True}
     if isinstance(error, AnsibleError):
@@ -275,11 +303,13 @@ def describe(error: BaseException) -> dict[str, Any]:
     return {"error": message}
 
 
-def add_collections(plugin: dict[str, Any]) -> None:
+def add_collections(plugin: Dict[str, Any]) -> None:
     sys.path += [root for root in plugin["collections"] if root not in sys.path and os.path.isdir(root)]
+    if REAL and importlib.import_module("ansible.release").__version__.startswith("2.9."):  # It ignores sys.path.
+        os.environ["ANSIBLE_COLLECTIONS_PATHS"] = os.pathsep.join(plugin["collections"])
 
 
-def answer(request: dict[str, Any]) -> None:
+def answer(request: Dict[str, Any]) -> None:
     add_collections(request["plugin"])
     try:
         call = call_lookup if request["plugin"]["kind"] == "lookup" else call_function
@@ -288,29 +318,31 @@ def answer(request: dict[str, Any]) -> None:
         send(describe(error))
 
 
-def load(plugin: dict[str, Any]) -> dict[str, Any]:
+def load(plugin: Dict[str, Any]) -> Dict[str, Any]:
     add_collections(plugin)
     with contextlib.suppress(Exception, SystemExit):  # The call will meet it again, and report it.
         if plugin["kind"] == "lookup":
             find_lookup(plugin["name"], plugin["files"])
-        elif hasattr(find_function(plugin["kind"], plugin["name"], plugin["files"]), "jinja_pass_arg"):
+        elif wanted_argument(find_function(plugin["kind"], plugin["name"], plugin["files"])):
             jinja_environment()
-    gc.freeze()  # A worker's collector would touch, and so copy, all that was imported.
+    if hasattr(gc, "freeze"):
+        gc.freeze()  # A worker's collector would touch, and so copy, all that was imported.
     return {}
 
 
-def reap(pid: int) -> dict[str, Any]:
+def reap(pid: int) -> Dict[str, Any]:
     _, status = os.waitpid(pid, 0)
     return {"status": f"signal {os.WTERMSIG(status)}" if os.WIFSIGNALED(status) else f"exit status {os.WEXITSTATUS(status)}"}
 
 
-def fork(killed: list[int]) -> dict[str, Any]:
+def fork(killed: List[int]) -> Dict[str, Any]:
     for pid in killed:
         reap(pid)
     _, [(_, _, rights)], _, _ = handoff.recvmsg(1, socket.CMSG_SPACE(array.array("i").itemsize))
     [conversation] = array.array("i", rights)
     try:
-        if pid := os.fork():
+        pid = os.fork()
+        if pid:
             return {"pid": pid}
         work(conversation)
     except OSError as error:
@@ -326,10 +358,15 @@ def work(conversation: int) -> NoReturn:
         os.dup2(conversation, CONVERSATION, inheritable=False)
         os.close(conversation)
         handoff.close()
+        for generator in UNSEEDED:
+            generator.seed()
         for line in requests:
             answer(json.loads(line))
     finally:
         os._exit(1)
+
+
+UNSEEDED: List[Any] = [random]
 
 
 def reseed_in_workers() -> None:
@@ -339,7 +376,7 @@ def reseed_in_workers() -> None:
     def seed_and_note(generator: random.Random, a: Any = None, *more: Any, **keywords: Any) -> None:
         seed(generator, a, *more, **keywords)
         if a is None and os.getpid() == parent:
-            os.register_at_fork(after_in_child=functools.partial(seed, generator))
+            UNSEEDED.append(generator)
 
     random.Random.seed = seed_and_note  # type: ignore[assignment]
 
@@ -358,7 +395,7 @@ def configure_ansible(config: str) -> None:
 def main() -> None:
     configure_ansible(os.environ.pop("PLAYBOOK_OPERATOR_CONFIG"))
     reseed_in_workers()
-    orders: dict[str, Callable[[Any], dict[str, Any]]] = {"load": load, "fork": fork, "reap": reap}
+    orders: Dict[str, Callable[[Any], Dict[str, Any]]] = {"load": load, "fork": fork, "reap": reap}
     for line in requests:
         [(order, argument)] = json.loads(line).items()
         send(orders[order](argument))

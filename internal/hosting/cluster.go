@@ -2,9 +2,12 @@ package hosting
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -78,6 +81,25 @@ type APIError struct {
 }
 
 func (e *APIError) Error() string { return e.Message }
+
+// Codes returns the parts of the Status that playbooks look for in msg, spelled
+// as the API server spells them.
+func (e *APIError) Codes() string {
+	var status struct {
+		Details struct{ Causes []struct{ Reason string } }
+	}
+	_ = json.Unmarshal(e.Body, &status) // A body that is no Status has no causes.
+	var causes []string
+	for _, cause := range status.Details.Causes {
+		if quoted := fmt.Sprintf("%q", cause.Reason); cause.Reason != "" && !slices.Contains(causes, quoted) {
+			causes = append(causes, quoted)
+		}
+	}
+	if causes == nil {
+		return fmt.Sprintf(`{"reason":%q,"code":%d}`, e.Reason, e.Code)
+	}
+	return fmt.Sprintf(`{"reason":%q,"causes":[%s],"code":%d}`, e.Reason, strings.Join(causes, ","), e.Code)
+}
 
 // Summary names the refusal, and quotes nothing of the request.
 func (e *APIError) Summary() string {

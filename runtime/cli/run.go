@@ -25,7 +25,7 @@ Environment:
   WATCH_NAMESPACE                           namespaces to watch, with commas between; empty is all
   MAX_CONCURRENT_RECONCILES_<KIND>_<GROUP>  --max-concurrent-reconciles for one kind
   ANSIBLE_VERBOSITY_<KIND>_<GROUP>          --ansible-verbosity for one kind
-  ANSIBLE_DEBUG_LOGS                        true logs the result of each task
+  ANSIBLE_DEBUG_LOGS                        true prints each run as ansible-playbook does
   ANSIBLE_*                                 Ansible's own settings, as in ansible.cfg`,
 		Example: `  # Run against the cluster of $KUBECONFIG, with a log that is easy to read
   playbook-operator run --zap-encoder=console

@@ -133,7 +133,7 @@ func TestPrunedStatusIsNotWrittenInALoop(t *testing.T) {
 		conditions: {type: array, items: {type: object, properties: {type: ` + text + `, status: ` + text + `}}}}}}}`}, "readyStatus: true", doNothing)
 	operator := a.run()
 	a.add("shop", "")
-	a.awaitConditions("shop", "Running=True// | Successful=True// | Failure=False// | Ready=True//")
+	a.awaitConditions("shop", "Ready=True// | Running=True// | Successful=True// | Failure=False//")
 	a.expectCauses(operator, "shop", "create")
 	expect(t, "warnings", strings.Count(operator.Output(), "status.observedGeneration, status.phase"), 1)
 	operator.Stop()

@@ -1,12 +1,9 @@
 package kubeapi
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -33,28 +30,9 @@ func Failf(format string, args ...any) error {
 func Failed(action string, err error, sent *value.Map) error {
 	message := err.Error()
 	if refusal, ok := errors.AsType[*hosting.APIError](err); ok {
-		message = WithCure(message+" "+summary(refusal), sent)
+		message = WithCure(message+" "+refusal.Codes(), sent)
 	}
 	return &Failure{Message: "Failed to " + action + ": " + message, Cause: err}
-}
-
-// summary returns the parts of a Status that playbooks look for in msg, spelled
-// as the API server spells them.
-func summary(refusal *hosting.APIError) string {
-	var status struct {
-		Details struct{ Causes []struct{ Reason string } }
-	}
-	_ = json.Unmarshal(refusal.Body, &status) // A body that is no Status has no causes.
-	var causes []string
-	for _, cause := range status.Details.Causes {
-		if quoted := fmt.Sprintf("%q", cause.Reason); cause.Reason != "" && !slices.Contains(causes, quoted) {
-			causes = append(causes, quoted)
-		}
-	}
-	if causes == nil {
-		return fmt.Sprintf(`{"reason":%q,"code":%d}`, refusal.Reason, refusal.Code)
-	}
-	return fmt.Sprintf(`{"reason":%q,"causes":[%s],"code":%d}`, refusal.Reason, strings.Join(causes, ","), refusal.Code)
 }
 
 // Details returns the HTTP status, its reason phrase and the body of the

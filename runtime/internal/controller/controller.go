@@ -56,6 +56,7 @@ type resource struct {
 	uid      string
 	schedule triggers.Schedule
 	state    reconcile.State
+	warnings runlog.Warnings
 	// queries and missingKinds are those of the last playbook's record.
 	queries      kube.Queries
 	missingKinds []kube.KindName

@@ -27,6 +27,14 @@ type Election struct {
 	LeaseDuration, RenewDeadline time.Duration
 }
 
+// name is what the operator's Deployment calls it, or "". e may be nil.
+func (e *Election) name() string {
+	if e == nil {
+		return os.Getenv("OPERATOR_NAME")
+	}
+	return cmp.Or(e.ID, os.Getenv("OPERATOR_NAME"))
+}
+
 // A lease is a Lease lock that knows until when it is surely ours.
 //
 // The manager takes up to twice the renew deadline to report a lost lease, and a
@@ -41,7 +49,7 @@ type lease struct {
 var errNotLeader = errors.New("this replica's lease has run out, so it writes nothing")
 
 func newLease(config *rest.Config, election Election) (*lease, error) {
-	name := cmp.Or(election.ID, os.Getenv("OPERATOR_NAME"))
+	name := election.name()
 	if name == "" {
 		return nil, errors.New("leader election needs a name for its Lease; add --leader-election-id")
 	}

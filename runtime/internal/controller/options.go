@@ -102,6 +102,7 @@ func (o *Options) settingsFor(job reconcile.Job) (s kindSettings, warning error)
 			warning = errors.Join(warning, fmt.Errorf("ANSIBLE_DEBUG_LOGS is %q; set it to true or false", text))
 		} else if debug {
 			s.log.Events, s.log.Results = max(s.log.Events, runlog.Tasks), true
+			s.log.Transcript, s.log.Verbosity = os.Stdout, s.verbosity
 		}
 	}
 	return s, warning

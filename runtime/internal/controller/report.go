@@ -69,7 +69,7 @@ func (r *run) createEvent(eventType, reason, message string) {
 			Namespace: r.name.Namespace, Name: r.name.Name, UID: types.UID(r.request.Resource.UID),
 		},
 		Type: eventType, Reason: reason, Message: status.Shorten(message, longestMessage),
-		Source: corev1.EventSource{Component: component}, ReportingController: component,
+		Source: corev1.EventSource{Component: cmp.Or(c.operator.Election.name(), component)}, ReportingController: component,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}, metav1.CreateOptions{})
 	lacksRight := apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)

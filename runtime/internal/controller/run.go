@@ -76,7 +76,9 @@ func (r *run) do() (failed bool) {
 func (r *run) attempt(ctx context.Context) *reconcile.Result {
 	c := r.controller
 	host := &hosting.Host{OnIdle: r.onIdle, OnWait: r.onWait}
-	r.log = runlog.New(c.log.Handler(), r.request.Resource.Ref, &host.Secrets, c.runLog)
+	logging := c.runLog
+	logging.Warnings = &r.resource.warnings
+	r.log = runlog.New(c.log.Handler(), r.request.Resource.Ref, &host.Secrets, logging)
 	host.Logger, r.started = r.log.Logger, time.Time{}
 	result := c.reconciler.Run(ctx, r.request, reconcile.Environment{
 		Client:      c.operator.client,

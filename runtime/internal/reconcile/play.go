@@ -62,6 +62,7 @@ func (r *run) play(ctx context.Context, book *playbook.Playbook, verbosity *int)
 		}()
 	}
 	r.result.Outcome, r.result.Recap, r.partial = Succeeded, &outcome.Recap, outcome.Partial
+	r.result.Hosts = outcome.Hosts
 	switch requeue := outcome.Requeue; {
 	case len(outcome.Failures) > 0:
 		r.addFailures(r.blameTimeout(outcome.Failures)...)

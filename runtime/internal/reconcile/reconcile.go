@@ -158,6 +158,8 @@ type Result struct {
 	// record's Queries, at the latest after the resource's next run.
 	Recap  *engine.Recap
 	Record *kube.Record
+	// Hosts are Recap's counts, host by host.
+	Hosts []engine.HostRecap
 	// Background is closed when the jobs that outlive the run have ended, or is nil.
 	Background <-chan struct{}
 

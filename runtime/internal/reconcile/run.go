@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/changes"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
@@ -187,7 +189,11 @@ func (r *run) addFailures(failures ...*engine.Failure) {
 	result.Outcome, result.After, result.Failures = Failed, 0, append(result.Failures, failures...)
 	var messages []string
 	for _, failure := range result.Failures {
-		messages = append(messages, failure.Message)
+		message := failure.Message
+		if refusal, ok := errors.AsType[*hosting.APIError](failure.Err); ok { // its codes are for playbooks, not for people
+			message = strings.Replace(message, " "+refusal.Codes(), "", 1)
+		}
+		messages = append(messages, message)
 	}
 	result.Message = status.Message(messages...)
 }

@@ -2,6 +2,7 @@ package runlog
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"time"
 
@@ -15,6 +16,7 @@ type maskingHandler struct {
 	next     slog.Handler
 	secrets  *redact.Secrets
 	resource plugin.Ref
+	warnings *Warnings
 }
 
 func (h *maskingHandler) Enabled(ctx context.Context, level slog.Level) bool {
@@ -28,6 +30,11 @@ func (h *maskingHandler) Handle(ctx context.Context, record slog.Record) error {
 	}
 	masked := slog.NewRecord(record.Time, record.Level, h.secrets.Mask(record.Message), 0)
 	masked.AddAttrs(attrs...)
+	if !h.warnings.isNew(masked) {
+		return nil
+	}
+	output.RLock()
+	defer output.RUnlock()
 	return h.next.Handle(ctx, masked)
 }
 
@@ -36,18 +43,21 @@ func (h *maskingHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 	for i, attr := range attrs {
 		masked[i] = h.mask(attr)
 	}
-	return &maskingHandler{next: h.next.WithAttrs(masked), secrets: h.secrets, resource: h.resource}
+	return &maskingHandler{next: h.next.WithAttrs(masked), secrets: h.secrets, resource: h.resource, warnings: h.warnings}
 }
 
 func (h *maskingHandler) WithGroup(name string) slog.Handler {
-	return &maskingHandler{next: h.next.WithGroup(name), secrets: h.secrets, resource: h.resource}
+	return &maskingHandler{next: h.next.WithGroup(name), secrets: h.secrets, resource: h.resource, warnings: h.warnings}
 }
 
 func (h *maskingHandler) mask(attr slog.Attr) slog.Attr {
 	switch v := attr.Value.Resolve(); v.Kind() {
 	case slog.KindAny:
-		if text, ok := v.Any().(publicText); ok {
-			return slog.String(attr.Key, string(text))
+		switch public := v.Any().(type) {
+		case publicText:
+			return slog.String(attr.Key, string(public))
+		case maskedJSON:
+			return slog.Any(attr.Key, json.RawMessage(public))
 		}
 		fallthrough
 	case slog.KindString, slog.KindGroup:
@@ -58,6 +68,9 @@ func (h *maskingHandler) mask(attr slog.Attr) slog.Attr {
 }
 
 type publicText string
+
+// maskedJSON is what the engine has masked already. It goes into the log's line as a value, not as a string.
+type maskedJSON []byte
 
 // Public is a field that no secret can reach, such as a file's name. Masking a
 // word in it would only give away that the word is a secret.

@@ -4,6 +4,7 @@ package runlog
 
 import (
 	"context"
+	"io"
 	"log/slog"
 	"strings"
 	"sync/atomic"
@@ -32,6 +33,11 @@ type Options struct {
 	Events Events
 	// Results adds each task's result to its line, unless the resource has its own verbosity.
 	Results bool
+	// Transcript, unless nil, gets each run as ansible-playbook prints it at Verbosity.
+	Transcript io.Writer
+	Verbosity  int
+	// Warnings are the resource's own, so they are the one option that differs within a kind.
+	Warnings *Warnings
 	// OnTaskEnd is told of each task that was not skipped.
 	OnTaskEnd func(file string, line int, action string, took time.Duration)
 }
@@ -41,20 +47,30 @@ type Log struct {
 	*slog.Logger
 	options Options
 	started time.Time
+	// transcript is nil unless one is asked for.
+	transcript *transcript
 	// current is the task in progress, until it has been said to wait.
 	current atomic.Pointer[engine.Event]
 }
 
 // New returns the log for a run of a resource.
 func New(next slog.Handler, resource plugin.Ref, secrets *redact.Secrets, options Options) *Log {
-	return &Log{Logger: slog.New(&maskingHandler{next: next, secrets: secrets, resource: resource}), options: options}
+	l := &Log{Logger: slog.New(&maskingHandler{next: next, secrets: secrets, resource: resource, warnings: options.Warnings}), options: options}
+	if options.Transcript != nil {
+		l.transcript = newTranscript(options.Transcript, resource, options.Verbosity)
+	}
+	return l
 }
 
 // Start logs why the run starts.
 func (l *Log) Start(start reconcile.Start) {
 	l.started = time.Now()
+	l.options.Warnings.nextRun()
 	if start.Verbosity != nil {
 		l.options.Results = *start.Verbosity > 0
+		if l.transcript != nil {
+			l.transcript.printer.Verbosity = *start.Verbosity
+		}
 	}
 	attrs := []slog.Attr{Public("cause", start.Cause.String()), slog.Int("generation", start.Generation)}
 	if trigger := start.Trigger; trigger != nil {
@@ -80,6 +96,9 @@ func Fields(paths []string) slog.Attr {
 
 // End logs a result. stopped is why an abandoned run was cancelled, and retryIn is zero for no retry.
 func (l *Log) End(result *reconcile.Result, stopped error, retryIn time.Duration) {
+	if l.transcript != nil {
+		l.transcript.end(result.Hosts)
+	}
 	switch result.Outcome {
 	case reconcile.Skipped:
 	case reconcile.Abandoned:

@@ -2,8 +2,10 @@ package runlog
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -22,6 +24,9 @@ func (l *Log) Observe(event engine.Event) {
 	ended := event.Kind == engine.TaskDone && event.Status != engine.Skipped
 	if ended {
 		l.options.OnTaskEnd(event.Position.File, event.Position.Line, event.Action, event.Duration)
+	}
+	if l.transcript != nil {
+		l.transcript.observe(event)
 	}
 	if l.options.Events == Nothing || !l.Enabled(context.Background(), slog.LevelInfo) {
 		return
@@ -51,16 +56,33 @@ func (l *Log) describe(event *engine.Event) []slog.Attr {
 	case engine.TaskDone:
 		attrs = append(attrs, Public("status", event.Status.String()), Duration("duration", event.Duration))
 	case engine.ItemDone:
-		attrs = append(attrs, Public("status", event.Status.String()), Public("item", value.Str(event.Label)))
+		attrs = append(attrs, Public("status", event.Status.String()), Public("item", asText(event.Label)))
 	case engine.Retry:
 		attrs = append(attrs, slog.Int("retriesLeft", event.RetriesLeft))
 	}
 	message, hasMessage := event.Result.Get("msg")
 	if hasMessage && (event.Talks || event.Status >= engine.Failed) {
-		attrs = append(attrs, Public("message", value.Str(message)))
+		attrs = append(attrs, Public("message", asText(message)))
 	}
 	if event.Result != nil && (l.options.Results || event.Talks && !hasMessage) {
-		attrs = append(attrs, Public("result", value.Str(event.Result)))
+		attrs = append(attrs, slog.Any("result", asJSON(event.Result)))
 	}
 	return attrs
+}
+
+// asText is for a field that is always a string. A list or a mapping is spelled as JSON in it.
+func asText(v value.Value) string {
+	switch v.(type) {
+	case *value.List, *value.Map:
+		return string(asJSON(v))
+	}
+	return value.Str(v)
+}
+
+func asJSON(v value.Value) maskedJSON {
+	encoded, err := codec.AppendJSON(nil, v)
+	if err != nil || !json.Valid(encoded) { // it holds what JSON cannot, such as NaN
+		encoded, _ = json.Marshal(value.Repr(v))
+	}
+	return encoded
 }

@@ -140,6 +140,8 @@ func (c *conditions) sayReady(report Report) (phase string) {
 	ready := c.set("Ready", status, reason, message)
 	report.addPermanence(ready)
 	ready.Set("observedGeneration", report.Generation)
+	c.remove("Ready") // it sums up the others, so it is read first
+	c.items = slices.Insert(c.items, 0, value.Value(ready))
 	return phase
 }
 

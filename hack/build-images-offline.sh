@@ -3,7 +3,9 @@
 # engine and reaches no registry. It runs as root. The base stands in for UBI,
 # and is made of this machine's shell and CA certificates; the builder is that
 # base with this machine's Go, and its caches, mounted. The Python target copies
-# the environment of with-ansible.sh, where UBI would use microdnf and pip.
+# the environment of with-ansible.sh, where UBI would use microdnf, and gives pip
+# an empty list. PREBUILT names a binary to use in place of the static build,
+# which shares nothing with other builds' caches.
 #
 # Images go to buildah's store, which `make image-test` keeps in a folder of its own.
 set -euo pipefail
@@ -15,7 +17,7 @@ container=$(buildah from scratch)
 root=$(buildah mount "$container")
 mkdir -p "$root"/{bin,etc/ssl/certs,root}
 mkdir -m 1777 "$root/tmp"
-for name in sh cat chmod chown cp id ln mkdir rm sleep; do
+for name in sh cat chmod chown cp id ln mkdir rm sleep sort; do
 	program=$(type -P "$name")
 	cp -L "$program" "$root/bin/$name"
 	ldd "$program" | grep -o '/[^ ]*' | xargs cp -L --parents -t "$root"
@@ -34,8 +36,17 @@ go mod download
 python=$(hack/with-ansible.sh python -c 'import sys; print(sys.prefix)')
 flags="--build-arg BUILDER_IMAGE=localhost/builder --build-arg BASE_IMAGE=localhost/base"
 flags+=" -v $(go env GOROOT):/go/root:ro -v $(go env GOMODCACHE):/go/modules -v $(go env GOCACHE):/go/cache"
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
+if [ -n "${PREBUILT:-}" ]; then
+	printf '%s\n' '#!/bin/sh' 'mkdir -p "${1%/*}" && cp /mnt/prebuilt "$1"' >"$scratch/build"
+	chmod +x "$scratch/build"
+	flags+=" -v $PREBUILT:/mnt/prebuilt:ro -v $scratch/build:/src/hack/build-release.sh:ro"
+fi
 build() { make CONTAINER_TOOL=buildah IMG=localhost/examples BUNDLE_IMG=localhost/bundle "$@"; }
 build BUILD_FLAGS="$flags" runtime-image docker-build bundle-build
 # The environment's scripts name its own path.
-install="cp -R /mnt/python /opt/python && mkdir -p ${python%/*} && ln -s /opt/python $python"
-build BUILD_FLAGS="$flags -v $python:/mnt/python:ro --build-arg INSTALL_PYTHON='$install'" python-image
+install="cp -R /mnt/python/. /usr/local && mkdir -p ${python%/*} && ln -s /usr/local $python"
+echo '# PyPI is not asked.' >"$scratch/requirements.txt"
+flags+=" -v $python:/mnt/python:ro -v $scratch/requirements.txt:/usr/local/share/playbook-operator/requirements.txt:ro"
+build BUILD_FLAGS="$flags --build-arg INSTALL_PYTHON='$install'" python-image

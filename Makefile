@@ -73,6 +73,8 @@ VERSION ?= 0.1.0
 COMMIT ?= $(shell git rev-parse HEAD 2>/dev/null)
 IMG ?= example.com/playbook-operator:v$(VERSION)
 BUNDLE_IMG ?= example.com/playbook-operator-bundle:v$(VERSION)
+CATALOG_IMG ?= example.com/playbook-operator-catalog:latest
+USE_IMAGE_DIGESTS ?= false
 RUNTIME_IMAGE ?= localhost/playbook-operator-runtime:latest
 PYTHON_IMAGE ?= localhost/playbook-operator-runtime:python
 CONTAINER_TOOL ?= docker
@@ -97,7 +99,7 @@ docker-push: ## Push IMG
 
 .PHONY: bundle
 bundle: build ## Write and validate bundle/ for IMG and VERSION
-	$(BINARY) bundle --image $(IMG) --version $(VERSION)
+	$(BINARY) bundle --image $(IMG) --version $(VERSION) --use-image-digests=$(USE_IMAGE_DIGESTS) $(BUNDLE_FLAGS)
 
 .PHONY: bundle-build
 bundle-build: ## Build BUNDLE_IMG
@@ -106,6 +108,15 @@ bundle-build: ## Build BUNDLE_IMG
 .PHONY: bundle-push
 bundle-push: ## Push BUNDLE_IMG
 	$(CONTAINER_TOOL) push $(BUNDLE_IMG)
+
+.PHONY: catalog-build
+catalog-build: build ## Add the bundle to catalog/, and build CATALOG_IMG
+	$(BINARY) catalog --bundle-image $(BUNDLE_IMG) --use-image-digests=$(USE_IMAGE_DIGESTS)
+	$(CONTAINER_TOOL) build -f catalog.Dockerfile -t $(CATALOG_IMG) .
+
+.PHONY: catalog-push
+catalog-push: ## Push CATALOG_IMG
+	$(CONTAINER_TOOL) push $(CATALOG_IMG)
 
 .PHONY: deploy
 deploy: ## Run IMG in the cluster of KUBECONFIG, without OLM
@@ -124,6 +135,7 @@ dist: ## Write release archives and their checksums to dist/
 .PHONY: test-ansible
 test-ansible: ## Test the Python bridge, the comparison and the HTTP cases with real Ansible installed (needs micromamba)
 	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/internal/python ./hack/compare
+	set -e; for python in 3.6 3.8 3.9; do hack/with-old-ansible.sh $$python go test -tags ansible -count 1 ./modules/internal/python -skip PublicCollection; done
 	hack/with-ansible.sh go test -count 1 ./modules/internal/builtin -run TestHTTP -ansible
 	hack/with-ansible.sh go test -tags ansible -count 1 ./modules/internal/kubernetes -run TestPythonModulesRunInAPod
 
@@ -151,5 +163,5 @@ fuzz: ## Run each fuzz target for FUZZTIME; findings go to testdata/fuzz, which 
 	done
 
 .PHONY: image-test
-image-test: ## Build every image with buildah, offline, and reconcile samples with them (needs root, buildah and micromamba)
-	go test -tags image -count 1 -timeout 30m -v -run TestImages ./test/olm
+image-test: ## Build every image with buildah, offline, and reconcile samples with them (needs root, buildah and micromamba); PREBUILT=FILE skips the static build
+	PREBUILT=$(abspath $(PREBUILT)) go test -tags image -count 1 -timeout 30m -v -run TestImages ./test/olm

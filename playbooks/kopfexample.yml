@@ -50,7 +50,7 @@
                 command: [sh, -c, 'printf "%s\n" "$FIELD"; exec sleep "$DURATION"']
                 env:
                   - {name: FIELD, value: "{{ field | string }}"}
-                  - {name: DURATION, value: "{{ duration | string }}"}
+                  - {name: DURATION, value: "{{ sleep | default(duration) | default('1m') | string }}"}
       register: pod
 
     - name: Say hello

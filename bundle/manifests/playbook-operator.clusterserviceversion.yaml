@@ -23,8 +23,8 @@ metadata:
             "name": "kopfexample-sample"
           },
           "spec": {
-            "duration": "1h",
-            "field": "Hello from a playbook"
+            "field": "Hello from a playbook",
+            "sleep": "1h"
           }
         },
         {
@@ -73,6 +73,7 @@ metadata:
     capabilities: Basic Install
     categories: Developer Tools
     containerImage: example.com/playbook-operator:v0.1.0
+    createdAt: "2026-12-29"
     description: Five small operators, each one Ansible playbook, run natively in
       Go.
     features.operators.openshift.io/cnf: "false"
@@ -148,20 +149,26 @@ spec:
         name: ""
         version: v1
       specDescriptors:
-      - description: How long the Pod sleeps, such as 90 (seconds), 1m or 2h.
-        displayName: Duration
-        path: duration
-        x-descriptors:
-        - urn:alm:descriptor:com.tectonic.ui:text
       - description: What the Pod prints.
         displayName: Field
         path: field
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
+      - description: How long the Pod sleeps, as text, which a form can show. It wins
+          over duration.
+        displayName: Sleep
+        path: sleep
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
       statusDescriptors:
       - description: The uid of the Pod.
         displayName: Children
         path: children
+      - description: The uid of the Pod.
+        displayName: Children
+        path: children[0]
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: How the last run of the playbook went, and whether what it made
           is ready.
         displayName: Conditions
@@ -190,10 +197,13 @@ spec:
       kind: Demo
       name: demos.sample.example.com
       resources:
-      - kind: Namespace
+      - kind: Deployment
         name: ""
         version: v1
-      - kind: Deployment
+      - kind: ReplicaSet
+        name: ""
+        version: v1
+      - kind: Pod
         name: ""
         version: v1
       specDescriptors:
@@ -204,7 +214,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
       - description: The name of the Deployment.
-        displayName: Name
+        displayName: Deployment name
         path: name
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
@@ -247,6 +257,12 @@ spec:
       - kind: Deployment
         name: ""
         version: v1
+      - kind: ReplicaSet
+        name: ""
+        version: v1
+      - kind: Pod
+        name: ""
+        version: v1
       - kind: Service
         name: ""
         version: v1
@@ -277,7 +293,7 @@ spec:
         displayName: Deployment name
         path: deploymentName
         x-descriptors:
-        - urn:alm:descriptor:text
+        - urn:alm:descriptor:io.kubernetes:Deployment
       - description: The generation that this status describes.
         displayName: Observed generation
         path: observedGeneration
@@ -292,7 +308,7 @@ spec:
         displayName: Service name
         path: serviceName
         x-descriptors:
-        - urn:alm:descriptor:text
+        - urn:alm:descriptor:io.kubernetes:Service
       version: v1
     - description: Copies the matching ConfigMaps or Secrets of one namespace to all
         the others, and keeps the copies up to date. It never overwrites or deletes
@@ -303,9 +319,6 @@ spec:
       name: copyrators.sample.example.com
       resources:
       - kind: ConfigMap
-        name: ""
-        version: v1
-      - kind: Secret
         name: ""
         version: v1
       specDescriptors:
@@ -407,6 +420,16 @@ spec:
           - copyrators/status
           verbs:
           - patch
+          - update
+        - apiGroups:
+          - sample.example.com
+          resources:
+          - myapinames/finalizers
+          - kopfexamples/finalizers
+          - demos/finalizers
+          - appdeployments/finalizers
+          - copyrators/finalizers
+          verbs:
           - update
         - apiGroups:
           - ""

@@ -53,6 +53,7 @@ spec:
                 description: The name of the Deployment.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                title: Deployment name
                 type: string
               namespace:
                 description: The Namespace, which is made if it is missing. One that

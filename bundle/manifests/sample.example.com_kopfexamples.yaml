@@ -15,6 +15,9 @@ spec:
     - jsonPath: .spec.duration
       name: Duration
       type: string
+    - jsonPath: .spec.sleep
+      name: Sleep
+      type: string
     - jsonPath: .status.children
       name: Children
       priority: 1
@@ -44,13 +47,17 @@ spec:
             default: {}
             properties:
               duration:
-                default: 1m
                 description: How long the Pod sleeps, such as 90 (seconds), 1m or
-                  2h.
+                  2h. The default is 1m.
                 x-kubernetes-int-or-string: true
               field:
                 default: default-value
                 description: What the Pod prints.
+                type: string
+              sleep:
+                description: How long the Pod sleeps, as text, which a form can show.
+                  It wins over duration.
+                minLength: 1
                 type: string
             type: object
           status:

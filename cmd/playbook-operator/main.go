@@ -21,5 +21,5 @@ func main() {
 }
 
 func newRootCommand() *cobra.Command {
-	return cli.New(modules.Registry(), newInitCommand(), newCreateCommand(), newBundleCommand(), newVersionCommand())
+	return cli.New(modules.Registry(), newInitCommand(), newCreateCommand(), newBundleCommand(), newCatalogCommand(), newVersionCommand())
 }

@@ -3,3 +3,4 @@ resources:
   - bases/playbook-operator.clusterserviceversion.yaml
   - ../default
   - ../samples
+  - ../scorecard

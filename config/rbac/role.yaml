@@ -10,6 +10,10 @@ rules:
   - apiGroups: [sample.example.com]
     resources: [myapinames/status, kopfexamples/status, demos/status, appdeployments/status, copyrators/status]
     verbs: [patch, update]
+  # OpenShift asks for this of whoever sets blockOwnerDeletion.
+  - apiGroups: [sample.example.com]
+    resources: [myapinames/finalizers, kopfexamples/finalizers, demos/finalizers, appdeployments/finalizers, copyrators/finalizers]
+    verbs: [update]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]

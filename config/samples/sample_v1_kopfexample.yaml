@@ -3,5 +3,5 @@ kind: KopfExample
 metadata:
   name: kopfexample-sample
 spec:
-  duration: 1h
+  sleep: 1h
   field: Hello from a playbook

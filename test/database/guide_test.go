@@ -38,11 +38,15 @@ func TestTheToolsFindNothingWrong(t *testing.T) {
 	for command, want := range map[string]string{
 		"check": "0 errors, 0 warnings. Verdict: runs natively.\n",
 		"rbac":  read(t, example, "config/rbac/role.yaml"),
-		"bundle --image example.com/database:v1 --version 1.0.0": "Bundle database-operator.v1.0.0 is valid, in bundle/ and bundle.Dockerfile.\n",
 	} {
 		if got := run(t, dir, strings.Fields(command)...); got != want {
 			t.Errorf("%s prints:\n%s\nwant:\n%s", command, got, want)
 		}
+	}
+	// Only its author could say who maintains it.
+	bundled := run(t, dir, "bundle", "--image=example.com/database:v1", "--version=1.0.0")
+	if got := regexp.MustCompile(`Warning: the community catalog.*\n`).ReplaceAllString(bundled, ""); got != "Bundle database-operator.v1.0.0 is valid, in bundle/ and bundle.Dockerfile.\n" {
+		t.Errorf("bundle prints:\n%s", bundled)
 	}
 	for _, sample := range []string{"db_v1_database.yaml", "db_v2_database.yaml"} {
 		if objects := run(t, dir, "render", "config/samples/"+sample); !strings.Contains(objects, "kind: StatefulSet") {

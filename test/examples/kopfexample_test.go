@@ -36,6 +36,9 @@ func TestKopfExample(t *testing.T) {
 
 	c.whileDown(func() { c.Patch(resource, "spec: {field: new, duration: 90}") })
 	c.expect(c.awaitPod(resource), "spec.containers.0.env", "[{name: FIELD, value: new}, {name: DURATION, value: '90'}]")
+
+	c.whileDown(func() { c.Patch(resource, "spec: {sleep: 2h}") })
+	c.expect(c.awaitPod(resource), "spec.containers.0.env.1.value", "2h")
 }
 
 // There is no kubelet, so the test runs the container's command itself.

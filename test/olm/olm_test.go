@@ -197,6 +197,9 @@ func (in *installation) cleanUp(operator *operatortest.Operator) {
 	if log := operator.Output(); strings.Contains(log, "forbidden") {
 		in.t.Error("the operator was refused something")
 	}
+	if log := operator.Output(); strings.Contains(log, "leader election lost") {
+		in.t.Error("a clean stop logged an error")
+	}
 	for _, object := range in.owned {
 		must(in.t, in.Client.Delete(in.t.Context(), object))
 	}

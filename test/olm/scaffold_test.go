@@ -15,16 +15,21 @@ import (
 // playbook-operator and kubectl on the PATH, and an administrator's rights.
 func shell(t *testing.T, sandbox *operatortest.Sandbox, script string) string {
 	t.Helper()
+	output, err := tryShell(t, sandbox, script)
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return output
+}
+
+func tryShell(t *testing.T, sandbox *operatortest.Sandbox, script string) (string, error) {
 	command := exec.Command("sh", "-ec", sandbox.Expand(script))
 	command.Dir = sandbox.Dir
 	path := []string{filepath.Dir(operatortest.Binary(t)), sandbox.Plane.Assets, os.Getenv("PATH")}
 	command.Env = append(os.Environ(), "MAKEFLAGS=", "KUBECONFIG="+sandbox.Plane.Kubeconfig, "KUBECACHEDIR="+t.TempDir(),
 		"PATH="+strings.Join(path, string(filepath.ListSeparator)))
 	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, output)
-	}
-	return string(output)
+	return string(output), err
 }
 
 func TestFromAnEmptyFolder(t *testing.T) {
@@ -34,9 +39,10 @@ func TestFromAnEmptyFolder(t *testing.T) {
 		playbook-operator create api --group $NAMESPACE --version v1 --kind Myapiname --generate-playbook
 		playbook-operator create api --group $NAMESPACE --version v1alpha1 --kind Policy --generate-role
 		playbook-operator create api --group $NAMESPACE --version v2 --kind No --generate-role --generate-playbook --cluster-scoped
-		make bundle IMG=example.com/mine:v1`)
-	if strings.Contains(output, "Warning") {
-		t.Errorf("a new project has warnings:\n%s", output)
+		make check bundle IMG=example.com/mine:v1
+		test -s bundle/tests/scorecard/config.yaml`)
+	if strings.Count(output, "Warning") != 2 || strings.Count(output, "Warning: the community catalog") != 2 {
+		t.Errorf("a new project has warnings, other than of what only its author knows:\n%s", output)
 	}
 
 	in := install(t, sandbox)

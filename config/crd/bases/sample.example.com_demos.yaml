@@ -47,6 +47,7 @@ spec:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 name:
+                  title: Deployment name
                   description: The name of the Deployment.
                   type: string
                   maxLength: 253

@@ -19,6 +19,7 @@ spec:
         status: {}
       additionalPrinterColumns:
         - {name: Duration, type: string, jsonPath: .spec.duration}
+        - {name: Sleep, type: string, jsonPath: .spec.sleep}
         - {name: Children, type: string, jsonPath: .status.children, priority: 1}
         - {name: Message, type: string, jsonPath: .status.message}
         - {name: Phase, type: string, jsonPath: .status.phase}
@@ -37,9 +38,12 @@ spec:
               default: {}
               properties:
                 duration:
-                  description: How long the Pod sleeps, such as 90 (seconds), 1m or 2h.
+                  description: How long the Pod sleeps, such as 90 (seconds), 1m or 2h. The default is 1m.
                   x-kubernetes-int-or-string: true
-                  default: 1m
+                sleep:
+                  description: How long the Pod sleeps, as text, which a form can show. It wins over duration.
+                  type: string
+                  minLength: 1
                 field:
                   description: What the Pod prints.
                   type: string

@@ -60,15 +60,17 @@ spec:
       - name: demos.sample.example.com
         version: v1
         resources:
-          - {kind: Namespace, version: v1}
           - {kind: Deployment, version: v1}
+          - {kind: ReplicaSet, version: v1}
+          - {kind: Pod, version: v1}
       - name: appdeployments.sample.example.com
         version: v1
         resources:
           - {kind: Deployment, version: v1}
+          - {kind: ReplicaSet, version: v1}
+          - {kind: Pod, version: v1}
           - {kind: Service, version: v1}
       - name: copyrators.sample.example.com
         version: v1
         resources:
           - {kind: ConfigMap, version: v1}
-          - {kind: Secret, version: v1}

@@ -1,10 +1,11 @@
 // Package olm turns a project's config/ folder into an Operator Lifecycle
-// Manager bundle. It needs no cluster, network or other tool, and the same
-// input always gives the same bytes.
+// Manager bundle, and keeps a catalog of such bundles. It needs no cluster or
+// other tool, and the network only to learn digests.
 package olm
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -35,12 +36,20 @@ type Options struct {
 	Channels []string
 	// DefaultChannel is the package's. It too is the last bundle's when both are left unsaid.
 	DefaultChannel string
+	// Replaces is a version, a ClusterServiceVersion's name or ReplacesNone. It defaults to the last bundle.
+	Replaces string
+	// SkipRange holds further versions that upgrade straight to this one.
+	SkipRange string
+	// AllowBreakingChanges makes a warning of each change to a CRD that endangers stored resources.
+	AllowBreakingChanges bool
+	// UseImageDigests asks the registries for each image's digest.
+	UseImageDigests bool
 }
 
 // A Bundle has passed validation.
 type Bundle struct {
-	// Name is the ClusterServiceVersion's.
-	Name string
+	// Name is the ClusterServiceVersion's, and Replaces that of its predecessor, if any.
+	Name, Replaces string
 	// Files are by their path in the project, with forward slashes.
 	Files map[string][]byte
 	// Warnings are sorted.
@@ -56,8 +65,8 @@ type builder struct {
 	dir      string
 	version  semver.Version
 	warnings []string
-	// last holds the annotations of the bundle that is being replaced.
-	last map[string]string
+	// last is the bundle that is being overwritten.
+	last *release
 }
 
 func (b *builder) warn(format string, arguments ...any) {
@@ -66,7 +75,7 @@ func (b *builder) warn(format string, arguments ...any) {
 
 // Build makes and validates the bundle of the project in dir. It writes nothing,
 // except the starting points of config/manifests when they are missing.
-func Build(dir string, options Options) (*Bundle, error) {
+func Build(ctx context.Context, dir string, options Options) (*Bundle, error) {
 	b := &builder{Options: options, dir: dir}
 	if err := b.completeOptions(); err != nil {
 		return nil, err
@@ -82,6 +91,17 @@ func Build(dir string, options Options) (*Bundle, error) {
 	if err := b.completeCSV(config); err != nil {
 		return nil, err
 	}
+	if err := b.checkCRDs(config.crds); err != nil {
+		return nil, err
+	}
+	if b.UseImageDigests {
+		if err := b.pinImages(ctx, config.csv); err != nil {
+			return nil, err
+		}
+	}
+	b.checkDisconnected(config.csv)
+	b.checkReach(config)
+	b.checkForCatalog(config)
 	files, err := b.files(config)
 	if err != nil {
 		return nil, err
@@ -90,25 +110,28 @@ func Build(dir string, options Options) (*Bundle, error) {
 		return nil, err
 	}
 	slices.Sort(b.warnings)
-	return &Bundle{Name: config.csv.Name, Files: files, Warnings: slices.Compact(b.warnings), dir: dir, scaffolded: scaffolded.Changes}, nil
+	return &Bundle{
+		Name: config.csv.Name, Replaces: config.csv.Spec.Replaces, Files: files, Warnings: slices.Compact(b.warnings),
+		dir: dir, scaffolded: scaffolded.Changes,
+	}, nil
 }
 
 func (b *builder) completeOptions() (err error) {
 	if _, err := os.Stat(filepath.Join(b.dir, "config")); err != nil {
 		return errors.New("there is no config/ folder here: run this in an operator's project, or start one with `playbook-operator init`")
 	}
-	if b.version, err = semver.Parse(strings.TrimPrefix(b.Version, "v")); err != nil {
+	if b.version, err = parseVersion(b.Version); err != nil {
 		return fmt.Errorf("version %q is not a semantic version such as 1.2.3: %w", b.Version, err)
 	}
-	if _, err := reference.ParseNormalizedNamed(b.Image); err != nil {
-		return fmt.Errorf("image %q is not a name such as registry.example.com/operator:v1: %w", b.Image, err)
+	if err := checkImage(b.Image); err != nil {
+		return err
 	}
-	if b.last, err = readAnnotations(b.dir); err != nil {
+	if b.last, err = readRelease(b.dir); err != nil {
 		return err
 	}
 	if len(b.Channels) == 0 {
-		b.Channels = strings.Split(strings.ReplaceAll(cmp.Or(b.last[channelsKey], DefaultChannel), " ", ""), ",")
-		b.DefaultChannel = cmp.Or(b.DefaultChannel, b.last[defaultChannelKey])
+		b.Channels = splitChannels(cmp.Or(b.last.annotations[channelsKey], DefaultChannel))
+		b.DefaultChannel = cmp.Or(b.DefaultChannel, b.last.annotations[defaultChannelKey])
 	}
 	for _, channel := range append([]string{cmp.Or(b.DefaultChannel, DefaultChannel)}, b.Channels...) {
 		if !regexp.MustCompile(`^[A-Za-z0-9][-_.A-Za-z0-9]*$`).MatchString(channel) {
@@ -120,8 +143,20 @@ func (b *builder) completeOptions() (err error) {
 			return err
 		}
 	}
-	if len(validation.IsDNS1123Subdomain(b.Package)) > 0 {
-		return fmt.Errorf("package %q must be lower-case letters, digits and dashes: choose a name with --package", b.Package)
+	return checkPackage(b.Package)
+}
+
+// checkPackage allows no dot, because catalogs take all that follows the first in a bundle's name for its version.
+func checkPackage(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("package %q must be up to 63 lower-case letters, digits and dashes: choose a name with --package", name)
+	}
+	return nil
+}
+
+func checkImage(image string) error {
+	if _, err := reference.ParseNormalizedNamed(image); err != nil {
+		return fmt.Errorf("image %q is not a name such as registry.example.com/operator:v1: %w", image, err)
 	}
 	return nil
 }

@@ -25,6 +25,21 @@ const (
 
 var release = olm.Options{Image: "example.com/shop:v1.2.0", Version: "v1.2.0"}
 
+// onlyTheAuthorKnows ends the warnings of a base that names nobody.
+var onlyTheAuthorKnows = []string{".yaml: spec.maintainers, spec.links", ".yaml: the annotation repository, the annotation support"}
+
+// otherWarnings checks that a bundle has those, and returns the rest.
+func otherWarnings(t *testing.T, bundle *olm.Bundle) (others []string) {
+	t.Helper()
+	for _, warning := range bundle.Warnings {
+		if !strings.HasSuffix(warning, onlyTheAuthorKnows[0]) && !strings.HasSuffix(warning, onlyTheAuthorKnows[1]) {
+			others = append(others, warning)
+		}
+	}
+	expect(t, "warnings of what only the author knows", len(bundle.Warnings)-len(others), len(onlyTheAuthorKnows))
+	return others
+}
+
 func sdkProject(t *testing.T) string {
 	t.Helper()
 	archive, err := txtar.ParseFile("testdata/sdk.txtar")
@@ -54,7 +69,7 @@ func edit(t *testing.T, dir, path, from, to string) {
 // write builds a bundle, and reads it back with operator-framework's loader.
 func write(t *testing.T, dir string, options olm.Options) (*olm.Bundle, *v1alpha1.ClusterServiceVersion) {
 	t.Helper()
-	bundle, err := olm.Build(dir, options)
+	bundle, err := olm.Build(t.Context(), dir, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,9 +83,9 @@ func write(t *testing.T, dir string, options olm.Options) (*olm.Bundle, *v1alpha
 	return bundle, loaded.CSV
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
+func expect[T any](t *testing.T, what string, got, want T, options ...cmp.Option) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, options...); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -81,11 +96,13 @@ func TestCommittedBundleIsFresh(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bundle, err := olm.Build(root, olm.Options{Image: committed.CSV.Annotations["containerImage"], Version: committed.CSV.Spec.Version.String()})
+	bundle, err := olm.Build(t.Context(), root, olm.Options{Image: committed.CSV.Annotations["containerImage"], Version: committed.CSV.Spec.Version.String()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "warnings", bundle.Warnings, nil)
+	if others := otherWarnings(t, bundle); len(others) != 1 || !strings.Contains(others[0], "create a Demo, and its spec.namespace can") {
+		t.Errorf("got warnings %q", others)
+	}
 	paths, _ := filepath.Glob(root + "/bundle/*/*")
 	expect(t, "number of files; run make bundle", len(paths)+1, len(bundle.Files))
 	for path, want := range bundle.Files {
@@ -147,16 +164,27 @@ func TestDescriptors(t *testing.T) {
 		"tier|Plan|ui:select:free ui:select:a&b",
 		"size|Size|ui:advanced",
 		"workerReplicas|Worker replicas|ui:podCount",
+		"aisles|Aisles|",
+		"aisles[0].goods|Goods|",
+		"aisles[0].number|Number|ui:number",
+		"api_token|API token|ui:password",
+		"client_secret|Client secret|ui:password",
 		"database|Database|",
 		"database.admin_password|Admin password|ui:password",
 		"database.resources|Resources|ui:resourceRequirements",
 		"database.token|Token|ui:password",
+		"name|Spec name|ui:text",
 		"open|Open|ui:booleanSwitch",
 		"tlsCASecret|TLS CA secret|io.kubernetes:Secret",
 		"volumeSize|Volume size|ui:number",
 		"status.URL|URL|org.w3:link",
 		"status.conditions|Conditions|io.kubernetes.conditions",
+		"status.deploymentName|Deployment name|io.kubernetes:Deployment",
+		"status.nodes|Nodes|",
+		"status.nodes[0]|Nodes|text",
 		"status.phase|Phase|io.kubernetes.phase",
+		"status.web|Web|",
+		"status.web.status|Web status|text",
 	})
 }
 
@@ -167,15 +195,20 @@ func TestResourcesAreWhatTheOperatorMayCreate(t *testing.T) {
 		return csv.Spec.CustomResourceDefinitions.Owned[0].Resources
 	}
 	edit(t, dir, "config/default/rbac.yaml", "verbs: [watch]}", `verbs: [watch]},
-  {apiGroups: [""], resources: [secrets, events, deployments], verbs: [create]}, {apiGroups: [batch], resources: ["*"], verbs: ["*"]}`)
+  {apiGroups: [""], resources: [secrets, events, deployments], verbs: [create]}, {apiGroups: [batch], resources: [cronjobs], verbs: ["*"]}`)
 	expect(t, "from the rules", resources(), []v1alpha1.APIResourceReference{
-		{Kind: "CronJob", Version: "v1"}, {Kind: "Job", Version: "v1"}, {Kind: "Secret", Version: "v1"},
+		{Kind: "CronJob", Version: "v1"}, {Kind: "Job", Version: "v1"}, {Kind: "Pod", Version: "v1"},
+	})
+	edit(t, dir, "config/default/rbac.yaml", "[batch], resources: [cronjobs]", `[apps], resources: [deployments]`)
+	expect(t, "what a Deployment makes", resources(), []v1alpha1.APIResourceReference{
+		{Kind: "Deployment", Version: "v1"}, {Kind: "ReplicaSet", Version: "v1"}, {Kind: "Pod", Version: "v1"},
 	})
 	edit(t, dir, base, "      kind: Store\n", "      kind: Store\n      resources: [{kind: Pod, version: v1}]\n")
 	expect(t, "the author's", resources(), []v1alpha1.APIResourceReference{{Kind: "Pod", Version: "v1"}})
 }
 
 func TestTheSameBytesEachTime(t *testing.T) {
+	t.Setenv("SOURCE_DATE_EPOCH", "1767225600")
 	dir := sdkProject(t)
 	first, _ := write(t, dir, release)
 	again, _ := write(t, dir, release)
@@ -200,7 +233,7 @@ func TestAProjectThatHasNeverBeenBundled(t *testing.T) {
 			t.Fatal(err)
 		}
 		bundle, csv := write(t, dir, release)
-		expect(t, "warnings without "+missing, bundle.Warnings, nil)
+		expect(t, "warnings without "+missing, otherWarnings(t, bundle), nil)
 		expect(t, "display name without "+missing, csv.Spec.DisplayName, "Shop")
 
 		edit(t, dir, base, "displayName: Shop", "displayName: Mine")
@@ -212,7 +245,7 @@ func TestAProjectThatHasNeverBeenBundled(t *testing.T) {
 func TestASecondBundle(t *testing.T) {
 	dir := sdkProject(t)
 	write(t, dir, release)
-	edit(t, dir, "bundle/metadata/annotations.yaml", "annotations:\n", "annotations:\n  com.redhat.openshift.versions: =v4.18\n")
+	edit(t, dir, "bundle/metadata/annotations.yaml", "versions: v4.17\n", "versions: =v4.18\n  example.com/own: kept\n")
 	edit(t, dir, "config/manifests/bases/icon.png", "", "picture")
 	edit(t, dir, "config/manifests/kustomization.yaml", "- bases/shop.clusterserviceversion.yaml\n", "")
 	edit(t, dir, manager, "name: metrics", "name: renamed")
@@ -227,6 +260,7 @@ func TestASecondBundle(t *testing.T) {
 	expect(t, "services", services, []string{dir + "/bundle/manifests/shop-renamed_v1_service.yaml"})
 	for _, line := range []string{
 		`LABEL com.redhat.openshift.versions="=v4.18"`,
+		"LABEL example.com/own=kept",
 		"LABEL operators.operatorframework.io.bundle.channel.default.v1=stable",
 		"LABEL operators.operatorframework.io.bundle.channels.v1=fast,stable",
 		"LABEL operators.operatorframework.io.bundle.package.v1=shop",
@@ -246,11 +280,14 @@ func TestFindings(t *testing.T) {
 		{base, "replaces:", "replace:", `unknown field "spec.replace" has no effect`, ""},
 		{base, "proxy-aware", "disconnected", "pin example.com/web:v2", ""},
 		{base, "      version: v1", "      version: v2", "stores.shop.example.com v2, which no CRD serves", ""},
+		{crd, "open: {type: boolean}", "targets: {type: array, items: {type: object, properties: {inNamespace: {type: string}}}}", "a Store, and its spec.targets.inNamespace can", ""},
+		{"config/samples/store.yaml", "size: 3", "watch_namespaces: [a]", "its spec.watch_namespaces can", ""},
+		{manager, "kind: Service", "kind: NetworkPolicy", "refuses a bundle with a NetworkPolicy", ""},
 		{manager, "kind: Service", "kind: Pod", "Pod shop-metrics is left out", ""},
 		{manager, "resources: {requests: {cpu: 1m, memory: 1Mi}}", "", "resource requests for the container: (proxy)", ""},
 		{"config/default/rbac.yaml", "kind: ClusterRole, name: manager", "kind: ClusterRole, name: view", "only when the operator is installed in namespace shop-system", ""},
 		{base, "Seamless Upgrades", "Magic", "", `"Magic" is not a valid capabilities level`},
-		{base, "    capabilities:", "    categories: Toys\n    capabilities:", "", "standard categories"},
+		{base, "categories: Database", "categories: Toys", "", "standard categories"},
 		{base, "provider: {name: Shopkeepers}", "", "", "Provider.Name not specified"},
 		{base, "supported: true", "supported: false", "", "none of InstallModeTypes are supported"},
 		{base, "1.30.0", "[1]", "", "minKubeVersion"},
@@ -262,7 +299,7 @@ func TestFindings(t *testing.T) {
 		t.Run(test.warning+test.err, func(t *testing.T) {
 			dir := sdkProject(t)
 			edit(t, dir, test.path, test.from, test.to)
-			bundle, err := olm.Build(dir, release)
+			bundle, err := olm.Build(t.Context(), dir, release)
 			if (err != nil) != (test.err != "") || (err != nil && !strings.Contains(err.Error(), test.err)) {
 				t.Fatalf("got error %v, want %q", err, test.err)
 			}
@@ -275,16 +312,17 @@ func TestFindings(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for want, options := range map[string]olm.Options{
-		`version "1.2"`:  {Image: "a", Version: "1.2"},
-		`image "Shop v"`: {Image: "Shop v", Version: "1.2.0"},
-		`channel "a b"`:  {Image: "a", Version: "1.2.0", Channels: []string{"a b"}},
-		`package "../a"`: {Image: "a", Version: "1.2.0", Package: "../a"},
+		`version "1.2"`:   {Image: "a", Version: "1.2"},
+		`image "Shop v"`:  {Image: "Shop v", Version: "1.2.0"},
+		`channel "a b"`:   {Image: "a", Version: "1.2.0", Channels: []string{"a b"}},
+		`package "my.op"`: {Image: "a", Version: "1.2.0", Package: "my.op"},
+		`package "../a"`:  {Image: "a", Version: "1.2.0", Package: "../a"},
 	} {
-		if _, err := olm.Build(sdkProject(t), options); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := olm.Build(t.Context(), sdkProject(t), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got error %v, want one with %s", err, want)
 		}
 	}
-	if _, err := olm.Build(t.TempDir(), release); err == nil || !strings.Contains(err.Error(), "no config/ folder") {
+	if _, err := olm.Build(t.Context(), t.TempDir(), release); err == nil || !strings.Contains(err.Error(), "no config/ folder") {
 		t.Errorf("in an empty folder, got error %v", err)
 	}
 }

@@ -29,7 +29,7 @@ var features = []string{
 // the rest of config/.
 func (b *builder) completeCSV(c *config) error {
 	csv := c.csv
-	csv.Name, csv.Namespace = b.Package+".v"+b.version.String(), "placeholder"
+	csv.Name, csv.Namespace = b.csvName(b.version), "placeholder"
 	csv.Spec.Version.Version = b.version
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, "containerImage", b.Image)
 	for _, feature := range features {
@@ -39,7 +39,8 @@ func (b *builder) completeCSV(c *config) error {
 	}
 	b.describeCRDs(c)
 	// The webhooks go first, because they take a volume from the Deployments.
-	err := errors.Join(b.addWebhooks(c), b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c))
+	err := errors.Join(b.addWebhooks(c), b.addDeployments(c), b.addPermissions(c), b.addIcon(csv), addExamples(c),
+		b.addUpgradePath(csv), b.addCreatedAt(csv))
 	addResources(csv)
 	return err
 }

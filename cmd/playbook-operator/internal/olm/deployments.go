@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+const relatedImagePrefix = "RELATED_IMAGE_"
+
 // addDeployments moves the Deployments into the ClusterServiceVersion, with the
 // operator's image and the namespaces that OLM will choose.
 func (b *builder) addDeployments(c *config) error {
@@ -28,7 +30,7 @@ func (b *builder) addDeployments(c *config) error {
 	install.StrategyName = v1alpha1.InstallStrategyNameDeployment
 	install.StrategySpec.DeploymentSpecs = nil
 	for _, deployment := range c.deployments {
-		for _, container := range containersOf(deployment) {
+		for _, container := range containersOf(&deployment.Spec) {
 			if container.Image == placeholder {
 				container.Image = b.Image
 			}
@@ -40,9 +42,9 @@ func (b *builder) addDeployments(c *config) error {
 	return nil
 }
 
-func containersOf(deployment *appsv1.Deployment) []*corev1.Container {
+func containersOf(deployment *appsv1.DeploymentSpec) []*corev1.Container {
 	var all []*corev1.Container
-	pod := &deployment.Spec.Template.Spec
+	pod := &deployment.Template.Spec
 	for _, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
 		for i := range containers {
 			all = append(all, &containers[i])
@@ -55,7 +57,7 @@ func containersOf(deployment *appsv1.Deployment) []*corev1.Container {
 func findManager(deployments []*appsv1.Deployment) *corev1.Container {
 	var containers []*corev1.Container
 	for _, deployment := range deployments {
-		containers = append(containers, containersOf(deployment)[:len(deployment.Spec.Template.Spec.Containers)]...)
+		containers = append(containers, containersOf(&deployment.Spec)[:len(deployment.Spec.Template.Spec.Containers)]...)
 	}
 	for _, isManager := range []func(*corev1.Container) bool{
 		func(c *corev1.Container) bool { return c.Name == "manager" },
@@ -97,25 +99,16 @@ func (b *builder) addRelatedImages(c *config) {
 		images = append(images, v1alpha1.RelatedImage{Name: name, Image: image})
 	}
 	for _, deployment := range c.deployments {
-		for _, container := range containersOf(deployment) {
+		for _, container := range containersOf(&deployment.Spec) {
 			add(container.Name, container.Image)
 			for _, variable := range container.Env {
-				if name, ok := strings.CutPrefix(variable.Name, "RELATED_IMAGE_"); ok {
+				if name, ok := strings.CutPrefix(variable.Name, relatedImagePrefix); ok {
 					add(strings.ReplaceAll(strings.ToLower(name), "_", "-"), variable.Value)
 				}
 			}
 		}
 	}
 	c.csv.Spec.RelatedImages = images
-
-	if c.csv.Annotations[featurePrefix+"disconnected"] != "true" {
-		return
-	}
-	for _, related := range images {
-		if !strings.Contains(related.Image, "@") {
-			b.warn("the operator claims to work disconnected, but a mirror needs digests: pin %s", related.Image)
-		}
-	}
 }
 
 // serviceAccountsOf returns the accounts that the Deployments run as, sorted.

@@ -24,7 +24,9 @@ const (
 type field struct {
 	path string
 	// words are those of its name, in lower case.
-	words  []string
+	words []string
+	// parent holds the words of the object that it is in, unless that is the spec or the status.
+	parent []string
 	schema apiextensionsv1.JSONSchemaProps
 }
 
@@ -70,49 +72,68 @@ func indexOf(descriptions []v1alpha1.CRDDescription, wanted v1alpha1.CRDDescript
 
 func describe(description *v1alpha1.CRDDescription, schema *apiextensionsv1.JSONSchemaProps) {
 	description.Description = cmp.Or(description.Description, schema.Description)
-	description.SpecDescriptors = complete(description.SpecDescriptors, schema.Properties["spec"], field.specWidgets)
-	description.StatusDescriptors = complete(description.StatusDescriptors, schema.Properties["status"], field.statusWidgets)
+	description.SpecDescriptors = complete(description.SpecDescriptors, schema.Properties["spec"], field.asSpec)
+	description.StatusDescriptors = complete(description.StatusDescriptors, schema.Properties["status"], field.asStatus)
 }
 
 // complete fills in what the author's descriptors leave unsaid.
 func complete[D v1alpha1.SpecDescriptor | v1alpha1.StatusDescriptor](
-	descriptors []D, schema apiextensionsv1.JSONSchemaProps, widgets func(field) []string,
+	descriptors []D, schema apiextensionsv1.JSONSchemaProps, present func(field) (name string, widgets []string),
 ) []D {
-	for _, f := range fieldsOf(schema, "", 1) {
+	for _, f := range fieldsOf(field{schema: schema}, 1) {
 		i := slices.IndexFunc(descriptors, func(d D) bool { return v1alpha1.SpecDescriptor(d).Path == f.path })
 		if i < 0 {
 			i = len(descriptors)
 			descriptors = append(descriptors, D(v1alpha1.SpecDescriptor{Path: f.path}))
 		}
 		d := v1alpha1.SpecDescriptor(descriptors[i])
-		d.DisplayName = cmp.Or(d.DisplayName, f.schema.Title, f.displayName())
+		name, widgets := present(f)
+		d.DisplayName = cmp.Or(d.DisplayName, f.schema.Title, name)
 		d.Description = cmp.Or(d.Description, f.schema.Description)
 		if d.XDescriptors == nil {
-			d.XDescriptors = widgets(f)
+			d.XDescriptors = widgets
 		}
 		descriptors[i] = D(d)
 	}
 	return descriptors
 }
 
-// fieldsOf lists an object's properties: the required ones, then the rest by name.
-func fieldsOf(object apiextensionsv1.JSONSchemaProps, prefix string, depth int) []field {
-	names := slices.Sorted(maps.Keys(object.Properties))
+// fieldsOf lists what the console can show of an object: the required properties, then the rest by name.
+func fieldsOf(object field, depth int) []field {
+	names := slices.Sorted(maps.Keys(object.schema.Properties))
 	slices.SortStableFunc(names, func(a, b string) int {
-		return cmp.Compare(uint(slices.Index(object.Required, a)), uint(slices.Index(object.Required, b)))
+		return cmp.Compare(uint(slices.Index(object.schema.Required, a)), uint(slices.Index(object.schema.Required, b)))
 	})
 	var fields []field
 	for _, name := range names {
-		if strings.ContainsAny(name, ".[]") {
-			continue // a descriptor's path cannot spell it
+		f := field{path: strings.TrimPrefix(object.path+"."+name, "."), words: wordsOf(name), parent: object.words, schema: object.schema.Properties[name]}
+		// A descriptor's path cannot spell such a name, and one for a field with no type breaks the form.
+		if strings.ContainsAny(name, ".[]") || f.schema.Type == "" {
+			continue
 		}
-		f := field{path: prefix + name, words: wordsOf(name), schema: object.Properties[name]}
 		fields = append(fields, f)
+		if item, ok := f.item(); ok && item.schema.Type == "object" {
+			f = item
+		} else if ok {
+			fields = append(fields, item)
+		}
 		if depth < maxDepth && !f.isResourceRequirements() {
-			fields = append(fields, fieldsOf(f.schema, f.path+".", depth+1)...)
+			fields = append(fields, fieldsOf(f, depth+1)...)
 		}
 	}
 	return fields
+}
+
+// item returns a list's first item, whose descriptor the console applies to them
+// all. It draws conditions by itself, and no list inside another.
+func (f field) item() (field, bool) {
+	if f.schema.Items == nil || f.schema.Items.Schema == nil || f.path == "conditions" || strings.Contains(f.path, "[") {
+		return field{}, false
+	}
+	item := f
+	item.path, item.schema = f.path+"[0]", *f.schema.Items.Schema
+	item.schema.Title, item.schema.Description = cmp.Or(item.schema.Title, f.schema.Title), cmp.Or(item.schema.Description, f.schema.Description)
+	return item, item.schema.Type != "" && item.schema.Type != "array"
 }
 
 // wordsOf splits snake_case and camelCase: "tlsCAFile" is tls, ca, file.
@@ -122,8 +143,20 @@ func wordsOf(name string) []string {
 	return strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == ' ' || r == '_' || r == '-' })
 }
 
-func (f field) displayName() string {
-	words := slices.Clone(f.words)
+func (f field) asSpec() (name string, widgets []string) {
+	if f.path == "name" || f.path == "labels" { // the form starts with the resource's own
+		return displayName([]string{"spec"}, f.words), f.specWidgets()
+	}
+	return displayName(f.words), f.specWidgets()
+}
+
+// asStatus names a field with its parent, because the console shows only one of those that are called Status.
+func (f field) asStatus() (name string, widgets []string) {
+	return displayName(f.parent, f.words), f.statusWidgets()
+}
+
+func displayName(phrases ...[]string) string {
+	words := slices.Concat(phrases...)
 	for i, word := range words {
 		if slices.Contains([]string{"api", "ca", "cpu", "dns", "http", "https", "id", "ip", "tls", "uid", "uri", "url"}, word) {
 			words[i] = strings.ToUpper(word)
@@ -141,8 +174,11 @@ func (f field) endsWith(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.HasSuffix(name, " "+phrase) })
 }
 
+// credentials end the names of fields that hold one. Any other ...secret is taken to name a Secret.
+var credentials = []string{"password", "passphrase", "token", "client secret", "shared secret", "api secret", "api key", "access key", "private key"}
+
 func (f field) isPassword() bool {
-	return f.schema.Type == "string" && (f.schema.Format == "password" || f.endsWith("password"))
+	return f.schema.Type == "string" && (f.schema.Format == "password" || f.endsWith(credentials...))
 }
 
 func (f field) isResourceRequirements() bool {
@@ -167,7 +203,7 @@ func (f field) specWidgets() []string {
 		return choices
 	case kind == "string" && f.endsWith("secret", "secret name"):
 		return []string{urn + "io.kubernetes:Secret"}
-	case kind == "string" || f.schema.XIntOrString:
+	case kind == "string":
 		return []string{widget + "text"}
 	case kind == "integer" && (f.endsWith("replica", "replicas", "replica count", "pod count") || f.path == "size" || f.path == "count"):
 		return []string{widget + "podCount"}
@@ -179,6 +215,16 @@ func (f field) specWidgets() []string {
 		return []string{widget + "resourceRequirements"}
 	}
 	return nil
+}
+
+// namedKind returns the kind that a field such as deploymentName holds the name of, or "".
+func (f field) namedKind() string {
+	for _, shown := range shownKinds {
+		if f.endsWith(strings.Join(wordsOf(shown.kind), " ")+" name", strings.ToLower(shown.kind)+" name") {
+			return shown.kind
+		}
+	}
+	return ""
 }
 
 // statusWidgets chooses how the console shows a field.
@@ -196,6 +242,8 @@ func (f field) statusWidgets() []string {
 		return []string{urn + "org.w3:link"}
 	case kind == "string" && f.endsWith("secret", "secret name"):
 		return []string{urn + "io.kubernetes:Secret"}
+	case kind == "string" && f.namedKind() != "":
+		return []string{urn + "io.kubernetes:" + f.namedKind()}
 	case kind != "object" && kind != "array":
 		return []string{urn + "text"}
 	}

@@ -2,9 +2,7 @@ package olm
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,6 +25,7 @@ const (
 	bundlePrefix = "operators.operatorframework.io.bundle."
 	testPrefix   = "operators.operatorframework.io.test."
 
+	packageKey        = bundlePrefix + "package.v1"
 	channelsKey       = bundlePrefix + "channels.v1"
 	defaultChannelKey = bundlePrefix + "channel.default.v1"
 )
@@ -83,27 +82,13 @@ func fileName(object *unstructured.Unstructured) string {
 	return strings.NewReplacer("/", "_", ":", "_").Replace(name)
 }
 
-// readAnnotations returns those of the project's bundle, if it has one.
-func readAnnotations(dir string) (map[string]string, error) {
-	content, err := os.ReadFile(filepath.Join(dir, annotationsPath))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var file annotationsFile
-	if err := yaml.Unmarshal(content, &file); err != nil {
-		return nil, fmt.Errorf("%s: %w", annotationsPath, err)
-	}
-	return file.Annotations, nil
-}
-
-// annotations returns ours, and those that the author added to the last bundle,
-// such as com.redhat.openshift.versions.
+// annotations returns ours, and those that the author added to the last bundle.
 func (b *builder) annotations(c *config) map[string]string {
 	annotations := map[string]string{
 		bundlePrefix + "mediatype.v1": "registry+v1",
 		bundlePrefix + "manifests.v1": "manifests/",
 		bundlePrefix + "metadata.v1":  "metadata/",
-		bundlePrefix + "package.v1":   b.Package,
+		packageKey:                    b.Package,
 		channelsKey:                   strings.Join(b.Channels, ","),
 	}
 	if b.DefaultChannel != "" {
@@ -113,13 +98,16 @@ func (b *builder) annotations(c *config) map[string]string {
 		annotations[testPrefix+"mediatype.v1"] = "scorecard+v1"
 		annotations[testPrefix+"config.v1"] = "tests/scorecard/"
 	}
-	if was, now := b.last[channelsKey], annotations[channelsKey]; was != "" && was != now {
+	if was, now := b.last.annotations[channelsKey], annotations[channelsKey]; was != "" && was != now {
 		b.warn("the bundle moves from channel %s to %s: to stay, pass --channels %[1]s", was, now)
 	}
-	for name, annotation := range b.last {
-		if !strings.HasPrefix(name, "operators.operatorframework.io.") {
+	for name, annotation := range b.last.annotations {
+		if !strings.HasPrefix(name, "operators.operatorframework.io.") && name != openShiftVersionsKey {
 			annotations[name] = annotation
 		}
+	}
+	if versions := b.openShiftVersions(c.csv); versions != "" {
+		annotations[openShiftVersionsKey] = versions
 	}
 	return annotations
 }

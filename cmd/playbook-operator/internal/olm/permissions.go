@@ -54,6 +54,11 @@ func (b *builder) addPermissions(c *config) error {
 				moved[object], needed[role] = false, true
 				b.warn("%s %s works only when the operator is installed in namespace %s: to lift that, give the rules of %s %s in config/rbac",
 					object.GetKind(), object.GetName(), subject.Namespace, binding.RoleRef.Kind, binding.RoleRef.Name)
+			case object.GetKind() == "ClusterRoleBinding" && binding.Annotations[followsInstallModeKey] == "true":
+				moved[role] = true
+				namespaced, clusterWide := c.splitByScope(rules)
+				grant(&strategy.Permissions, subject.Name, namespaced)
+				grant(&strategy.ClusterPermissions, subject.Name, clusterWide)
 			default:
 				moved[role] = true
 				grant(permissions, subject.Name, rules)

@@ -49,7 +49,7 @@ func TestAdmissionWebhooks(t *testing.T) {
 	dir := webhookProject(t, scaffold.Webhook{})
 	edit(t, dir, "config/manager/manager.yaml", "- --leader-elect\n", "- --webhook-cert-dir=/certs\n")
 	bundle, csv := write(t, dir, release)
-	expect(t, "warnings", bundle.Warnings, nil)
+	expect(t, "warnings", otherWarnings(t, bundle), nil)
 	expect(t, "webhooks", webhooksOf(csv), []string{
 		"MutatingAdmissionWebhook mutate.stores.example.com shop-controller-manager 443 9443 /mutate-example-com-v1-store []\n",
 		"ValidatingAdmissionWebhook validate.stores.example.com shop-controller-manager 443 9443 /validate-example-com-v1-store []\n",
@@ -70,7 +70,7 @@ func TestConversionWebhook(t *testing.T) {
 	bundle, csv := write(t, webhookProject(t, scaffold.Webhook{Conversion: true}), release)
 	expect(t, "webhooks", webhooksOf(csv), []string{"ConversionWebhook convert.stores.example.com shop-controller-manager 443 9443 /convert [stores.example.com]\n"})
 	expect(t, "install modes", modesOf(csv), []string{"AllNamespaces"})
-	if len(bundle.Warnings) != 1 || !strings.Contains(bundle.Warnings[0], "only the install mode AllNamespaces") {
+	if others := otherWarnings(t, bundle); len(others) != 1 || !strings.Contains(others[0], "only the install mode AllNamespaces") {
 		t.Errorf("got warnings %q", bundle.Warnings)
 	}
 	if crd := string(bundle.Files["bundle/manifests/example.com_stores.yaml"]); strings.Contains(crd, "cert-manager") || !strings.Contains(crd, "strategy: Webhook") {
@@ -95,7 +95,7 @@ func TestWebhookFindings(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			dir := webhookProject(t, scaffold.Webhook{})
 			edit(t, dir, test.path, test.from, test.to)
-			_, err := olm.Build(dir, release)
+			_, err := olm.Build(t.Context(), dir, release)
 			got := fmt.Sprint(err)
 			if err == nil {
 				bundle, csv := write(t, dir, release)

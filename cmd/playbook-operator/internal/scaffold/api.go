@@ -86,7 +86,7 @@ func (p *plan) createAPI(project Project, api API) {
 
 	p.extend(p.kustomization("config/crd"), "resources", []byte(crd))
 	p.extend(p.kustomization("config/samples"), "resources", []byte(sample))
-	for _, rule := range []string{"resource", "status", "children"} {
+	for _, rule := range []string{"resource", "status", "finalizers", "children"} {
 		p.extend("config/rbac/role.yaml", "rules", p.render("api/rule_"+rule+".yaml", data))
 	}
 	p.extend("watches.yaml", "", p.render("api/watch.yaml", data))

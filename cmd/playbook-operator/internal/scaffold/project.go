@@ -126,7 +126,10 @@ func (p *plan) createManifests(name string) {
 	for i, word := range words {
 		words[i] = strings.ToUpper(word[:1]) + word[1:]
 	}
-	data := pongo2.Context{"name": name, "title": strings.Join(words, " "), "samples": p.exists(p.kustomization("config/samples"))}
+	data := pongo2.Context{"name": name, "title": strings.Join(words, " ")}
+	for _, folder := range []string{"samples", "scorecard"} {
+		data[folder] = p.exists(p.kustomization("config/" + folder))
+	}
 	if path := BasePath(name); !p.exists(path) {
 		p.create(path, "manifests/clusterserviceversion.yaml", data)
 	}

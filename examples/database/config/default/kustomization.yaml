@@ -7,6 +7,8 @@ resources:
   - ../manager
   - metrics_service.yaml
   - ../webhook
+  # A ServiceMonitor and alerts. With them, installing needs Prometheus Operator's kinds, which OpenShift has.
+  # - ../prometheus
 patches:
   - path: webhook_patches.yaml
 replacements:

@@ -3,3 +3,4 @@ resources:
   - bases/database-operator.clusterserviceversion.yaml
   - ../default
   - ../samples
+  - ../scorecard

@@ -2,6 +2,12 @@
 ARG RUNTIME_IMAGE=localhost/playbook-operator-runtime:latest
 FROM ${RUNTIME_IMAGE}
 
+# Certification asks for these labels, and for your own licence in /licenses.
+ARG VERSION
+LABEL name="{{ project.Name }}" version="${VERSION}" release="1" \
+      vendor="The {{ project.Name }} authors" maintainer="The {{ project.Name }} authors" \
+      summary="An operator made of Ansible playbooks" description="An operator made of Ansible playbooks"
+
 # For collections that have no Go version, start from the Python runtime and add:
 #   COPY requirements.yml ${HOME}/requirements.yml
 #   RUN ansible-galaxy collection install -r ${HOME}/requirements.yml

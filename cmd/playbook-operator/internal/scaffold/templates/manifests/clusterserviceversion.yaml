@@ -9,11 +9,18 @@ metadata:
     capabilities: Basic Install
     categories: Application Runtime
     description: An operator made of Ansible playbooks.
+    # The community catalog asks for these two, and refuses a bundle without links and maintainers.
+    # repository: URL OF THE SOURCE
+    # support: WHO ANSWERS QUESTIONS
 spec:
   displayName: {{ text(title) }}
   description: |
     {{ title }} is an operator made of Ansible playbooks.
   keywords: [{{ text(name) }}]
+  # links:
+  #   - {name: Documentation, url: URL}
+  # maintainers:
+  #   - {name: NAME, email: ADDRESS}
   maturity: alpha
   minKubeVersion: 1.29.0
   provider:

@@ -2,4 +2,5 @@
 resources:
   - bases/{{ name }}.clusterserviceversion.yaml
   - ../default{% if samples %}
-  - ../samples{% endif %}
+  - ../samples{% endif %}{% if scorecard %}
+  - ../scorecard{% endif %}

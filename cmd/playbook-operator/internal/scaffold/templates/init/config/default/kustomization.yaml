@@ -6,3 +6,5 @@ resources:
   - ../rbac
   - ../manager
   - metrics_service.yaml
+  # A ServiceMonitor and alerts. With them, installing needs Prometheus Operator's kinds, which OpenShift has.
+  # - ../prometheus

@@ -3,6 +3,9 @@ kind: Service
 metadata:
   name: metrics
   namespace: system
+  labels:
+    app.kubernetes.io/name: {{ text(project.Name) }}
+    control-plane: controller-manager
 spec:
   selector:
     app.kubernetes.io/name: {{ text(project.Name) }}

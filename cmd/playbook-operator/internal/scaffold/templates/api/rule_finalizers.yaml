@@ -1,0 +1,3 @@
+apiGroups: [{{ group }}]
+resources: [{{ api.Plural }}/finalizers]
+verbs: [update]

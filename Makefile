@@ -54,9 +54,9 @@ dev: build ## As demo, but stay up and print a KUBECONFIG to play with
 	@go build -o bin/demo ./hack/demo && exec bin/demo -stay
 
 .PHONY: bench
-bench: build ## Measure against hand-written Go and Ansible; BENCH=-help lists the options
-	go build -o bin/ ./hack/bench ./hack/bench/handwritten
-	bin/bench $(BENCH)
+bench: build ## Measure against hand-written Go and Ansible (BENCH=-help lists the options), or OPERATOR='FOLDER SAMPLE' alone
+	go build -o bin/ ./hack/bench ./hack/bench/handwritten ./hack/compare
+	$(if $(OPERATOR),bin/compare -cost $(OPERATOR),bin/bench $(BENCH))
 
 RESOURCES ?= 1000
 .PHONY: bench-admission

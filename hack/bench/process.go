@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/playbook-operator/playbook-operator/hack/internal/proc"
 )
 
 // A process is a running operator, measured together with all that it starts.
@@ -55,53 +55,13 @@ func (p *process) failure() error {
 	return errors.Join(err, fmt.Errorf("%s ended with %s:\n%s", p.command, p.command.ProcessState, log[max(0, len(log)-2000):]))
 }
 
-// procFields returns the words of the files under /proc/<pid> that match pattern.
-// A process that has just ended has none.
-func procFields(pid, pattern string) (fields []string) {
-	paths, _ := filepath.Glob(filepath.Join("/proc", pid, pattern))
-	for _, path := range paths {
-		data, _ := os.ReadFile(path)
-		text := string(data)
-		fields = append(fields, strings.Fields(text[strings.LastIndexByte(text, ')')+1:])...) // stat starts with "(name)"
-	}
-	return fields
-}
-
-// tree lists the ids of the process and its descendants.
-func (p *process) tree() []string {
-	pids := []string{strconv.Itoa(p.command.Process.Pid)}
-	for i := 0; i < len(pids); i++ {
-		pids = append(pids, procFields(pids[i], "task/*/children")...)
-	}
-	return pids
-}
-
-// cpu is the user and system time so far, with that of children that have ended.
-func (p *process) cpu() (total time.Duration) {
-	const firstTime, times, tick = 11, 4, 10 * time.Millisecond
-	for _, pid := range p.tree() {
-		if fields := procFields(pid, "stat"); len(fields) >= firstTime+times {
-			for _, field := range fields[firstTime : firstTime+times] {
-				ticks, _ := strconv.Atoi(field)
-				total += time.Duration(ticks) * tick
-			}
-		}
-	}
-	return total
-}
+func (p *process) cpu() time.Duration { return proc.Tree(p.command.Process.Pid).CPU() }
 
 func (p *process) sampleMemory() {
 	for ticks := time.Tick(200 * time.Millisecond); ; {
-		totals := map[string]int64{}
-		for _, pid := range p.tree() {
-			fields := procFields(pid, "smaps_rollup")
-			for i := 1; i < len(fields); i++ {
-				kib, _ := strconv.ParseInt(fields[i], 10, 64) // 0 for a name or a unit
-				totals[fields[i-1]] += kib
-			}
-		}
-		p.peakKiB.Store(max(p.peakKiB.Load(), totals["Pss:"]))
-		p.peakDataKiB.Store(max(p.peakDataKiB.Load(), totals["Pss_Anon:"]))
+		pss, data := proc.Tree(p.command.Process.Pid).Memory()
+		p.peakKiB.Store(max(p.peakKiB.Load(), pss))
+		p.peakDataKiB.Store(max(p.peakDataKiB.Load(), data))
 		select {
 		case <-ticks:
 		case <-p.exited:

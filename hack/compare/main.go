@@ -53,6 +53,9 @@ func run() error {
 	work := flag.String("keep", "", "keep the logs in this `folder`, and Ansible's side, which is reused while its inputs stay the same")
 	alone := flag.Bool("alone", false, "run only playbook-operator, to get the set-up right quickly")
 	back := flag.Bool("back", true, "check going back and the finalizer, which takes more runs of Ansible")
+	costs := flag.Bool("cost", false, "measure playbook-operator's first run and a settled one, and compare nothing")
+	var peers []string
+	flag.Func("peer", "with -cost, also measure this `program`, such as an earlier release; may be repeated", appendTo(&peers))
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, usage, "\n")
 		flag.PrintDefaults()
@@ -79,6 +82,9 @@ func run() error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if *costs {
+		return measureCosts(ctx, subject, append([]string{*binary}, peers...), os.Stdout)
+	}
 	if *alone {
 		return t.runAlone(ctx)
 	}

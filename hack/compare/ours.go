@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/playbook-operator/playbook-operator/hack/internal/proc"
 )
 
 // A reconciler runs the cluster's resource once.
@@ -32,27 +34,36 @@ func cpuOf(command *exec.Cmd) time.Duration {
 // reconcileWith returns a reconciler that starts the operator, and stops it
 // after the resource's first run. The CPU time is that of the whole process.
 func reconcileWith(binary string) reconciler {
-	return func(ctx context.Context, c *cluster, log io.Writer) (outcome, error) {
-		running, stop := context.WithCancel(ctx)
-		defer stop()
-		command := operatorCommand(running, c, c.Kubeconfig, binary,
-			"run", "--watches-file="+c.watchesFile, "--metrics-bind-address=0", "--health-probe-bind-address=0")
-		output, err := command.StdoutPipe()
-		if err != nil {
-			return outcome{}, err
-		}
-		command.Stderr = command.Stdout
-		if err := command.Start(); err != nil {
-			return outcome{}, err
-		}
-		lines := bufio.NewReader(io.TeeReader(output, log))
-		result, err := awaitRun(lines, c.watch.Kind, c.resource.GetName())
-		stop()
-		_, _ = io.Copy(io.Discard, lines) // for the log
-		_ = command.Wait()                // reports that it was stopped
-		result.CPU = cpuOf(command)
-		return result, errors.Join(err, ctx.Err())
+	return func(ctx context.Context, c *cluster, log io.Writer) (result outcome, err error) {
+		cpu, err := withOperator(ctx, c, c.Kubeconfig, binary, log, func(_ proc.Tree, lines *bufio.Reader) (err error) {
+			result, err = awaitRun(lines, c.watch.Kind, c.resource.GetName())
+			return err
+		})
+		result.CPU = cpu
+		return result, err
 	}
+}
+
+// withOperator runs the operator while use reads its log, and returns its CPU time.
+func withOperator(ctx context.Context, c *cluster, kubeconfig, binary string, log io.Writer, use func(proc.Tree, *bufio.Reader) error) (time.Duration, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	command := operatorCommand(running, c, kubeconfig, binary,
+		"run", "--watches-file="+c.watchesFile, "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	output, err := command.StdoutPipe()
+	if err != nil {
+		return 0, err
+	}
+	command.Stderr = command.Stdout
+	if err := command.Start(); err != nil {
+		return 0, err
+	}
+	lines := bufio.NewReader(io.TeeReader(output, log))
+	err = use(proc.Tree(command.Process.Pid), lines)
+	stop()
+	_, _ = io.Copy(io.Discard, lines) // for the log
+	_ = command.Wait()                // reports that it was stopped
+	return cpuOf(command), errors.Join(err, ctx.Err())
 }
 
 func awaitRun(log *bufio.Reader, kind, name string) (outcome, error) {

@@ -29,6 +29,8 @@ type Cluster interface {
 	// ProbablyAbsent reports, without a request for the object, that a watch has
 	// not seen it. A caller may then try Create before Get; a playbook must not be told.
 	ProbablyAbsent(ctx context.Context, ref plugin.Ref) bool
+	// NothingToDelete is ProbablyAbsent where that is good enough for a task that wants the object gone.
+	NothingToDelete(ctx context.Context, ref plugin.Ref) bool
 	// Exec runs a command in a Pod, and returns its exit code.
 	Exec(ctx context.Context, pod plugin.Ref, exec Exec) (int, error)
 	// Log reads a Pod's log. parameters are the API's, such as container and tailLines.

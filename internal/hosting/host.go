@@ -67,6 +67,8 @@ type Setup struct {
 	Gate func(effect plugin.Effect, target string) error
 	// OnWrite is told before each effect that can change a file. The runtime sets it.
 	OnWrite func()
+	// OnReach is told before each program and each use of the network.
+	OnReach func()
 	// Scratch replaces the machine's folder for temporary files.
 	Scratch string
 	// WorkDir, if set, is the run's own folder, which is playbook_dir in place of the
@@ -110,6 +112,9 @@ func (h *Host) Permit(effect plugin.Effect, target string) error {
 	}
 	if effect != plugin.UseNetwork && h.OnWrite != nil {
 		h.OnWrite()
+	}
+	if (effect == plugin.UseNetwork || effect == plugin.StartProgram) && h.OnReach != nil {
+		h.OnReach()
 	}
 	if effect == plugin.WriteFile {
 		return h.MakeWorkDir(target)

@@ -29,6 +29,12 @@ func (t *task) absent(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 		t.warn("nothing was deleted: give a name, label_selectors or delete_all")
 		return result, nil
 	}
+	if query.Name != "" && !lacksNamespace(query.Ref) && t.cluster.NothingToDelete(ctx, query.Ref) {
+		if t.waits() {
+			result.Set("duration", 0)
+		}
+		return result, nil
+	}
 	objects, err := t.retrieve(ctx, query)
 	if err != nil {
 		return nil, err

@@ -47,6 +47,7 @@ func (s *Session) Dial(_ context.Context, connection hosting.Connection) (hostin
 	if err != nil {
 		return nil, err
 	}
+	s.Prompt() // it may be this cluster by another name
 	return other.Session(SessionOptions{Secrets: s.options.Secrets, Idle: s.options.Idle, Wait: s.options.Wait, ReadOnly: s.options.ReadOnly}), nil
 }
 

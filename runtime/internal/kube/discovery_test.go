@@ -2,8 +2,10 @@ package kube_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -43,25 +45,53 @@ func TestResolve(t *testing.T) {
 	w.equal("Deployment", []any{deployments.Preferred, deployments.Subresources, deployments.Categories}, "[true [scale status] [all]]")
 }
 
+// unaggregated answers as a server before Kubernetes 1.27 does.
+func unaggregated(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	request.Header.Set("Accept", "application/json")
+	return next.RoundTrip(request)
+}
+
+func TestBothFormsOfDiscoveryAgree(t *testing.T) {
+	w := newWorld(t)
+	describe := func(o *operator) (lines []string) {
+		kinds, err := o.anonymous().Kinds(t.Context())
+		w.ok(err)
+		for _, kind := range kinds {
+			if !strings.HasSuffix(kind.Group, "example.com") || kind.Group == "test.example.com" { // other tests' come and go
+				verbs, subresources := slices.Sorted(slices.Values(kind.Verbs)), slices.Sorted(slices.Values(kind.Subresources))
+				lines = append(lines, fmt.Sprintln(kind.APIVersion(), kind.Kind, kind.Plural, kind.Singular, kind.ShortNames, kind.Categories,
+					kind.Namespaced, kind.Preferred, verbs, subresources))
+			}
+		}
+		return slices.Sorted(slices.Values(lines))
+	}
+	current, old := w.connect(w.plane.Config, kube.Options{}), w.connect(w.plane.Config, kube.Options{})
+	old.inject(unaggregated)
+	w.equal("kinds", describe(current), describe(old))
+	w.equal("requests", current.total(), 2)
+}
+
 func TestThrottledDiscoveryHidesNothing(t *testing.T) {
 	w := newWorld(t)
 	o := w.connect(w.plane.Config, kube.Options{})
-	s := o.anonymous()
-	_, err := s.Resolve(t.Context(), "batch/v1", "Absent")
+	o.inject(unaggregated)
+	_, err := o.anonymous().Resolve(t.Context(), "batch/v1", "Absent")
 	w.equal("unknown", errors.Is(err, plugin.ErrUnknownKind), true)
+	throttled := []string{"/apis"}
 	o.inject(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		if request.URL.Path == "/apis/batch/v1" || request.URL.Path == "/apis/apps/v1" {
+		if slices.Contains(throttled, request.URL.Path) {
 			return answer(http.StatusTooManyRequests, http.Header{"Retry-After": {"0"}}), nil
 		}
-		return next.RoundTrip(request)
+		return unaggregated(request, next)
 	})
+	s := o.anonymous()
+	_, err = s.Groups(t.Context())
+	w.equal("the groups", plugin.StatusCode(err), http.StatusTooManyRequests)
 
-	// There are more of these than the server is asked for.
-	for range 20 {
-		for _, apiVersion := range []string{"apps/v1", "v1", ""} {
-			if _, err := s.Resolve(t.Context(), apiVersion, "Deployment"); plugin.StatusCode(err) != http.StatusTooManyRequests {
-				t.Fatalf("%q: got %v, want the failure", apiVersion, err)
-			}
+	throttled = []string{"/apis/batch/v1", "/apis/apps/v1"}
+	for _, apiVersion := range []string{"apps/v1", "v1", ""} {
+		if _, err := s.Resolve(t.Context(), apiVersion, "Deployment"); plugin.StatusCode(err) != http.StatusTooManyRequests {
+			t.Fatalf("%q: got %v, want the failure", apiVersion, err)
 		}
 	}
 	kinds, err := s.Kinds(t.Context())
@@ -105,4 +135,18 @@ func TestKindsComeAndGo(t *testing.T) {
 		_, err := s.Get(t.Context(), ref)
 		return plugin.IsNotFound(err) && errors.Is(resolve("Their"), plugin.ErrUnknownKind)
 	})
+}
+
+func TestARunSeesWhatWasInstalledBeforeItBegan(t *testing.T) {
+	w := newWorld(t)
+	o, group := w.connect(w.plane.Config, kube.Options{}), w.namespace+".example.com"
+	lists := func(s *kube.Session) bool {
+		groups, err := s.Groups(t.Context())
+		w.ok(err)
+		return slices.Contains(groups, group)
+	}
+	w.equal("before", lists(o.anonymous()), false)
+	w.create(w.user, definition(group, "Late", "Namespaced"))
+	w.eventually("the group is listed", func() bool { return lists(w.connect(w.plane.Config, kube.Options{}).anonymous()) })
+	w.equal("after", lists(o.anonymous()), true)
 }

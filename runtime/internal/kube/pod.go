@@ -37,6 +37,7 @@ func (s *Session) Exec(ctx context.Context, pod plugin.Ref, command hosting.Exec
 	if err != nil {
 		return 0, err
 	}
+	s.Prompt()
 	if s.options.Idle != nil {
 		defer s.options.Idle()()
 	}

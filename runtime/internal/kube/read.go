@@ -112,12 +112,6 @@ func objectPath(ref plugin.Ref, subresource string) (string, error) {
 	return wire.Path(ref, subresource)
 }
 
-// ProbablyAbsent implements hosting.Cluster.
-func (s *Session) ProbablyAbsent(ctx context.Context, ref plugin.Ref) bool {
-	store := s.store(ctx, ref)
-	return store != nil && store.Lacks(cache.KeyOf(ref))
-}
-
 // List implements hosting.Cluster. The cache answers when the owner has made the
 // same query before, in this run or its last, and something matches.
 func (s *Session) List(ctx context.Context, query plugin.Query) ([]*value.Map, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -72,6 +73,9 @@ func isObject(ref plugin.Ref, answer *cache.Object) bool {
 // which leaves the object in doubt.
 func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *cache.Object)) {
 	s.swapLastRead(serverRead{})
+	if ownership.IDOf(ref) != s.owner && !IsReview(ref.Kind.Group) {
+		s.Prompt()
+	}
 	key := cache.KeyOf(ref)
 	writes := map[*cache.Store]*cache.Write{}
 	writer := s.writer()
@@ -103,6 +107,8 @@ func (s *Session) beginWrite(ref plugin.Ref, method string) (end func(answer *ca
 		}
 		if answer != nil && ref.Kind.Plural == "customresourcedefinitions" {
 			s.client.definitionChanged(ref.Name, method == http.MethodDelete, answer)
+		} else if _, group, _ := strings.Cut(ref.Name, "."); ref.Kind.Plural == "apiservices" {
+			s.client.kinds.Forget(group)
 		}
 	}
 }

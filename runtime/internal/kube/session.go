@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,6 +39,8 @@ type SessionOptions struct {
 	InjectOwner bool
 	// ReadOnly refuses all that could change a cluster, to programs and dialled clusters too.
 	ReadOnly bool
+	// Unprompted says that only the clock, or the operator's start, has started the run.
+	Unprompted bool
 	// BeforeCreate is called before each child is created, and may forbid that. With
 	// it, children bear Owner's signature. The name is empty if the server is to choose it.
 	BeforeCreate func(ctx context.Context, child plugin.Ref) error
@@ -56,14 +59,17 @@ type SessionOptions struct {
 // A Session is a cluster as one run sees it. It is safe for concurrent use.
 type Session struct {
 	client   *Client
+	kinds    discovery.Directory
 	decoder  decoder
 	options  SessionOptions
 	owner    ownership.ID // zero without an owner
 	record   recorder
 	programs programs
+	prompted atomic.Bool
 
 	mu       sync.Mutex
 	lastRead serverRead
+	version  []byte // the server's, which one run asks for once
 	queries  map[queryID]*followedQuery
 	closed   bool
 }
@@ -79,7 +85,7 @@ func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache
 
 // Session returns a session, which must be closed.
 func (c *Client) Session(options SessionOptions) *Session {
-	s := &Session{client: c, options: options, record: recorder{client: c, owner: options.Owner, task: options.Task}}
+	s := &Session{client: c, kinds: c.kinds.FromNow(), options: options, record: recorder{client: c, owner: options.Owner, task: options.Task}}
 	if options.Owner != nil {
 		s.owner = ownership.IDOf(options.Owner.Ref)
 	}
@@ -121,7 +127,7 @@ func (s *Session) lockIfOwner(ref plugin.Ref) (unlock func()) {
 
 // Resolve implements hosting.Cluster.
 func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
-	found, err := s.client.kinds.Resolve(ctx, apiVersion, kind)
+	found, err := s.kinds.Resolve(ctx, apiVersion, kind)
 	if errors.Is(err, plugin.ErrUnknownKind) {
 		s.record.noteMissing(KindName{apiVersion, kind})
 	}
@@ -130,7 +136,7 @@ func (s *Session) Resolve(ctx context.Context, apiVersion, kind string) (*plugin
 
 // Groups implements hosting.Cluster.
 func (s *Session) Groups(ctx context.Context) ([]string, error) {
-	return s.client.kinds.Groups(ctx)
+	return s.kinds.Groups(ctx)
 }
 
 // KindOf implements hosting.Cluster.
@@ -140,16 +146,24 @@ func (s *Session) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, 
 
 // Kinds implements hosting.Cluster.
 func (s *Session) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
-	return s.client.kinds.Kinds(ctx)
+	return s.kinds.Kinds(ctx)
 }
 
 // Server implements hosting.Cluster. The connection leaves out the token.
 func (s *Session) Server(ctx context.Context) (*hosting.Server, error) {
-	reply, err := s.client.api.Do(ctx, wire.Request{Path: "/version"})
-	if err != nil {
-		return nil, err
+	s.mu.Lock()
+	text := s.version
+	s.mu.Unlock()
+	if text == nil {
+		reply, err := s.client.api.Do(ctx, wire.Request{Path: "/version"})
+		if err != nil {
+			return nil, err
+		}
+		s.mu.Lock()
+		text, s.version = reply.Body, reply.Body
+		s.mu.Unlock()
 	}
-	version, err := parseObject(reply.Body)
+	version, err := parseObject(text)
 	config := s.client.config
 	return &hosting.Server{Version: version, Connection: hosting.Connection{
 		Host: config.Host, Username: config.Username, Insecure: config.Insecure,

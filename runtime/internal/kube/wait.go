@@ -43,6 +43,7 @@ func (s *Session) Wait(ctx context.Context, query plugin.Query, poll time.Durati
 		return err
 	}
 
+	s.Prompt()
 	if s.options.Wait != nil {
 		defer s.options.Wait()()
 	}

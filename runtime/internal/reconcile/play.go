@@ -95,6 +95,7 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 		OwnerLock:   &r.resource.writing,
 		InjectOwner: r.InjectOwnerRef,
 		Blacklist:   r.Blacklist,
+		Unprompted:  r.event.Cause&^(Periodic|Resume) == 0,
 	}
 	if r.Prune && r.event.Cause != Delete {
 		options.BeforeCreate = r.beforeCreate()
@@ -112,7 +113,7 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 	session := r.env.Client.Session(options)
 	cluster := r.env.clusterOf(session)
 	host.Resource, host.Connect = &r.resource.Ref, func(context.Context) (hosting.Cluster, error) { return cluster, nil }
-	host.OnStatus = r.claims.note
+	host.OnStatus, host.OnReach = r.claims.note, session.Prompt
 	if host.ProgramEnv == nil {
 		host.ProgramEnv = session.ProgramEnv
 	}

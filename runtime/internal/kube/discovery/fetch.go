@@ -20,21 +20,29 @@ const (
 	surveyWidth = 8
 	// surveyTimeout bounds the wait for an aggregated server that nobody asked for by name.
 	surveyTimeout = 5 * time.Second
+	// API versions come from playbooks, so the record of them needs a bound.
+	mostFetched = 1024
 )
 
 var apiVersionPattern = regexp.MustCompile(`^(?:([a-z0-9][a-z0-9.-]*)/)?([a-z0-9][a-z0-9-]*)$`)
 
 var errSlow = fmt.Errorf("no answer in %v", surveyTimeout)
 
-// fetch returns the kinds of one API version: none when it is not served.
-// Beside an error, they are those of its last answer.
-func (d *Directory) fetch(ctx context.Context, apiVersion string) ([]*plugin.Kind, error) {
+// kindsOf returns the kinds of one API version: none when it is not served. Beside
+// an error, they are those of its last answer.
+//
+// Where the index does not give them, the version itself is asked, once for each
+// index. So is one that the index lacks, since that of a server that is starting is incomplete.
+func (d *Directory) kindsOf(ctx context.Context, index *index, apiVersion string) ([]*plugin.Kind, error) {
+	d.mu.RLock()
+	kinds, known := index.kinds[apiVersion]
+	d.mu.RUnlock()
 	parts := apiVersionPattern.FindStringSubmatch(apiVersion)
-	if parts == nil {
-		return nil, nil
+	if known || parts == nil {
+		return kinds, nil
 	}
 	var list metav1.APIResourceList
-	err := d.get(ctx, wire.GroupPath(apiVersion), &list)
+	_, err := d.get(ctx, wire.Request{Path: wire.GroupPath(apiVersion)}, &list)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	switch {
@@ -45,12 +53,16 @@ func (d *Directory) fetch(ctx context.Context, apiVersion string) ([]*plugin.Kin
 	case err != nil:
 		return d.answered[apiVersion], fmt.Errorf("the discovery of %s failed: %w", apiVersion, err)
 	default:
-		d.answered[apiVersion] = kindsIn(list, parts[1], parts[2])
+		kinds = kindsIn(list, parts[1], parts[2], parts[1] == "" || index.prefers(parts[1], parts[2]))
+		d.answered[apiVersion] = kinds
 	}
-	return d.answered[apiVersion], nil
+	if len(index.kinds) < len(index.versions)+mostFetched {
+		index.kinds[apiVersion] = kinds
+	}
+	return kinds, nil
 }
 
-func kindsIn(list metav1.APIResourceList, group, version string) []*plugin.Kind {
+func kindsIn(list metav1.APIResourceList, group, version string, preferred bool) []*plugin.Kind {
 	var kinds []*plugin.Kind
 	for _, resource := range list.APIResources {
 		if strings.Contains(resource.Name, "/") {
@@ -59,7 +71,7 @@ func kindsIn(list metav1.APIResourceList, group, version string) []*plugin.Kind 
 		kind := &plugin.Kind{
 			Group: group, Version: version, Kind: resource.Kind, Plural: resource.Name, Singular: resource.SingularName,
 			ShortNames: resource.ShortNames, Categories: resource.Categories, Verbs: resource.Verbs,
-			Namespaced: resource.Namespaced, Preferred: group == "",
+			Namespaced: resource.Namespaced, Preferred: preferred,
 		}
 		if kind.Singular == "" {
 			kind.Singular = strings.ToLower(kind.Kind)
@@ -74,69 +86,54 @@ func kindsIn(list metav1.APIResourceList, group, version string) []*plugin.Kind 
 	return kinds
 }
 
-func (d *Directory) fetchGroups(ctx context.Context) ([]metav1.APIGroup, error) {
-	var list metav1.APIGroupList
-	if err := d.get(ctx, "/apis", &list); err != nil {
-		return nil, fmt.Errorf("the discovery of the API groups failed: %w", err)
-	}
-	return list.Groups, nil
+// A surveyed version has what kindsOf gave for it.
+type surveyed struct {
+	groupVersion
+	kinds   []*plugin.Kind
+	failure error
 }
 
-// A groupVersion is one version of a named group, and what fetch gave for it.
-type groupVersion struct {
-	metav1.GroupVersionForDiscovery
-	group     string
-	preferred bool
-	kinds     []*plugin.Kind
-	failure   error
-}
-
-// survey fetches the wanted versions of every named group. One that fails does
-// not fail the survey.
-func (d *Directory) survey(ctx context.Context, wanted func(groupVersion) bool) ([]*groupVersion, error) {
-	groups, err := d.fetchGroups(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var versions []*groupVersion
+// survey gets the kinds of the wanted versions of every named group. One that
+// fails does not fail the survey, and one that is known to fail does not delay it.
+func (d *Directory) survey(ctx context.Context, index *index, wanted func(groupVersion) bool) (versions []*surveyed) {
 	var workers errgroup.Group
 	workers.SetLimit(surveyWidth)
-	for _, group := range groups {
-		for _, listed := range group.Versions {
-			version := &groupVersion{GroupVersionForDiscovery: listed, group: group.Name, preferred: listed == group.PreferredVersion}
-			if wanted(*version) {
-				versions = append(versions, version)
-				workers.Go(func() error {
-					d.fill(ctx, version)
-					return context.Cause(ctx)
-				})
-			}
+	for _, listed := range index.versions {
+		if !wanted(listed) {
+			continue
+		}
+		version := &surveyed{groupVersion: listed}
+		versions = append(versions, version)
+		d.mu.RLock()
+		_, known := index.kinds[listed.apiVersion]
+		version.kinds = d.answered[listed.apiVersion]
+		d.mu.RUnlock()
+		switch {
+		case known:
+		case listed.stale:
+			version.failure = fmt.Errorf("the discovery of %s failed: its server does not answer the API server", listed.apiVersion)
+		default:
+			workers.Go(func() error {
+				ctx, cancel := context.WithTimeoutCause(ctx, surveyTimeout, errSlow)
+				defer cancel()
+				version.kinds, version.failure = d.kindsOf(ctx, index, listed.apiVersion)
+				return nil
+			})
 		}
 	}
-	return versions, workers.Wait()
+	_ = workers.Wait() // each version has its own failure
+	return versions
 }
 
-func (d *Directory) fill(ctx context.Context, version *groupVersion) {
-	ctx, cancel := context.WithTimeoutCause(ctx, surveyTimeout, errSlow)
-	defer cancel()
-	kinds, err := d.fetch(ctx, version.GroupVersion)
-	version.failure = err
-	for _, shared := range kinds {
-		kind := *shared
-		kind.Preferred = version.preferred
-		version.kinds = append(version.kinds, &kind)
-	}
-}
-
-func (d *Directory) get(ctx context.Context, path string, answer any) error {
-	reply, err := d.api.Do(ctx, wire.Request{Path: path})
+func (d *Directory) get(ctx context.Context, request wire.Request, answer any) (etag string, err error) {
+	reply, err := d.api.Do(ctx, request)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := json.Unmarshal(reply.Body, answer); err != nil {
-		return fmt.Errorf("%s is not a Kubernetes API: %w", d.api.URL(path, nil).Redacted(), err)
+		return "", fmt.Errorf("%s is not a Kubernetes API: %w", d.api.URL(request.Path, nil).Redacted(), err)
 	}
-	return nil
+	return reply.ETag, nil
 }
 
 // Defined returns the kinds that a CustomResourceDefinition serves.

@@ -96,6 +96,8 @@ type Request struct {
 	Query        url.Values
 	ContentType  string
 	Body         []byte
+	// Accept replaces JSON. With IfNoneMatch, an unchanged answer is a refusal with code 304.
+	Accept, IfNoneMatch string
 	// Unrepeatable says that doing it twice differs from doing it once, so it is
 	// sent again only when the server has certainly not acted.
 	Unrepeatable bool
@@ -108,6 +110,7 @@ type Request struct {
 type Reply struct {
 	Body     []byte
 	Warnings []string
+	ETag     string
 	// Repeated says that an earlier attempt may have taken effect. It is set
 	// beside an error too.
 	Repeated bool
@@ -169,7 +172,7 @@ func (c *Client) attempt(ctx context.Context, request Request, reply *Reply) (ht
 		return nil, err
 	}
 	defer func() { _ = response.Body.Close() }()
-	reply.Warnings = warnings(response.Header)
+	reply.Warnings, reply.ETag = warnings(response.Header), response.Header.Get("Etag")
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return response.Header, refusalOf(response)
 	}
@@ -236,6 +239,12 @@ func (c *Client) send(ctx context.Context, request Request) (*http.Response, err
 	}
 	outgoing.URL = c.URL(request.Path, request.Query)
 	outgoing.Header["Accept"] = acceptJSON
+	if request.Accept != "" {
+		outgoing.Header.Set("Accept", request.Accept)
+	}
+	if request.IfNoneMatch != "" {
+		outgoing.Header.Set("If-None-Match", request.IfNoneMatch)
+	}
 	if body != nil {
 		outgoing.Header.Set("Content-Type", cmp.Or(request.ContentType, "application/json"))
 	}

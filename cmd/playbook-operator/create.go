@@ -60,7 +60,7 @@ defaulting and validation. No file is overwritten, and those that grow keep thei
 	}
 	flags := command.Flags()
 	flags.StringVar(&webhook.Group, "group", "", "the API group, without the project's domain")
-	flags.StringVar(&webhook.Version, "version", "", "one of the kind's versions; admission always sees the watched one")
+	flags.StringVar(&webhook.Version, "version", "", "a version of the kind; admission always sees the watched one")
 	flags.StringVar(&webhook.Kind, "kind", "", "a kind that the project watches")
 	flags.BoolVar(&webhook.Defaulting, "defaulting", false, "write a playbook that amends a resource before it is stored")
 	flags.BoolVar(&webhook.Validation, "programmatic-validation", false, "write a playbook that can refuse a resource")

@@ -152,6 +152,7 @@ CASES ?= test/conformance/testdata/templating/*.jsonl test/conformance/testdata/
 .PHONY: record
 record: ## Record real Ansible's answers for CASES; cluster cases use KUBECONFIG (needs micromamba)
 	hack/with-ansible.sh python hack/record/record.py $(CASES)
+	ANSIBLE_CORE=2.20 hack/with-ansible.sh python hack/record/record.py $(CASES)
 	hack/with-ansible.sh python hack/record/values.py internal/value/codec/testdata
 
 FUZZTIME ?= 1m

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Runs a command with real Ansible on the PATH, and fetches that first if need be.
-# Ansible 2.19 changed templating, so one environment holds ansible-core 2.17 and
-# a newer one only lends its collections. operator_sdk.util is in neither: name
-# the collections folder that has it in ANSIBLE_COLLECTIONS_PATH.
+# One environment holds ansible-core 2.17 and the Python libraries. Another lends
+# its collections and, with ANSIBLE_CORE=2.20, its ansible-core. operator_sdk.util
+# is in neither: name the collections folder that has it in ANSIBLE_COLLECTIONS_PATH.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/playbook-operator
@@ -26,4 +26,9 @@ provide ansible-collections ansible=13.4.0
 collections=("$cache"/ansible-collections/lib/python3.*/site-packages)
 export PATH=$cache/ansible-2.17/bin:$PATH LC_ALL=C.UTF-8
 export ANSIBLE_COLLECTIONS_PATH=${ANSIBLE_COLLECTIONS_PATH:+$ANSIBLE_COLLECTIONS_PATH:}${collections[0]}
+if [ "${ANSIBLE_CORE:-}" = 2.20 ]; then
+  mkdir -p "$cache/ansible-2.20"
+  [ -e "$cache/ansible-2.20/ansible" ] || ln -s "${collections[0]}/ansible" "$cache/ansible-2.20/"
+  export PYTHONPATH=$cache/ansible-2.20
+fi
 exec "$@"

@@ -13,7 +13,8 @@ type Scope interface {
 	Registry() *plugin.Registry
 	// VariableNames lists the variables in scope.
 	VariableNames() []string
-	// Evaluate computes a bare expression, as for debug's var.
+	// Evaluate computes a bare expression, as for debug's var. Under
+	// release.LazyTemplating, a note stands for each part that is undefined.
 	Evaluate(expression value.Value) (value.Value, error)
 	// Attr is the template expression v.name, and Item is v[key]. What is
 	// missing comes back as a *value.Undefined.

@@ -28,15 +28,12 @@ const (
 	// NativeTypes: a template that prints one value gives that value. Text is never
 	// read back as a list, a dict or a boolean, and set_fact converts nothing.
 	NativeTypes = Change(V220)
-	// LazyErrors: what is undefined, or fails, passes through lists, dicts, filters and
-	// calls, and is an error only where it is used.
-	LazyErrors = Change(V220)
-	// OmitIsAValue: omit is no text. It drops out of lists too.
-	OmitIsAValue = Change(V220)
+	// LazyTemplating: a variable is computed only as far as it is read, and never a
+	// second time. What is undefined, or fails, passes through lists, dicts, filters and
+	// calls, and is an error only where it is used. omit is no text, and drops out of lists too.
+	LazyTemplating = Change(V220)
 	// StrictConditions: a condition must give a boolean, and is not templated first.
 	StrictConditions = Change(V220)
-	// SinglePass: a lookup's terms are not templated again, and its results are data.
-	SinglePass = Change(V220)
 	// NewerPlugins: filters, tests, lookups and modules have the arguments and results of 2.20.
 	NewerPlugins = Change(V220)
 	// NewerKeywords: plays, tasks and their results have the keywords and keys of 2.20.
@@ -47,6 +44,14 @@ const (
 
 // Has reports whether v behaves in the new way.
 func (v Version) Has(c Change) bool { return v >= Version(c) }
+
+// Require returns an error for the use of what, unless v has the change that brought it.
+func (v Version) Require(c Change, what string) error {
+	if v.Has(c) {
+		return nil
+	}
+	return fmt.Errorf(`%s is newer than ansible-core %s; give the watch ansibleVersion: "%s"`, what, v, Version(c))
+}
 
 // Parse reads a version such as "2.20". Empty text is the default.
 func Parse(text string) (Version, error) {

@@ -9,6 +9,9 @@ type Undefined struct {
 	// Lenient marks the result of an inline `if` without `else`, which prints
 	// as nothing instead of failing.
 	Lenient bool
+	// Cause, if set, is a failure that was put off until the value is used. Only
+	// the templating of ansible-core 2.20 does that, and `default` does not hide it.
+	Cause error
 }
 
 // NewUndefined returns an Undefined with a fixed explanation.
@@ -17,7 +20,12 @@ func NewUndefined(explanation string) *Undefined {
 }
 
 // Err is the error for using u.
-func (u *Undefined) Err() error { return &UndefinedError{Undefined: u} }
+func (u *Undefined) Err() error {
+	if u.Cause != nil {
+		return u.Cause
+	}
+	return &UndefinedError{Undefined: u}
+}
 
 // UndefinedError reports the use of an undefined value.
 type UndefinedError struct{ Undefined *Undefined }

@@ -3,10 +3,13 @@
 package conformance_test
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,8 +23,18 @@ func TestEngine(t *testing.T) { recorded.Plays(t, filepath.Join("testdata", "eng
 
 type templateCase struct {
 	Name, Template string
-	Vars, Want     json.RawMessage
-	Native, Error  bool
+	Vars           json.RawMessage
+	Native         bool
+	answer
+	// Newer is the answer of 2.20, where that differs.
+	Newer *answer `json:"2.20"`
+}
+
+type answer struct {
+	Want  json.RawMessage
+	Error bool
+	// Says is a phrase of the error.
+	Says string
 }
 
 func TestTemplating(t *testing.T) {
@@ -50,7 +63,11 @@ func TestTemplating(t *testing.T) {
 				if err := json.Unmarshal([]byte(line), &c); err != nil {
 					t.Fatalf("%s: %v", line, err)
 				}
-				t.Run(c.Name, func(t *testing.T) { c.check(t, projects[c.Native]) })
+				t.Run(c.Name, func(t *testing.T) {
+					c.check(t, projects[c.Native], "2.18", c.answer)
+					c.Says = ""
+					c.check(t, projects[c.Native], "2.20", *cmp.Or(c.Newer, &c.answer))
+				})
 			}
 		})
 	}
@@ -58,23 +75,35 @@ func TestTemplating(t *testing.T) {
 
 var omitSuffix = regexp.MustCompile(`(__omit_place_holder__)\w*`)
 
-func (c templateCase) check(t *testing.T, p *project.Project) {
-	result, err := p.Eval(t.Context(), c.Template, project.EvalOptions{ExtraVars: []string{string(c.Vars)}})
+// check fails unless the case gives the answer, or is known to differ from it and does.
+func (c templateCase) check(t *testing.T, p *project.Project, version string, want answer) {
+	difference := c.compare(t, p, version, want)
+	switch known := slices.Contains(knownDifferences[version], c.Name); {
+	case difference != "" && !known:
+		t.Errorf("under %s, %s with %s\n%s", version, c.Template, c.Vars, difference)
+	case difference == "" && known:
+		t.Errorf("under %s the case holds; take it off the list of known differences", version)
+	}
+}
+
+func (c templateCase) compare(t *testing.T, p *project.Project, version string, a answer) string {
+	result, err := p.Eval(t.Context(), c.Template, project.EvalOptions{ExtraVars: []string{string(c.Vars)}, AnsibleVersion: version})
 	var got string
 	if err == nil {
 		got, err = codec.DumpJSON(result, codec.JSONStyle{})
 	}
-	if c.Error {
-		if err == nil {
-			t.Errorf("%s\n got %s\nwant an error", c.Template, got)
+	if a.Error {
+		if err == nil || !strings.Contains(err.Error(), a.Says) {
+			return fmt.Sprintf(" got %s (error: %v)\nwant an error %s", got, err, a.Says)
 		}
-		return
+		return ""
 	}
-	recorded, unreadable := codec.ParseJSON(string(c.Want))
+	recorded, unreadable := codec.ParseJSON(string(a.Want))
 	if unreadable != nil {
 		t.Fatalf("the case has no recorded answer: %v", unreadable)
 	}
 	if want, _ := codec.DumpJSON(recorded, codec.JSONStyle{}); err != nil || omitSuffix.ReplaceAllString(got, "$1") != want {
-		t.Errorf("%s with %s\n got %s (error: %v)\nwant %s", c.Template, c.Vars, got, err, want)
+		return fmt.Sprintf(" got %s (error: %v)\nwant %s", got, err, want)
 	}
+	return ""
 }

@@ -16,9 +16,10 @@ import (
 
 // unrecorded gives, for each plugin without a case here, the reason and where it is tested instead.
 var unrecorded = map[string]string{
-	"test ansible.builtin.timedout": "new in 2.18, and 2.17 records; see TestWhatAnsibleHereCannotRecord",
-
 	"test playbook_operator.core.touching":           "ours; see modules/internal/core",
+	"module playbook_operator.core.amend":            "ours; see test/admission",
+	"module playbook_operator.core.warn":             "ours; see test/admission",
+	"module playbook_operator.core.not_ready":        "ours; see test/e2e",
 	"module playbook_operator.core.fail_permanently": "ours; see modules/internal/core",
 	"module operator_sdk.util.osdk_metric":           "Ansible's needs ansible-operator's own endpoint; see modules/internal/operatorsdk",
 

@@ -30,9 +30,8 @@ func evaluator(t *testing.T, vars *value.Map) func(template string) (value.Value
 func TestWhatAnsibleHereCannotRecord(t *testing.T) {
 	eval := evaluator(t, value.MapOf())
 	for _, holds := range []string{
-		"{'timedout': {'period': 5}} is timedout and {'failed': true} is not timedout", // new in 2.18
-		"'10.0.0.1' | ansible.netcommon.ipv4 == '10.0.0.1' | ipv4",                     // the names of before 2.10
-		"'a' | indent(2, indentfirst=true) == 'a' | indent(2, first=true)",             // the name in Jinja 2
+		"'10.0.0.1' | ansible.netcommon.ipv4 == '10.0.0.1' | ipv4",         // the names of before 2.10
+		"'a' | indent(2, indentfirst=true) == 'a' | indent(2, first=true)", // the name in Jinja 2
 	} {
 		if got, err := eval("{{ " + holds + " }}"); got != true {
 			t.Errorf("%s: got %v, %v", holds, got, err)

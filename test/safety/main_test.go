@@ -15,6 +15,13 @@ import (
 
 func TestMain(m *testing.M) { controlplane.Main(m) }
 
+// underEachVersion runs a test under each kind of templating.
+func underEachVersion(t *testing.T, test func(t *testing.T, version string)) {
+	for _, version := range []string{"2.18", "2.20"} {
+		t.Run(version, func(t *testing.T) { test(t, version) })
+	}
+}
+
 // files maps the names in a project to their text.
 type files map[string]string
 

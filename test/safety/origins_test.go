@@ -44,10 +44,10 @@ func withSecrets(count int) *plugin.Registry {
 }
 
 // playWithSecrets returns all that play prints of tasks, and its error.
-func playWithSecrets(t *testing.T, tasks string, f files) string {
+func playWithSecrets(t *testing.T, version, tasks string, f files) string {
 	t.Helper()
 	var output strings.Builder
-	_, err := load(t, f.write(t, "- secrets:\n"+strings.TrimSpace(tasks)), withSecrets(0)).Play(t.Context(), "play.yml", project.PlayOptions{Output: &output, Verbosity: 3, Diff: true})
+	_, err := load(t, f.write(t, "- secrets:\n"+strings.TrimSpace(tasks)), withSecrets(0)).Play(t.Context(), "play.yml", project.PlayOptions{Output: &output, Verbosity: 3, Diff: true, AnsibleVersion: version})
 	return fmt.Sprint(output.String(), err)
 }
 
@@ -63,6 +63,10 @@ func expectNoPart(t *testing.T, what, output string) {
 }
 
 func TestTextIsMaskedByWhereItCameFrom(t *testing.T) {
+	underEachVersion(t, textIsMaskedByWhereItCameFrom)
+}
+
+func textIsMaskedByWhereItCameFrom(t *testing.T, version string) {
 	for expression, want := range map[string]string{
 		`app ~ ' is not managed'`:                          "my-shop is not managed",
 		`app ~ ' uses ' ~ db.database`:                     "my-shop uses #",
@@ -89,7 +93,7 @@ func TestTextIsMaskedByWhereItCameFrom(t *testing.T) {
 		`query('items', ['shop', db.password[:5]]) | join('+')`:           "shop+#",
 		`lookup('pipe', 'echo my-shop uses shop and ' ~ db.password[3:])`: "my-shop uses # and #",
 	} {
-		output := playWithSecrets(t, "- fail: {msg: "+strconv.Quote("<{{ "+expression+" }}>")+"}",
+		output := playWithSecrets(t, version, "- fail: {msg: "+strconv.Quote("<{{ "+expression+" }}>")+"}",
 			files{"t.j2": "managed {{ app }} {{ db.password[:6] }}", "note": "a managed shop"})
 		if want = "<" + strings.ReplaceAll(want, "#", "********") + ">"; want == "<********>" {
 			want = "********"
@@ -101,7 +105,9 @@ func TestTextIsMaskedByWhereItCameFrom(t *testing.T) {
 	}
 }
 
-func TestOriginsOutlastTasks(t *testing.T) {
+func TestOriginsOutlastTasks(t *testing.T) { underEachVersion(t, originsOutlastTasks) }
+
+func originsOutlastTasks(t *testing.T, version string) {
 	for _, c := range []struct{ tasks, want string }{
 		{"- {name: 'Is {{ app }} a managed shop', debug: }", "[Is my-shop a managed shop]"},
 		{"- {name: 'Use {{ db.password[:4] }}', debug: }", "[Use ********]"},
@@ -121,9 +127,13 @@ func TestOriginsOutlastTasks(t *testing.T) {
 		{"- slurp: {src: /shop/managed/file}", "/shop/managed/file"},
 		{"- debug: {msg: \"{{ db.type == 'managed' and missing }}\"}", "`{{ db.type == 'managed' and missing }}`"},
 		{"- block: [fail: {msg: 'shop {{ db.password }}'}]\n  rescue: [fail: {msg: 'again: {{ ansible_failed_result.msg[:9] }}'}]", "again: shop ********"},
-		{"- set_fact: {a: \"{{ field[:6] ~ '-{{ app }}' }}\"}\n- debug: {var: a}", `"a": "********-my-shop"`},
+		{"- set_fact: {a: \"{{ field[:6] ~ '-{{ app }}' }}\"}\n- debug: {var: a}", map[string]string{"2.18": `"a": "********-my-shop"`, "2.20": `"a": "********-{{ app }}"`}[version]},
+		{"- set_fact: {a: {pin: '{{ db.pin | int }}'}}\n- debug: {var: a}\n- fail: {msg: '{{ a.pin }}'}", `"pin": "********"`},
+		{"- {debug: {var: a}, vars: {a: ['{{ {}[db.password[:5]] }}']}}", "ok: [localhost]"},
+		{"- debug: {msg: '{{ [db.password[:8] | from_json] }}'}", "from_json"},
+		{"- {debug: , when: 'db.password[:8]', ignore_errors: true}", "localhost"},
 	} {
-		output := playWithSecrets(t, c.tasks, nil)
+		output := playWithSecrets(t, version, c.tasks, nil)
 		if !strings.Contains(output, c.want) {
 			t.Errorf("%s: want %s in\n%s", c.tasks, c.want, output)
 		}
@@ -132,6 +142,10 @@ func TestOriginsOutlastTasks(t *testing.T) {
 }
 
 func TestNoFilterOrMethodShowsASecret(t *testing.T) {
+	underEachVersion(t, noFilterOrMethodShowsASecret)
+}
+
+func noFilterOrMethodShowsASecret(t *testing.T, version string) {
 	// The run is not told of the password, so only its origin can hide it.
 	secret := taint.MarkOrigin(taint.Data(password), trait.Secret)
 	vars := value.MapOf("s", secret, "listed", value.NewList("a", secret), "keyed", value.MapOf("key", secret, "value", "a"),
@@ -139,7 +153,7 @@ func TestNoFilterOrMethodShowsASecret(t *testing.T) {
 	inputs := strings.Fields(`s ('a:'~s) ('["'~s~'"]') ('http://u:'~s~'@host/'~s) listed keyed records 'a%s{}' ['a','b']`)
 	arguments := strings.Split(`;s;listed;keyed;1;'key';'7';'upper';'a',s;'(.+)','\\1\\1';attribute='key';default=s`, ";")
 	hidden := 0
-	inScope(t, vars, func(scope plugin.Scope) {
+	inScope(t, version, vars, func(scope plugin.Scope) {
 		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			for _, input := range inputs {
 				for _, given := range arguments {

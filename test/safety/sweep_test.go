@@ -39,7 +39,7 @@ func operations(registry *plugin.Registry) []string {
 }
 
 // inScope calls try with the scope of a task that has the variables.
-func inScope(t *testing.T, vars *value.Map, try func(plugin.Scope)) {
+func inScope(t *testing.T, version string, vars *value.Map, try func(plugin.Scope)) {
 	t.Helper()
 	registry := modules.Registry()
 	registry.Modules.Add(
@@ -50,7 +50,7 @@ func inScope(t *testing.T, vars *value.Map, try func(plugin.Scope)) {
 			try(call)
 			return nil, nil
 		}})
-	_, err := load(t, files{}.write(t, "- seed:\n- try:"), registry).Play(t.Context(), "play.yml", project.PlayOptions{})
+	_, err := load(t, files{}.write(t, "- seed:\n- try:"), registry).Play(t.Context(), "play.yml", project.PlayOptions{AnsibleVersion: version})
 	must(t, err)
 }
 
@@ -64,7 +64,7 @@ func TestNoFilterOrMethodLosesTaint(t *testing.T) {
 	arguments := strings.Split(`;word;listed;keyed;records;1;'key';'@';'upper';word,word;'a',word;1,word;'key',word;'(.+)','\\1';`+
 		`attribute='key';attribute=word,default=word;default=word;key_name=word;fillvalue=word;**keyed`, ";")
 	shown := 0
-	inScope(t, taint.MarkData(vars).(*value.Map), func(scope plugin.Scope) {
+	inScope(t, "2.18", taint.MarkData(vars).(*value.Map), func(scope plugin.Scope) {
 		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			for _, input := range inputs {
 				for _, given := range arguments {
@@ -90,12 +90,20 @@ func TestNoFilterOrMethodLosesTaint(t *testing.T) {
 
 // A stack overflow or a walk without end would take every resource down.
 func TestNoOperationWalksAnEndlessValue(t *testing.T) {
+	underEachVersion(t, noOperationWalksAnEndlessValue)
+}
+
+func noOperationWalksAnEndlessValue(t *testing.T, version string) {
 	builders := []string{
 		"{% set x = [] %}{% set _ = x.extend([x, x]) %}{% set y = [] %}{% set _ = y.extend([y, y]) %}",
 		"{% set x = {} %}{% set _ = x.update(a=x, b=x) %}{% set y = {} %}{% set _ = y.update(a=y, b=y) %}",
 		"{% set x = namespace() %}{% set x.a = [x, x] %}{% set y = [x] %}",
 	}
-	inScope(t, nil, func(scope plugin.Scope) {
+	if version == "2.20" { // where a list that is written out is passed as a copy, but a filter's is not
+		builders[0] = strings.ReplaceAll(builders[0], "= []", "= [] | list")
+		builders[1] = strings.ReplaceAll(builders[1], "= {}", "= dict()")
+	}
+	inScope(t, version, nil, func(scope plugin.Scope) {
 		uses := strings.Split("x == y;x < y;x in [y];[x] + [y];x ~ y;'%s' % [x];'{}'.format(x);{(x,): 1};x is eq y;lookup('flattened', x);[x][:]", ";")
 		for _, operation := range operations(hosting.ScopeOf(scope).Registry()) {
 			uses = append(uses, "x"+operation+"()", "x"+operation+"(y)", "[x, y]"+operation+"()")

@@ -78,7 +78,7 @@ var routes = []route{
 	},
 
 	{name: "when", tasks: "- {debug: , when: '{{ bare }}'}", failure: fromResource},
-	{name: "when, quoted", tasks: `- {set_fact: {got: '{{ word }}'}, when: "word and bare"}`},
+	{name: "when, quoted", tasks: `- {set_fact: {got: '{{ word }}'}, when: "(word and bare) is truthy"}`},
 	{name: "until", tasks: "- {debug: , until: '{{ word }}', retries: 1, delay: 0}", failure: fromResource},
 	{name: "failed_when", tasks: "- {debug: , failed_when: '{{ bare }}'}", failure: fromResource},
 	{name: "changed_when", tasks: "- {debug: , changed_when: '{{ bare }}'}", failure: fromResource},
@@ -171,21 +171,23 @@ var authorsRoutes = []route{
 	},
 }
 
-func TestUsersTextIsNeverEvaluated(t *testing.T) {
+func TestUsersTextIsNeverEvaluated(t *testing.T) { underEachVersion(t, usersTextIsNeverEvaluated) }
+
+func usersTextIsNeverEvaluated(t *testing.T, version string) {
 	for whose, taint := range taints {
 		for _, r := range routes {
-			t.Run(whose+"/"+r.name, func(t *testing.T) { r.try(t, taint) })
+			t.Run(whose+"/"+r.name, func(t *testing.T) { r.try(t, version, taint) })
 		}
 	}
 }
 
 func TestAuthorsTextIsEvaluatedBesideIt(t *testing.T) {
 	for _, r := range authorsRoutes {
-		t.Run(r.name, func(t *testing.T) { r.try(t, taint.MarkData) })
+		t.Run(r.name, func(t *testing.T) { r.try(t, "2.18", taint.MarkData) })
 	}
 }
 
-func (r route) try(t *testing.T, taint func(value.Value) value.Value) {
+func (r route) try(t *testing.T, version string, taint func(value.Value) value.Value) {
 	t.Helper()
 	var got string
 	registry := modules.Registry()
@@ -202,7 +204,7 @@ func (r route) try(t *testing.T, taint func(value.Value) value.Value) {
 			return nil, nil
 		}})
 	dir := r.files.write(t, "- seed:\n"+strings.TrimSpace(r.tasks)+"\n- set_fact: {again: '{{ got }}'}\n- show: {got: '{{ again }}'}")
-	_, err := load(t, dir, registry).Play(t.Context(), "play.yml", project.PlayOptions{})
+	_, err := load(t, dir, registry).Play(t.Context(), "play.yml", project.PlayOptions{AnsibleVersion: version})
 	if r.failure != "" {
 		for failure := range strings.SplitSeq(r.failure, "|") {
 			if err != nil && strings.Contains(err.Error(), failure) {

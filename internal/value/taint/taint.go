@@ -40,6 +40,18 @@ func MarkData(v value.Value) value.Value {
 	})
 }
 
+// Disarm returns v with each text that holds a template turned to data.
+func Disarm(v value.Value) value.Value {
+	return retaint(v, trait.HasTemplate, func(leaf value.Value) value.Value {
+		if deep.TraitsOf(leaf)&trait.HasTemplate == 0 {
+			return leaf
+		} else if s, ok := leaf.(string); ok {
+			return Data(s)
+		}
+		return withTaint(leaf, trait.HasData)
+	})
+}
+
 // Demote returns unsafe text as data, and any other value as it is.
 func Demote(v value.Value) value.Value {
 	if t, ok := v.(value.Text); ok && IsUnsafe(t) {

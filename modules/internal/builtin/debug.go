@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
@@ -44,6 +45,9 @@ func debug(_ context.Context, call *plugin.Call) (*value.Map, error) {
 
 func debugVariable(call *plugin.Call, expression value.Value) (*value.Map, error) {
 	const notDefined = "VARIABLE IS NOT DEFINED!"
+	if _, isText := value.AsString(expression); !isText && hosting.Of(call).Ansible.Has(release.NewerPlugins) {
+		return nil, failf("argument 'var' is of type %s, want an expression: write it without {{ }}, or use msg", value.TypeName(expression))
+	}
 	switch expression.(type) {
 	case string, value.Text:
 	case *value.List, *value.Map:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -23,7 +24,8 @@ var setFactModule = &plugin.Module{
 }
 
 func setFact(_ context.Context, call *plugin.Call) (*value.Map, error) {
-	native := hosting.Of(call).Settings.Bool("DEFAULT_JINJA2_NATIVE")
+	host := hosting.Of(call)
+	native := host.Ansible.Has(release.NativeTypes) || host.Settings.Bool("DEFAULT_JINJA2_NATIVE")
 	facts := value.NewMap(call.Args.Len())
 	for key, v := range call.Args.All() {
 		if key == "cacheable" {
@@ -64,6 +66,8 @@ func wordToBool(v value.Value) value.Value {
 var pythonKeywords = strings.Fields(`False None True and as assert async await break class continue def del elif
 	else except finally for from global if import in is lambda nonlocal not or pass raise return try while with yield`)
 
+var jinjaKeywords = strings.Fields("False None True false none true not")
+
 // variableName templates key, and checks that it can name a variable. The name keeps its taint.
 func variableName(scope plugin.Scope, key value.Value) (value.Value, error) {
 	key, err := scope.Template(key)
@@ -71,8 +75,12 @@ func variableName(scope plugin.Scope, key value.Value) (value.Value, error) {
 		return nil, err
 	}
 	name, _ := value.AsString(key)
-	if slices.Contains(pythonKeywords, name) {
-		return "", failf("The variable name '%s' is not valid. It is a keyword of Python: choose another.", name)
+	keywords := pythonKeywords
+	if hosting.Of(scope).Ansible.Has(release.NewerKeywords) {
+		keywords = jinjaKeywords
+	}
+	if slices.Contains(keywords, name) {
+		return "", failf("The variable name '%s' is not valid. It is a keyword: choose another.", name)
 	}
 	valid := name != ""
 	for i, r := range name {

@@ -53,20 +53,25 @@ func pairsOf(m *value.Map) []value.Value {
 	return pairs
 }
 
-func combine(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+func combine(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	rule, err := merge.RuleOf(args.Keywords)
 	if err != nil {
 		return nil, err
 	}
 	f := flattener{skipNulls: true}
 	f.add(append([]value.Value{input}, args.Rest...), 1)
-	f.comparable(f.flat)
+	if !isNewer(scope) { // where something undefined may lie deeper
+		f.comparable(f.flat)
+	}
 	if len(f.flat) == 0 {
 		return value.NewMap(0), f.err
 	}
 	// Merging starts from the end: with lists, the order changes the result.
 	result := f.flat[len(f.flat)-1]
 	for _, base := range slices.Backward(f.flat[:len(f.flat)-1]) {
+		for _, operand := range []value.Value{base, result} {
+			f.require(isMapping(operand), "failed to combine variables, expected dicts", operand)
+		}
 		base, over := f.dict(base, "each operand"), f.dict(result, "each operand")
 		if f.check(rule.Validate()); f.err == nil {
 			result = rule.Merge(base, over)
@@ -77,6 +82,7 @@ func combine(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Va
 
 func dictToItems(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	r := reader{err: cmp.Or(py.CheckKey(args.Values[0]), py.CheckKey(args.Values[1]))}
+	r.require(isMapping(input), "dict2items requires a dictionary", input)
 	items := value.NewList()
 	for key, item := range r.dict(input, theInput).All() {
 		items.Append(value.MapOf(args.Values[0], key, args.Values[1], item))
@@ -96,11 +102,13 @@ func (r *reader) member(scope plugin.Scope, container, key value.Value) (value.V
 func itemsToDict(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
 	result := value.NewMap(0)
+	r.require(isSequence(input), "items2dict requires a list", input)
 	for _, item := range r.list(input, theInput) {
+		r.require(isMapping(item) || isSequence(item), "items2dict requires a list of dictionaries", item)
 		key, hasKey := r.member(scope, item, args.Values[0])
 		v, hasValue := r.member(scope, item, args.Values[1])
 		if !hasKey || !hasValue {
-			r.check(fmt.Errorf("each item must have the keys %s and %s", value.Repr(args.Values[0]), value.Repr(args.Values[1])))
+			r.check(fmt.Errorf("items2dict requires each dictionary in the list to contain the keys %s and %s", value.Repr(args.Values[0]), value.Repr(args.Values[1])))
 		}
 		if r.check(py.CheckKey(key)); r.err != nil {
 			break
@@ -125,20 +133,21 @@ func (r *reader) elements(v value.Value) (elements []value.Value) {
 func rekey(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	duplicates := value.Str(args.Values[1])
 	if duplicates != "error" && duplicates != "overwrite" {
-		return nil, errors.New("duplicates must be error or overwrite")
+		return nil, errors.New("duplicates parameter to rekey_on_member has unknown value; use error or overwrite")
 	}
 	var r reader
 	result := value.NewMap(0)
 	for _, item := range r.elements(input) {
+		r.require(isMapping(item), "List item is not a valid dict", item)
 		key, found := r.dict(item, "each item").Lookup(args.Values[0])
 		if !found {
-			r.check(fmt.Errorf("an item has no key %s", value.Repr(args.Values[0])))
+			r.check(failf("Key %s was not found in an item", value.Repr(args.Values[0])))
 		}
 		if r.check(py.CheckKey(key)); r.err != nil {
 			break
 		}
 		if _, taken := result.Lookup(key); taken && duplicates == "error" {
-			return nil, fmt.Errorf("two items have the same %s", value.Repr(args.Values[0]))
+			return nil, fmt.Errorf("the key is not unique: two items have the same %s", value.Repr(args.Values[0]))
 		}
 		result.Set(key, item)
 	}
@@ -160,11 +169,12 @@ func subelements(scope plugin.Scope, input value.Value, args plugin.Arguments) (
 			var found bool
 			if inner, found = r.member(scope, inner, key); !found {
 				if inner = value.NewList(); !value.Truth(args.Values[1]) {
-					r.check(fmt.Errorf("an item has no key %s", value.Repr(key)))
+					r.check(fmt.Errorf("could not find %s key in iterated item", value.Repr(key)))
 				}
 				break
 			}
 		}
+		r.require(isSequence(inner), "the key should point to a list", inner)
 		items := r.list(inner, "the subelement")
 		if r.check(limit.SequenceLength.Check(pairs.Len() + len(items))); r.err != nil {
 			break

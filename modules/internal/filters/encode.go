@@ -1,6 +1,7 @@
 package filters
 
 import (
+	"cmp"
 	"crypto"
 	_ "crypto/md5"    // registers a digest
 	_ "crypto/sha1"   // registers a digest
@@ -23,9 +24,11 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
+var base64Arguments = takes(optional("encoding", "utf-8"), optional("urlsafe", nil))
+
 var encodeFilters = []plugin.Filter{
-	{Name: "b64encode", Doc: "Encodes in base64.", Signature: takes(optional("encoding", "utf-8")), Apply: base64Encode},
-	{Name: "b64decode", Doc: "Decodes base64, skipping other characters.", Signature: takes(optional("encoding", "utf-8")), Apply: base64Decode},
+	{Name: "b64encode", Doc: "Encodes in base64.", Signature: base64Arguments, Apply: base64Encode},
+	{Name: "b64decode", Doc: "Decodes base64, skipping other characters.", Signature: base64Arguments, Apply: base64Decode},
 	{
 		Name: "hash", Doc: "Gives a digest in hexadecimal: MD5, SHA-1, SHA-2, SHA-3 or BLAKE2.", Signature: takes(optional("hashtype", "sha1")),
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
@@ -38,9 +41,9 @@ var encodeFilters = []plugin.Filter{
 	{
 		Name: "to_uuid", Doc: "Gives the version 5 UUID of a name.", Signature: takes(optional("namespace", "361E6D51-FAEC-444A-9079-341386DA8E2E")),
 		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			namespace, err := uuid.Parse(value.Str(args.Values[0]))
+			namespace, err := uuid.Parse(strings.Trim(value.Str(args.Values[0]), "{}"))
 			if err != nil {
-				return nil, errors.New("namespace must be a UUID")
+				return nil, failf("Invalid value for 'namespace': badly formed hexadecimal UUID string")
 			}
 			return uuid.NewSHA1(namespace, []byte(asText(input))).String(), nil
 		},
@@ -58,7 +61,7 @@ func digestBy(name string) filterFunc {
 	return func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
 		algorithm, ok := digests[name]
 		if !ok {
-			return nil, fmt.Errorf("hashtype must be one of %s", strings.Join(slices.Sorted(maps.Keys(digests)), ", "))
+			return nil, fmt.Errorf("unsupported hash type: use one of %s", strings.Join(slices.Sorted(maps.Keys(digests)), ", "))
 		}
 		h := algorithm.New()
 		h.Write([]byte(asText(input)))
@@ -71,23 +74,30 @@ func base64Encode(scope plugin.Scope, input value.Value, args plugin.Arguments) 
 	if !value.Equal(args.Values[0], "utf-8") && !is[value.Bytes](input) {
 		input = r.method(scope, r.printed(input), "encode", args.Values[0])
 	}
-	octets := asText(input)
+	octets, alphabet := asText(input), base64.StdEncoding
+	if r.newArgument(scope, args.Values[1], "urlsafe"); value.Truth(args.Values[1]) {
+		alphabet = base64.URLEncoding
+	}
 	if r.fits(base64.StdEncoding.EncodedLen(len(octets)), 0, 0); r.err != nil {
 		return nil, r.err
 	}
-	return base64.StdEncoding.EncodeToString([]byte(octets)), nil
+	return alphabet.EncodeToString([]byte(octets)), nil
 }
 
 func base64Decode(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-	digits, ok := base64Digits(asText(input))
+	var r reader
+	encoded := asText(input)
+	if r.newArgument(scope, args.Values[1], "urlsafe"); value.Truth(args.Values[1]) {
+		encoded = strings.NewReplacer("-", "+", "_", "/").Replace(encoded)
+	}
+	digits, ok := base64Digits(encoded)
 	octets, err := base64.RawStdEncoding.AppendDecode(nil, digits)
 	if !ok || err != nil {
-		return nil, errors.New("the input is not base64: incorrect padding")
+		return nil, cmp.Or(r.err, errors.New("the input is not base64: Incorrect padding"))
 	}
 	if value.Equal(args.Values[0], "utf-8") {
-		return string(octets), nil
+		return string(octets), r.err
 	}
-	var r reader
 	text := r.method(scope, value.Bytes(octets), "decode", args.Values[0])
 	return text, r.err
 }

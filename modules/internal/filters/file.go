@@ -2,6 +2,8 @@ package filters
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -12,6 +14,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/internal/vault"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -28,6 +31,7 @@ var pathTests = []plugin.Test{
 		Name: "link", Aliases: []string{"is_link"}, Doc: "The path is a symbolic link.",
 		Apply: fileTest(os.Lstat, func(mode fs.FileMode) bool { return mode&fs.ModeSymlink != 0 }),
 	},
+	{Name: "vaulted_file", Doc: "The path leads to a file that is an Ansible Vault.", Apply: isVaultedFile},
 	{Name: "mount", Aliases: []string{"is_mount"}, Doc: "The path is a mount point.", Apply: pathTest(isMountPoint)},
 	{
 		Name: "same_file", Aliases: []string{"is_same_file"}, Doc: "Two paths lead to one file.", Signature: takes(required("f2")),
@@ -45,6 +49,20 @@ func isAbs(_ plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) 
 	var r reader
 	p := r.text(input, theInput)
 	return path.IsAbs(p), r.err
+}
+
+func isVaultedFile(scope plugin.Scope, input value.Value, _ plugin.Arguments) (bool, error) {
+	const headerSize = 32
+	start := make([]byte, headerSize)
+	file, err := os.OpenFile(files.Local(scope, asText(input)), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not hold the run
+	if err == nil {
+		defer file.Close()
+		_, err = file.ReadAt(start, 0)
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return false, failf("Cannot test if the file is a vault: %w", errors.Unwrap(err))
+	}
+	return vault.IsEncrypted(start), nil
 }
 
 func pathTest(holds func(path string) bool) testFunc {

@@ -27,8 +27,8 @@ var layoutFilters = []plugin.Filter{
 	},
 	{
 		Name: "comment", Doc: "Turns text into a comment: plain, c, cblock, erlang or xml.",
-		Signature: takes(optional("style", "plain"), optional("decoration", nil), optional("beginning", nil), optional("end", nil),
-			optional("prefix", nil), optional("prefix_count", 1), optional("postfix", nil), optional("postfix_count", 1), optional("newline", "\n")),
+		Signature: plugin.Signature{Keywords: true, Params: []plugin.Param{optional("style", "plain"), optional("decoration", nil), optional("beginning", nil), optional("end", nil),
+			optional("prefix", nil), optional("prefix_count", 1), optional("postfix", nil), optional("postfix_count", 1), optional("newline", "\n")}},
 		Apply: comment,
 	},
 	{Name: "pprint", Doc: "Prints a value as Python's pprint does.", Apply: prettyPrint},
@@ -109,14 +109,14 @@ var commentStyles = map[string]commentStyle{
 func comment(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	style, ok := commentStyles[value.Str(args.Values[0])]
 	if !ok {
-		return nil, errors.New("style must be plain, c, cblock, erlang or xml")
+		return nil, failf("Invalid style: it must be plain, c, cblock, erlang or xml")
 	}
 	var r reader
 	text, newline := r.text(input, theInput), r.text(args.Values[8], "newline")
 	decoration := r.textOr(args.Values[1], "decoration", style.decoration)
 	bare := strings.TrimRightFunc(decoration, isSpace)
 	beginning, end := r.textOr(args.Values[2], "beginning", style.beginning), r.textOr(args.Values[3], "end", style.end)
-	above, aboveCount := r.textOr(args.Values[4], "prefix", bare), r.integer(args.Values[5], "prefix_count")
+	above, aboveCount := r.textOr(args.Values[4], "prefix", bare), r.integer(numeric(args.Values[5]), "prefix_count")
 	below, belowCount := newline+r.textOr(args.Values[6], "postfix", bare), r.integer(args.Values[7], "postfix_count")
 	if above != "" && above != newline {
 		above += newline

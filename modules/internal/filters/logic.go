@@ -2,7 +2,6 @@ package filters
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -16,18 +15,12 @@ var logicFilters = []plugin.Filter{
 		Name: "default", Aliases: []string{"d"}, KeepsTaint: true,
 		Doc:       "Replaces an undefined value, and with `boolean` also a false one.",
 		Signature: takesUndefined(optional("default_value", ""), optional("boolean", false)),
-		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			var r reader
-			if isUndefined(input) || r.truth(args.Values[1]) && !value.Truth(input) {
-				return args.Values[0], nil
-			}
-			return input, r.err
-		},
+		Apply:     withDefault,
 	},
 	{
 		Name: "mandatory", Doc: "Fails if the input is undefined.", KeepsTaint: true,
 		Signature: takesUndefined(optional("msg", nil)),
-		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 			missing, ok := input.(*value.Undefined)
 			switch {
 			case !ok:
@@ -35,7 +28,7 @@ var logicFilters = []plugin.Filter{
 			case args.Values[0] != nil:
 				return nil, errors.New(value.Str(args.Values[0]))
 			}
-			return nil, fmt.Errorf("a mandatory variable is not defined: %s", missing.Explain())
+			return nil, mandatoryError(scope, missing)
 		},
 	},
 	{
@@ -52,9 +45,9 @@ var logicFilters = []plugin.Filter{
 		},
 	},
 	{
-		Name: "bool", Doc: "Is true for 1 and for the words yes, on and true; none stays none.",
-		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
-			if input == nil {
+		Name: "bool", Doc: "Is true for 1 and for the words yes, on and true. Before 2.20, none stays none.",
+		Apply: func(scope plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+			if input == nil && !isNewer(scope) {
 				return nil, nil
 			}
 			if s, ok := value.AsString(input); ok {
@@ -65,9 +58,13 @@ var logicFilters = []plugin.Filter{
 	},
 	{
 		Name: "type_debug", Doc: "Names the input's Python type.", KeepsTaint: true, Signature: takesUndefined(),
-		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
+		Apply: func(scope plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
 			text, ok := input.(value.Text)
 			switch unsafe := ok && taint.IsUnsafe(text); {
+			case taint.IsMarkup(input):
+				return "Markup", nil
+			case isNewer(scope):
+				return newerTypeName(input), nil
 			case unsafe && taint.IsVerbatim(input):
 				return "NativeJinjaUnsafeText", nil
 			case unsafe:
@@ -78,4 +75,42 @@ var logicFilters = []plugin.Filter{
 			return value.TypeName(input), nil
 		},
 	},
+}
+
+func withDefault(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	var r reader
+	missing, replaced := input.(*value.Undefined)
+	if flag := args.Values[1]; (replaced && missing.Lenient || !is[bool](flag)) && isNewer(scope) {
+		r.want(is[bool](flag), "boolean", "true or false", flag)
+		replaced = replaced && !missing.Lenient
+	}
+	if replaced || r.truth(args.Values[1]) && !value.Truth(input) {
+		return args.Values[0], r.err
+	}
+	return input, r.err
+}
+
+var missingName = lazyRegexp(`('[^']*') is undefined|has no attribute ('[^']*')`)
+
+func mandatoryError(scope plugin.Scope, missing *value.Undefined) error {
+	why, name := missing.Explain(), ""
+	if found := missingName().FindStringSubmatch(why); found != nil {
+		name = found[1] + found[2] + " "
+	}
+	if !isNewer(scope) {
+		name += " "
+	}
+	return failf("Mandatory variable %snot defined. (%s)", name, why)
+}
+
+func newerTypeName(v value.Value) string {
+	switch u, ok := v.(*value.Undefined); {
+	case !ok:
+		return value.TypeName(v)
+	case u.Lenient:
+		return "Undefined"
+	case u.Cause != nil:
+		return "CapturedExceptionMarker"
+	}
+	return "UndefinedMarker"
 }

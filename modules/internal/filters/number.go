@@ -43,16 +43,13 @@ var numberFilters = []plugin.Filter{
 		Name: "sum", Doc: "Adds the items, or an attribute of each, to `start`.", KeepsTaint: true,
 		Signature: takes(optional("attribute", nil), optional("start", 0)), Apply: sum,
 	},
-	{Name: "log", Doc: "Gives the logarithm.", Signature: takes(optional("base", math.E)), Apply: floatFunction(logarithm)},
-	{Name: "pow", Doc: "Raises to a power, as a float.", Signature: takes(required("y")), Apply: floatFunction(power)},
+	{Name: "log", Doc: "Gives the logarithm.", Signature: takes(optional("base", math.E)), Apply: floatFunction("log", logarithm)},
+	{Name: "pow", Doc: "Raises to a power, as a float.", Signature: takes(required("y")), Apply: floatFunction("pow", power)},
 	{
 		Name: "root", Doc: "Gives the square root, or another.", Signature: takes(optional("base", 2)),
-		Apply: floatFunction(func(x, degree float64) float64 {
-			if degree == 0 {
-				return math.NaN()
-			}
-			return power(x, 1/degree)
-		}),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			return floatFunction("root", root)(scope, input, plugin.Arguments{Values: []value.Value{numeric(args.Values[0])}})
+		},
 	},
 }
 
@@ -264,10 +261,13 @@ func roundingError(a, b value.Value) float64 {
 }
 
 // floatFunction applies f to the input and the only argument.
-func floatFunction(f func(x, y float64) float64) filterFunc {
+func floatFunction(name string, f func(x, y float64) float64) filterFunc {
 	return func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 		var r reader
-		x, y := r.number(input, theInput), r.number(args.Values[0], "the argument")
+		x, xIsNumber := value.AsFloat(input)
+		y, yIsNumber := value.AsFloat(args.Values[0])
+		r.require(xIsNumber, name+"() can only be used on numbers", input)
+		r.require(yIsNumber, name+"() can only be used on numbers", args.Values[0])
 		result := f(x, y)
 		if !isFinite(result) && isFinite(x) && isFinite(y) {
 			r.check(errors.New("the result is not defined, or is out of range"))

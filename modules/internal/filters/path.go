@@ -97,6 +97,7 @@ func joinPath(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Valu
 		return input, nil
 	}
 	var r reader
+	r.require(isSequence(input), "path_join expects string or sequence", input)
 	var joined []byte
 	for _, part := range r.paths(input) {
 		if path.IsAbs(part) {
@@ -113,6 +114,7 @@ func joinPath(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Valu
 
 func commonPath(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
 	var r reader
+	r.require(isSequence(input), "commonpath expects sequence", input)
 	paths := r.paths(input)
 	if r.err != nil {
 		return nil, r.err
@@ -120,7 +122,7 @@ func commonPath(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Va
 	var common []string
 	for i, p := range paths {
 		if path.IsAbs(p) != path.IsAbs(paths[0]) {
-			return nil, errors.New("cannot mix absolute and relative paths")
+			return nil, failf("Can't mix absolute and relative paths")
 		}
 		parts := slices.DeleteFunc(strings.Split(p, "/"), func(part string) bool { return part == "" || part == "." })
 		shared := 0

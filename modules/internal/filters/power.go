@@ -59,3 +59,10 @@ func wideExp(x *big.Float) *big.Float {
 	}
 	return total
 }
+
+func root(x, degree float64) float64 {
+	if degree == 0 {
+		return math.NaN()
+	}
+	return power(x, 1/degree)
+}

@@ -18,8 +18,14 @@ func prettyPrint(scope plugin.Scope, input value.Value, _ plugin.Arguments) (val
 	if err := deep.CheckDepth(input); err != nil {
 		return nil, err
 	}
+	if (isList(input) || isMapping(input)) && isNewer(scope) { // Python does not know its lazy types
+		return value.Repr(input), nil
+	}
+	if !isNewer(scope) {
+		input = withSortedKeys(input)
+	}
 	p := printer{scope: scope}
-	p.print(withSortedKeys(input), 0, 0)
+	p.print(input, 0, 0)
 	return p.out.String(), p.err
 }
 

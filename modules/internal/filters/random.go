@@ -31,14 +31,14 @@ func pick(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.V
 		return pickNumber(random, start, end, step)
 	}
 	var r reader
-	r.want(isIterable(input) && !isMapping(input), theInput, "an integer, a list or text", input)
+	r.require(isIterable(input) && !isMapping(input), "random can only be used on sequences and integers", input)
 	switch items := r.items(input); {
 	case r.err != nil:
 		return nil, r.err
 	case value.Truth(start) || value.Truth(step):
-		return nil, errors.New("start and step are only for an integer")
+		return nil, errors.New("start and step can only be used with integer values")
 	case len(items) == 0:
-		return nil, errors.New("cannot choose from an empty sequence")
+		return nil, failf("Cannot choose from an empty sequence")
 	default:
 		return items[random.Below(len(items))], nil
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
+	"strconv"
+	"strings"
 	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
@@ -191,3 +193,13 @@ func isUndefined(v value.Value) bool {
 
 // isSpace is Python's str.isspace for one character.
 func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+
+// numeric reads text that holds a whole number, where Python's int() or float() would.
+func numeric(v value.Value) value.Value {
+	if text, ok := value.AsString(v); ok {
+		if n, err := strconv.Atoi(strings.TrimSpace(text)); err == nil {
+			return n
+		}
+	}
+	return v
+}

@@ -39,7 +39,7 @@ var regexpFilters = []plugin.Filter{
 			case "posix_basic":
 				return pyre.EscapeOnly(asText(input), `[].^$*\`), nil
 			}
-			return nil, errors.New("re_type must be python or posix_basic")
+			return nil, failf("Invalid regex type: use python or posix_basic")
 		},
 	},
 }
@@ -59,7 +59,7 @@ var regexpTests = []plugin.Test{
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
 			find, ok := matchTypes[value.Str(args.Values[3])]
 			if !ok {
-				return false, errors.New("match_type must be search, match or fullmatch")
+				return false, failf("Invalid match_type specified: use search, match or fullmatch")
 			}
 			return matchesBy(find)(scope, input, args)
 		},
@@ -118,7 +118,7 @@ func regexReplace(_ plugin.Scope, input value.Value, args plugin.Arguments) (val
 	}
 	result, replaced, err := re.Sub(replacement, asText(input), count)
 	if mandatory := args.Values[5]; err == nil && value.Truth(mandatory) && !value.Equal(mandatory, replaced) {
-		return nil, fmt.Errorf("the pattern matches %d times, which is not mandatory_count", replaced)
+		return nil, fmt.Errorf("the pattern should match %s times, but matches %d times", value.Str(mandatory), replaced)
 	}
 	return result, err
 }
@@ -132,7 +132,7 @@ func regexSearch(_ plugin.Scope, input value.Value, args plugin.Arguments) (valu
 	for _, argument := range args.Rest {
 		reference := groupReference().FindStringSubmatch(r.text(argument, "a group"))
 		if references = append(references, reference); reference == nil {
-			r.check(errors.New(`a group must be written as \1 or \g<name>`))
+			r.check(failf(`Unknown argument: a group must be written as \1 or \g<name>`))
 		}
 	}
 	if r.err != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
@@ -21,7 +23,8 @@ var secretFilters = []plugin.Filter{
 	},
 	{
 		Name: "vault", Doc: "Encrypts text as an Ansible Vault.", Volatile: true,
-		Signature: takes(required("secret"), optional("salt", nil), optional("vault_id", "filter_default")), Apply: encrypt,
+		Signature: takes(required("secret"), optional("salt", nil), optional("vault_id", "filter_default"), optional("wrap_object", false)),
+		Apply:     encrypt,
 	},
 	{
 		Name: "unvault", Doc: "Decrypts an Ansible Vault. Other text passes through.",
@@ -34,10 +37,13 @@ var passwordSchemes = map[string]string{"md5": "md5_crypt", "sha256": "sha256_cr
 func passwordHash(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
 	password, scheme := r.text(input, "the password"), r.text(args.Values[0], "hashtype")
+	if passwordSchemes[scheme] == "" && !slices.Contains(slices.Collect(maps.Values(passwordSchemes)), scheme) && isNewer(scope) && r.err == nil {
+		return nil, errors.New("hashtype is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512")
+	}
 	options := crypt.Options{
 		Scheme:   cmp.Or(passwordSchemes[scheme], scheme),
 		SaltSize: r.integerOr(args.Values[2], "salt_size", 0),
-		Rounds:   r.integerOr(args.Values[3], "rounds", 0),
+		Rounds:   r.integerOr(numeric(args.Values[3]), "rounds", 0),
 		Ident:    r.textOr(args.Values[4], "ident", ""),
 	}
 	if value.Truth(args.Values[1]) {
@@ -53,15 +59,22 @@ const vaultSaltSize = 32
 
 func encrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
-	plain, secret := r.text(input, theInput), r.text(args.Values[0], "secret")
-	salt, id := []byte(r.textOr(args.Values[1], "salt", "")), r.textOr(args.Values[2], "vault_id", "")
+	r.require(isText(args.Values[0]), "Secret passed is required to be a string", args.Values[0])
+	r.require(isText(input), "Can only vault strings", input)
+	if value.Truth(args.Values[3]) {
+		r.check(errors.New("wrap_object is not supported: the result is always text"))
+	}
+	plain, secret, salt, id := asText(input), asText(args.Values[0]), []byte(asText(args.Values[1])), ""
+	if value.Truth(args.Values[2]) {
+		id = asText(args.Values[2])
+	}
 	if args.Values[1] == nil {
 		salt = make([]byte, vaultSaltSize)
 		_, err := io.ReadFull(scope.Host().Random(), salt)
 		r.check(err)
 	}
 	if len(salt) == 0 {
-		r.check(errors.New("salt must not be empty"))
+		r.check(failf("Empty or invalid salt passed to encrypt()"))
 	}
 	if r.fits(0, len(plain), 4); r.err != nil {
 		return nil, r.err
@@ -72,11 +85,16 @@ func encrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (valu
 
 func decrypt(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
-	sealed, secret := []byte(r.text(input, theInput)), r.text(args.Values[0], "secret")
+	r.require(isText(args.Values[0]), "Secret passed is required to be as string", args.Values[0])
+	r.require(isText(input), "Vault should be in the form of a string", input)
+	sealed, secret := []byte(asText(input)), asText(args.Values[0])
 	if r.err != nil || !vault.IsEncrypted(sealed) {
 		return input, r.err
 	}
 	plain, err := vault.Decrypt(sealed, []byte(secret))
+	if err != nil {
+		return nil, failf("Unable to decrypt: Decryption failed: %w", err)
+	}
 	scope.Host().AddSecret(string(plain))
-	return taint.MarkOrigin(string(plain), trait.Secret), err
+	return taint.MarkOrigin(string(plain), trait.Secret), nil
 }

@@ -12,19 +12,23 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 var serializeFilters = []plugin.Filter{
 	withOptions(plugin.Filter{Name: "to_json", Doc: "Writes JSON, as Python's json.dumps does."}, toJSON,
-		jsonOptions, optional("indent", nil), optional("sort_keys", false), optional("separators", nil)),
+		jsonOptions, optional("indent", nil), optional("sort_keys", false), optional("separators", nil), jsonProfile),
 	withOptions(plugin.Filter{Name: "to_nice_json", Doc: "Writes indented JSON with sorted keys."},
-		func(input value.Value, options *value.Map) (value.Value, error) {
+		func(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
+			var r reader
+			r.newArgument(scope, options.Dig("separators"), "separators") // which drops it
 			options.Set("separators", value.NewTuple(",", ": "))
-			return toJSON(input, options)
+			text, err := toJSON(scope, input, options)
+			return text, cmp.Or(r.err, err)
 		},
-		jsonOptions, optional("indent", 4), optional("sort_keys", true)),
+		jsonOptions, optional("indent", 4), optional("sort_keys", true), optional("separators", nil), jsonProfile),
 	{
 		Name: "tojson", Doc: "Writes JSON with sorted keys that is safe inside HTML.", Signature: takes(optional("indent", nil)),
 		Apply: func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
@@ -35,10 +39,12 @@ var serializeFilters = []plugin.Filter{
 		},
 	},
 	{
-		Name: "from_json", Doc: "Reads JSON.",
-		Apply: func(_ plugin.Scope, input value.Value, _ plugin.Arguments) (value.Value, error) {
-			if !isText(input) && !is[value.Bytes](input) {
-				return nil, wrongType(theInput, "text", input)
+		Name: "from_json", Doc: "Reads JSON.", Signature: takes(jsonProfile),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			var r reader
+			r.require(isText(input) || is[value.Bytes](input), "the JSON object must be str, bytes or bytearray", input)
+			if r.profile(scope, args.Values[0]); r.err != nil {
+				return nil, r.err
 			}
 			return codec.ParseJSON(asText(input))
 		},
@@ -46,11 +52,14 @@ var serializeFilters = []plugin.Filter{
 	withOptions(plugin.Filter{Name: "to_yaml", Doc: "Writes YAML with sorted keys, and the innermost lists and dicts on one line."}, toYAML,
 		yamlOptions, unusedPosition, optional("indent", nil), optional("default_flow_style", nil)),
 	withOptions(plugin.Filter{Name: "to_nice_yaml", Doc: "Writes YAML with sorted keys, one item to a line."},
-		func(input value.Value, options *value.Map) (value.Value, error) {
-			options.Set("default_flow_style", false)
-			return toYAML(input, options)
+		func(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
+			var r reader
+			r.newArgument(scope, options.Dig("default_flow_style"), "default_flow_style")
+			options.Set("default_flow_style", options.Bool("default_flow_style"))
+			text, err := toYAML(scope, input, options)
+			return text, cmp.Or(r.err, err)
 		},
-		yamlOptions, optional("indent", 4), unusedPosition),
+		yamlOptions, optional("indent", 4), unusedPosition, optional("default_flow_style", nil)),
 	{
 		Name: "from_yaml", Doc: "Reads one YAML document. What is not text passes through.", KeepsTaint: true,
 		Signature: takesUndefined(), Apply: parsing(codec.ParseYAML),
@@ -58,18 +67,24 @@ var serializeFilters = []plugin.Filter{
 	{
 		Name: "from_yaml_all", Doc: "Reads YAML documents into a list. What is not text passes through.", KeepsTaint: true,
 		Signature: takesUndefined(),
-		Apply: parsing(func(text string) (value.Value, error) {
-			documents, err := codec.ParseYAMLAll(text)
-			return value.NewList(documents...), err
-		}),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			if input == nil && isNewer(scope) {
+				input = ""
+			}
+			return parsing(func(text string) (value.Value, error) {
+				documents, err := codec.ParseYAMLAll(text)
+				return value.NewList(documents...), err
+			})(scope, input, args)
+		},
 	},
 }
 
 var (
 	jsonOptions = []plugin.Param{
 		optional("ensure_ascii", true), optional("allow_nan", true), optional("preprocess_unsafe", false),
+		optional("skipkeys", false),
 		// These change nothing for the values that a template can hold.
-		optional("skipkeys", false), optional("check_circular", true), optional("vault_to_text", true),
+		optional("check_circular", true), optional("vault_to_text", true),
 	}
 	yamlOptions = []plugin.Param{
 		optional("width", nil), optional("sort_keys", true), optional("explicit_start", false), optional("explicit_end", false),
@@ -77,18 +92,19 @@ var (
 	}
 	// Ansible accepts and drops an argument here, so to_yaml(4) does not indent by four.
 	unusedPosition = optional("unused", nil)
+	jsonProfile    = optional("profile", nil)
 	htmlSafeJSON   = strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
 )
 
 // withOptions completes a filter that writes text by many options, which it reads by name.
-func withOptions(f plugin.Filter, write func(value.Value, *value.Map) (value.Value, error), shared []plugin.Param, own ...plugin.Param) plugin.Filter {
+func withOptions(f plugin.Filter, write func(plugin.Scope, value.Value, *value.Map) (value.Value, error), shared []plugin.Param, own ...plugin.Param) plugin.Filter {
 	f.Params, f.StaysText = slices.Concat(own, shared), true
-	f.Apply = func(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	f.Apply = func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 		options := value.NewMap(len(f.Params) + 1)
 		for i, param := range f.Params {
 			options.Set(param.Name, args.Values[i])
 		}
-		return write(input, options)
+		return write(scope, input, options)
 	}
 	return f
 }
@@ -109,8 +125,46 @@ func (r *reader) jsonStyle(indent value.Value, sortKeys bool) codec.JSONStyle {
 	return style
 }
 
-func toJSON(input value.Value, options *value.Map) (value.Value, error) {
+// profile checks the name of a dialect of JSON. The others are for Ansible's own processes.
+func (r *reader) profile(scope plugin.Scope, name value.Value) {
+	if r.newArgument(scope, name, "profile"); value.Truth(name) && !value.Equal(name, "tagless") {
+		r.check(errors.New("profile must be tagless"))
+	}
+}
+
+// withTextKeys returns v with its ranges as lists and its keys as JSON has them, so that
+// they are sorted as text. With skip, it leaves out the keys that JSON cannot have.
+func (r *reader) withTextKeys(v value.Value, skip bool) value.Value {
+	if isSequence(v) {
+		items := slices.Clone(r.items(v))
+		for i, item := range items {
+			items[i] = r.withTextKeys(item, skip)
+		}
+		return value.NewList(items...)
+	}
+	m, ok := v.(*value.Map)
+	if !ok {
+		return v
+	}
+	changed := value.NewMap(m.Len())
+	for key, item := range m.All() {
+		if _, isNumber := value.AsFloat(key); isNumber || key == nil {
+			key, _ = codec.DumpJSON(key, codec.JSONStyle{})
+		}
+		if isText(key) || !skip {
+			changed.Set(key, r.withTextKeys(item, skip))
+		}
+	}
+	return changed
+}
+
+func toJSON(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
 	var r reader
+	r.profile(scope, options.Dig("profile"))
+	newer, skip := isNewer(scope), options.Bool("skipkeys")
+	if skip && !newer || newer && (options.Bool("sort_keys") || deep.TraitsOf(input)&trait.HasObject != 0) {
+		input = r.withTextKeys(input, skip && !newer)
+	}
 	style := r.jsonStyle(options.Dig("indent"), options.Bool("sort_keys"))
 	style.KeepUnicode = !options.Bool("ensure_ascii")
 	if given := options.Dig("separators"); given != nil {
@@ -120,7 +174,7 @@ func toJSON(input value.Value, options *value.Map) (value.Value, error) {
 		}
 		style.ItemSeparator, style.KeySeparator = r.text(pair[0], "a separator"), r.text(pair[1], "a separator")
 	}
-	if allowNaN, wrapUnsafe := options.Bool("allow_nan"), options.Bool("preprocess_unsafe"); !allowNaN || wrapUnsafe {
+	if allowNaN, wrapUnsafe := options.Bool("allow_nan"), options.Bool("preprocess_unsafe") && !newer; !allowNaN || wrapUnsafe {
 		input = r.mapLeaves(input, func(leaf value.Value) value.Value {
 			if f, ok := leaf.(float64); ok && !allowNaN && !isFinite(f) {
 				r.check(errors.New("JSON has no infinity and no nan"))
@@ -157,7 +211,7 @@ func (r *reader) mapLeaves(v value.Value, change func(leaf value.Value) value.Va
 	return change(v)
 }
 
-func toYAML(input value.Value, options *value.Map) (value.Value, error) {
+func toYAML(_ plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
 	if options.Bool("canonical") {
 		return nil, errors.New("canonical YAML is not supported")
 	}

@@ -53,6 +53,8 @@ func fileSize(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.V
 
 func humanReadable(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
+	_, isNumber := value.AsFloat(input)
+	r.require(isNumber, "human_readable() failed on bad input: it takes a number", input)
 	size, unit := r.number(input, theInput), strings.ToUpper(r.textOr(args.Values[1], "unit", ""))
 	exponent := len(unitLetters) - 1
 	for ; exponent > 0; exponent-- {
@@ -72,7 +74,11 @@ func humanReadable(_ plugin.Scope, input value.Value, args plugin.Arguments) (va
 
 var sizeSyntax = lazyRegexp(`^\s*(\d*\.?\d*)\s*([A-Za-z]*)`)
 
-func humanToBytes(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+// strictSizeSyntax is what is left of sizeSyntax in the newer filter.
+var strictSizeSyntax = lazyRegexp(`^\d*\.?\d+\s*(?:[A-Za-z]|[KMGTPEZY][Bb]|(?i:(?:kilo|mega|giga|tera|peta|exa|zeta|yotta)?(?:byte|bit)))?\s*$`)
+
+func humanToBytes(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+	const unreadable = "human_to_bytes() can't interpret the input: "
 	var r reader
 	parts := sizeSyntax().FindStringSubmatch(value.Str(input))
 	unit := cmp.Or(parts[2], r.textOr(args.Values[0], "default_unit", ""), "B")
@@ -85,9 +91,11 @@ func humanToBytes(_ plugin.Scope, input value.Value, args plugin.Arguments) (val
 	}
 	switch {
 	case err != nil || !isFinite(size):
-		return nil, errors.New("the input must start with a number")
+		return nil, errors.New(unreadable + "it must start with a number")
+	case isNewer(scope) && !strictSizeSyntax().MatchString(value.Str(input)):
+		return nil, errors.New(unreadable + "it must be a number, and at most a unit such as M, MB or megabyte")
 	case exponent < 0 || len(unit) > 1 && unit[1] != letter && !strings.Contains(strings.ToLower(unit), word):
-		return nil, fmt.Errorf("the unit must be one of the letters %s, which %c may follow", unitLetters, letter)
+		return nil, fmt.Errorf(unreadable+"the unit must be one of the letters %s, which %c may follow", unitLetters, letter)
 	}
 	return truncated(math.RoundToEven(size)), r.err
 }

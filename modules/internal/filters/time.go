@@ -1,7 +1,6 @@
 package filters
 
 import (
-	"errors"
 	"math"
 	"strings"
 	"time"
@@ -41,7 +40,7 @@ func strftime(scope plugin.Scope, input value.Value, args plugin.Arguments) (val
 	if given := args.Values[0]; given != nil {
 		seconds, ok := toFloat(given)
 		if !ok || !isFinite(seconds) || math.Abs(seconds) > farthestSecond {
-			return nil, errors.New("second must be a number of seconds since the epoch")
+			return nil, failf("Invalid value for epoch value: second must be a number of seconds since the epoch")
 		}
 		moment = time.Unix(int64(math.Floor(seconds)), 0).In(moment.Location())
 	}

@@ -116,7 +116,7 @@ func urlSplit(_ plugin.Scope, input value.Value, args plugin.Arguments) (value.V
 	}
 	part, ok := parts.Lookup(args.Values[0])
 	if !ok {
-		r.check(fmt.Errorf("query must be one of %s", value.Repr(value.NewList(parts.Keys()...))))
+		r.check(fmt.Errorf("unknown URL component: use one of %s", value.Repr(value.NewList(parts.Keys()...))))
 	}
 	return part, r.err
 }

@@ -2,8 +2,6 @@ package filters
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -37,22 +35,24 @@ func compareVersions(_ plugin.Scope, input value.Value, args plugin.Arguments) (
 	parse, holds := version.Schemes[name], versionOperators[value.Str(args.Values[1])]
 	switch {
 	case strict != nil && kind != nil:
-		return false, errors.New("takes strict or version_type, not both")
-	case !value.Truth(input) || !value.Truth(other):
-		return false, errors.New("a version must not be empty")
+		return false, failf("Cannot specify both 'strict' and 'version_type'")
+	case !value.Truth(input):
+		return false, failf("Input version value cannot be empty")
+	case !value.Truth(other):
+		return false, failf("Version parameter to compare against cannot be empty")
 	case parse == nil:
-		return false, errors.New("version_type must be loose, strict, semver, semantic or pep440")
+		return false, failf("Invalid version type: use loose, strict, semver, semantic or pep440")
 	case holds == nil:
-		return false, fmt.Errorf("operator must be one of %s", strings.Join(slices.Sorted(maps.Keys(versionOperators)), ", "))
+		return false, failf("Invalid operator type: use one of %s", strings.Join(slices.Sorted(maps.Keys(versionOperators)), ", "))
 	}
 	a, inputErr := parse(asText(input))
 	b, otherErr := parse(asText(other))
 	if err := cmp.Or(inputErr, otherErr); err != nil {
-		return false, err
+		return false, failf("Version comparison failed: %w", err)
 	}
 	order, err := py.Compare(a, b)
 	if err != nil {
-		return false, errors.New("one version has a number where the other has a word")
+		return false, failf("Version comparison failed: one version has a number where the other has a word")
 	}
 	return holds(order, 0)
 }

@@ -20,6 +20,8 @@ type Options struct {
 	KeepCase bool
 	// BareKeys allows a key without a value, which is then None.
 	BareKeys bool
+	// Literal keeps Expand from replacing anything.
+	Literal bool
 }
 
 // Key returns name as the sections hold it.
@@ -101,8 +103,8 @@ const maxReferences = 10
 // Expand returns the value of a key that section has, with each %(key)s and %%
 // in it replaced.
 func (o Options) Expand(section *value.Map, key string) (value.Value, error) {
-	if section.Dig(key) == nil {
-		return nil, nil
+	if text := section.Dig(key); text == nil || o.Literal {
+		return text, nil
 	}
 	var out strings.Builder
 	err := o.expand(&out, section, key, 0)

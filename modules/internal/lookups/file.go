@@ -1,11 +1,14 @@
 package lookups
 
 import (
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -21,6 +24,7 @@ var templateLookup = &plugin.Lookup{
 		{Name: "template_vars", Type: plugin.Dict},
 		{Name: "convert_data", Type: plugin.Bool, Default: true},
 		{Name: "jinja2_native", Type: plugin.Bool, Default: false},
+		{Name: "trim_blocks", Type: plugin.Bool, Default: true},
 		{Name: "variable_start_string", Type: plugin.String},
 		{Name: "variable_end_string", Type: plugin.String},
 		{Name: "comment_start_string", Type: plugin.String},
@@ -34,11 +38,11 @@ var templateLookup = &plugin.Lookup{
 func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
 	path, err := scope.FindFile("templates", name)
 	if err != nil {
-		return nil, err
+		return nil, failf("the template file %s could not be found for the lookup: %w", name, err)
 	}
 	render := plugin.RenderOptions{
 		Vars:        options.Map("template_vars"),
-		ConvertData: options.Bool("convert_data"),
+		ConvertData: options.Bool("convert_data") || hosting.Of(scope).Ansible.Has(release.NativeTypes),
 		Native:      options.Bool("jinja2_native"),
 	}
 	if !render.Vars.Has("template_path") {
@@ -48,6 +52,9 @@ func renderTemplate(scope plugin.Scope, name string, options *value.Map) ([]valu
 		if options.Bool(name) {
 			render.Syntax = render.Syntax.With(options.String(name), name)
 		}
+	}
+	if !options.Bool("trim_blocks") && isNewer(scope) {
+		render.Syntax = render.Syntax.With(false, "trim_blocks")
 	}
 	rendered, err := scope.RenderFile(path, render)
 	return []value.Value{rendered}, err
@@ -64,6 +71,9 @@ var fileLookup = &plugin.Lookup{
 	Relays: true,
 	Run: eachTerm(func(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
 		whole, err := readAttributed(scope, name)
+		if err != nil {
+			return nil, unreadable(scope, name, err)
+		}
 		text := value.Str(whole)
 		if options.Bool("lstrip") {
 			text = strings.TrimLeftFunc(text, unicode.IsSpace)
@@ -71,8 +81,19 @@ var fileLookup = &plugin.Lookup{
 		if options.Bool("rstrip") {
 			text = strings.TrimRightFunc(text, unicode.IsSpace)
 		}
-		return []value.Value{taint.Derive(text, whole)}, err
+		return []value.Value{taint.Derive(text, whole)}, nil
 	}),
+}
+
+func unreadable(scope plugin.Scope, name string, err error) error {
+	phrase, missing := "The 'file' lookup had an issue accessing the file", "file not found"
+	if isNewer(scope) {
+		phrase, missing = "Unable to access the file", "File not found"
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return failf("%s '%s': %s: %w", phrase, name, missing, err)
+	}
+	return failf("%s '%s': %w", phrase, name, err)
 }
 
 var unvaultLookup = &plugin.Lookup{
@@ -82,6 +103,9 @@ var unvaultLookup = &plugin.Lookup{
 	Relays: true,
 	Run: eachTerm(func(scope plugin.Scope, name string, _ *value.Map) ([]value.Value, error) {
 		text, err := readAttributed(scope, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = failf("Unable to find file matching %q: %w", name, err)
+		}
 		return []value.Value{text}, err
 	}),
 }

@@ -1,7 +1,6 @@
 package lookups
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -16,7 +15,7 @@ var firstFoundOptions = []plugin.Arg{
 	{Name: "paths"},
 	{Name: "skip", Type: plugin.Bool, Default: false},
 	// with_first_found sets this to suit the task's module.
-	{Name: "_subdir", Type: plugin.String, Default: "files"},
+	{Name: "_subdir", Type: plugin.String},
 }
 
 var firstFoundLookup = &plugin.Lookup{
@@ -29,20 +28,24 @@ var firstFoundLookup = &plugin.Lookup{
 func firstFound(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
 	search := fileSearch{options: options}
 	if len(terms) == 0 {
-		terms = []value.Value{options.Dig("files")}
+		terms = valuesOf(options.Dig("files"))
 	}
 	if err := search.add(hosting.Of(scope), terms); err != nil {
 		return nil, err
 	}
+	subfolder := options.String("_subdir")
+	if subfolder == "" && !isNewer(scope) {
+		subfolder = "files"
+	}
 	for _, name := range search.names {
-		if path, err := scope.FindFile(options.String("_subdir"), name); err == nil {
+		if path, err := scope.FindFile(subfolder, name); err == nil {
 			return []value.Value{path}, nil
 		}
 	}
 	if search.options.Bool("skip") {
 		return nil, nil
 	}
-	return nil, fmt.Errorf("%s Tried %s; give skip=true to allow that", "No file was found when using first_found.", value.Repr(value.Strings(search.names)))
+	return nil, failf("No file was found when using first_found. Tried %s; give skip=true to allow that", value.Repr(value.Strings(search.names)))
 }
 
 // A fileSearch collects the names to try. A term that is a mapping replaces the
@@ -61,10 +64,10 @@ func (s *fileSearch) add(host *hosting.Host, terms []value.Value) (err error) {
 		case *value.List:
 			err = s.add(host, term.Items())
 		case *value.Map:
-			s.options, err = binding.Bind(firstFoundOptions, plugin.Rules{}, false, term, host)
+			s.options, err = binding.Bind(firstFoundOptions, plugin.Rules{}, true, term, host)
 			s.addNames(s.options.Dig("files"))
 		default:
-			err = fmt.Errorf("got a term of type %s, want a string, a mapping or a list of them", value.TypeName(term))
+			err = failf("Invalid term supplied: got a term of type %s, want a string, a mapping or a list of them", value.TypeName(term))
 		}
 		if err != nil {
 			return err

@@ -1,11 +1,14 @@
 package lookups
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -40,5 +43,17 @@ func withInline(scope plugin.Scope, declared []plugin.Arg, options, inline *valu
 	if inline.Len() == 0 {
 		return options, nil
 	}
+	for key := range inline.All() {
+		if !slices.ContainsFunc(declared, func(o plugin.Arg) bool { return key == o.Name || slices.Contains(o.Aliases, value.Str(key)) }) {
+			return nil, fmt.Errorf("%s is not a valid option%s", key, spell.Hint(value.Str(key), namesOf(declared)))
+		}
+	}
 	return binding.Bind(declared, plugin.Rules{}, false, py.Merge(options, inline, false), hosting.Of(scope))
+}
+
+func namesOf(options []plugin.Arg) (names []string) {
+	for _, option := range options {
+		names = append(names, option.Name)
+	}
+	return names
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -49,6 +51,11 @@ func eachTerm(find func(scope plugin.Scope, term string, options *value.Map) ([]
 		return all, nil
 	}
 }
+
+func isNewer(scope plugin.Scope) bool { return hosting.Of(scope).Ansible.Has(release.NewerPlugins) }
+
+// failf is fmt.Errorf for a message that starts with Ansible's own phrase, which playbooks match on.
+func failf(format string, arguments ...any) error { return fmt.Errorf(format, arguments...) }
 
 // reserve waits for the memory of a table that may be far larger than its terms.
 func reserve(scope plugin.Scope, rows, width int) error {

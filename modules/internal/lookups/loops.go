@@ -41,6 +41,25 @@ func overCombinations(name, doc string, combine func(terms []value.Value) ([]val
 	return lookup
 }
 
+// ofIterables completes a lookup whose newer form walks each term, even text, and takes no other value for a list of one.
+func ofIterables(lookup *plugin.Lookup) *plugin.Lookup {
+	run := lookup.Run
+	lookup.Run = func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+		if isNewer(scope) {
+			terms = slices.Clone(terms)
+			for i, term := range terms {
+				items, err := py.Iterate(term)
+				if err != nil {
+					return nil, err
+				}
+				terms[i] = value.NewList(items...)
+			}
+		}
+		return run(scope, terms, options)
+	}
+	return lookup
+}
+
 var (
 	listLookup = overTerms("ansible.builtin.list", "Returns its terms.",
 		func(terms []value.Value) ([]value.Value, error) { return terms, nil })
@@ -50,13 +69,11 @@ var (
 		func(terms []value.Value) ([]value.Value, error) { return flattenDeeply(terms), nil })
 	indexedItemsLookup = overTerms("ansible.builtin.indexed_items", "Pairs each item with its index.", indexedItems)
 	dictLookup         = overTerms("ansible.builtin.dict", "Returns the key and value of each entry of mappings.", dictEntries)
-	nestedLookup       = overCombinations("ansible.builtin.nested", "Returns every combination of the items of lists, flattened.", nested)
+	nestedLookup       = ofIterables(overCombinations("ansible.builtin.nested", "Returns every combination of the items of lists, flattened.", nested))
 	cartesianLookup    = overCombinations("community.general.cartesian", "Returns every combination of the items of lists.", product)
-	togetherLookup     = overTerms("ansible.builtin.together", "Zips lists, filling the shorter ones with None.", together)
+	togetherLookup     = ofIterables(overTerms("ansible.builtin.together", "Zips lists, filling the shorter ones with None.", together))
 	subelementsLookup  = overTerms("ansible.builtin.subelements", "Pairs each mapping of a list with each item of a list inside it.", subelements)
 )
-
-var errNoLists = errors.New("got no lists, want at least one")
 
 // asList returns a list's items, and anything else as the only item.
 func asList(v value.Value) []value.Value {
@@ -126,7 +143,7 @@ func members(term value.Value) []value.Value {
 // product returns every combination of the terms' members, flattened.
 func product(terms []value.Value) ([]value.Value, error) {
 	if len(terms) == 0 {
-		return nil, errNoLists
+		return nil, errors.New("with_nested requires at least one element in the nested list")
 	}
 	rows := []value.Value{value.NewList()}
 	for _, term := range terms {
@@ -165,7 +182,7 @@ func nested(terms []value.Value) (rows []value.Value, err error) {
 
 func together(terms []value.Value) ([]value.Value, error) {
 	if len(terms) == 0 {
-		return nil, errNoLists
+		return nil, errors.New("with_together requires at least one element in each list")
 	}
 	columns, longest := make([][]value.Value, len(terms)), 0
 	for i, term := range terms {
@@ -186,7 +203,7 @@ func together(terms []value.Value) ([]value.Value, error) {
 }
 
 func subelements(terms []value.Value) ([]value.Value, error) {
-	errTerms := errors.New("subelements lookup expects a list or a dict, a dotted key, and optionally {'skip_missing': true}")
+	errTerms := errors.New("subelements lookup expects a list of two or three items: a list or a dict, a dotted key, and optionally {'skip_missing': true}")
 	if len(terms) != 2 && len(terms) != 3 {
 		return nil, errTerms
 	}
@@ -212,7 +229,7 @@ func subelements(terms []value.Value) ([]value.Value, error) {
 		case parent.Bool("skipped"), !present && skipMissing:
 			continue
 		case !present:
-			return nil, fmt.Errorf("could not find '%s' key in an iterated item", key)
+			return nil, fmt.Errorf("could not find '%s' key in iterated item", key)
 		case !isList:
 			return nil, fmt.Errorf("the key %s should point to a list, got %s", key, value.TypeName(parent.Dig(path...)))
 		}

@@ -49,7 +49,7 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	rest, inline := splitInline(tail)
 	path := strings.TrimSpace(first + " " + rest)
 	if !strings.HasPrefix(term, path) {
-		return nil, errors.New("the term has text after its key=value options")
+		return nil, failf("Unrecognized value after key=value parameters given to password lookup")
 	}
 	if inline.Len() > 0 {
 		options = value.NewMap(0) // Ansible then forgets those given by name.

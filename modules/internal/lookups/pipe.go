@@ -19,7 +19,7 @@ var pipeLookup = &plugin.Lookup{
 	PossibleEffects: []plugin.Effect{plugin.StartProgram},
 	Terms:           plugin.ShellCommand,
 	Run: eachTerm(func(scope plugin.Scope, command string, _ *value.Map) ([]value.Value, error) {
-		output, err := runShell(scope, command)
+		output, err := runShell(scope, "pipe", command)
 		return []value.Value{strings.TrimRightFunc(output, unicode.IsSpace)}, err
 	}),
 }
@@ -30,7 +30,7 @@ var linesLookup = &plugin.Lookup{
 	PossibleEffects: []plugin.Effect{plugin.StartProgram},
 	Terms:           plugin.ShellCommand,
 	Run: eachTerm(func(scope plugin.Scope, command string, _ *value.Map) ([]value.Value, error) {
-		output, err := runShell(scope, command)
+		output, err := runShell(scope, "lines", command)
 		if err != nil {
 			return nil, err
 		}
@@ -39,13 +39,13 @@ var linesLookup = &plugin.Lookup{
 }
 
 // runShell runs command in the playbook's folder.
-func runShell(scope plugin.Scope, command string) (string, error) {
+func runShell(scope plugin.Scope, lookup, command string) (string, error) {
 	ran, err := program.Run(scope.Context(), hosting.Of(scope), program.Command{
 		Argv: []string{program.Shell, "-c", command},
 		Dir:  files.Abs(scope, ""),
 	})
 	if err == nil && ran.Code != 0 {
-		err = fmt.Errorf("the command `%s` returned %d: %s", command, ran.Code, cmp.Or(strings.TrimSpace(ran.Stderr), "it printed no error"))
+		err = fmt.Errorf("lookup_plugin.%s(%s) returned %d: %s", lookup, command, ran.Code, cmp.Or(strings.TrimSpace(ran.Stderr), "it printed no error"))
 	}
 	return ran.Stdout, err
 }

@@ -25,7 +25,12 @@ var sequenceLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.sequence",
 	Doc:     "Counts, giving each number as text.",
 	Options: sequenceOptions,
-	Run:     eachTerm(sequence),
+	Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+		if len(terms) == 0 && isNewer(scope) && (options.Has("end") || options.Has("count")) {
+			terms = []value.Value{""}
+		}
+		return eachTerm(sequence)(scope, terms, options)
+	},
 }
 
 var sequenceShorthand = regexp.MustCompile(`^(?:(?P<start>\d+)-)?(?P<end>\d+)(?:/(?P<stride>\d+))?(?::(?P<format>.+))?$`)
@@ -35,7 +40,7 @@ func sequenceTerm(term string) (*value.Map, error) {
 	if parts == nil {
 		rest, inline := splitInline(term)
 		if rest != "" {
-			return nil, fmt.Errorf("got '%s', want [start-]end[/stride][:format] or key=value options", rest)
+			return nil, fmt.Errorf("unrecognized arguments to with_sequence: got '%s', want [start-]end[/stride][:format] or key=value options", rest)
 		}
 		return inline, nil
 	}
@@ -62,8 +67,10 @@ func sequence(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 		end = start + options.Int("count")*stride - 1
 	}
 	switch {
-	case counted == (options.Dig("end") != nil):
-		return nil, errors.New("must specify one of count and end in with_sequence")
+	case counted && options.Dig("end") != nil:
+		return nil, errors.New("can't specify both count and end in with_sequence")
+	case !counted && options.Dig("end") == nil:
+		return nil, errors.New("must specify count or end in with_sequence")
 	case stride == 0, counted && options.Int("count") == 0:
 		return nil, nil
 	case stride > 0 && end < start:

@@ -1,7 +1,6 @@
 package lookups
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"regexp"
@@ -23,6 +22,7 @@ var iniOptions = []plugin.Arg{
 	{Name: "default", Default: ""},
 	{Name: "case_sensitive", Type: plugin.Bool, Default: false},
 	{Name: "allow_no_value", Aliases: []string{"allow_none"}, Type: plugin.Bool, Default: false},
+	{Name: "interpolation", Type: plugin.Bool, Default: true},
 }
 
 var iniLookup = &plugin.Lookup{
@@ -56,7 +56,7 @@ func readINI(scope plugin.Scope, term string, options *value.Map) ([]value.Value
 		name = "java_properties"
 		text = "[" + name + "]\n" + text
 	}
-	syntax := ini.Options{KeepCase: options.Bool("case_sensitive"), BareKeys: options.Bool("allow_no_value")}
+	syntax := ini.Options{KeepCase: options.Bool("case_sensitive"), BareKeys: options.Bool("allow_no_value"), Literal: !options.Bool("interpolation")}
 	sections, err := ini.Parse(text, syntax)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", options.String("file"), err)
@@ -64,7 +64,7 @@ func readINI(scope plugin.Scope, term string, options *value.Map) ([]value.Value
 	section := sections.Map(name)
 	switch {
 	case section == nil && name != ini.Defaults:
-		return nil, fmt.Errorf("no section '%s' in %s", name, options.String("file"))
+		return nil, failf("No section '%s' in %s", name, options.String("file"))
 	case options.Bool("re"):
 		return matchingValues(syntax, section, key)
 	case !section.Has(syntax.Key(key)):
@@ -109,13 +109,18 @@ var csvfileLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.csvfile",
 	Doc:     "Reads a cell from the row of a CSV or TSV file that has a key.",
 	Options: csvfileOptions,
-	Run:     eachTerm(readCSV),
+	Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+		if len(terms) == 0 {
+			terms = []value.Value{""}
+		}
+		return eachTerm(readCSV)(scope, terms, options)
+	},
 }
 
 func readCSV(scope plugin.Scope, term string, options *value.Map) ([]value.Value, error) {
 	key, inline := splitInline(term)
 	if key == "" {
-		return nil, errors.New("the term holds no key to search for")
+		return nil, failf("Search key is required but was not found")
 	}
 	options, text, err := readTable(scope, csvfileOptions, options, inline)
 	if err != nil {
@@ -125,13 +130,7 @@ func readCSV(scope plugin.Scope, term string, options *value.Map) ([]value.Value
 	if len(delimiter) != 1 {
 		return nil, errors.New("delimiter must be one character, or TAB")
 	}
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = delimiter[0], -1, true
-	rows, err := reader.ReadAll()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", options.String("file"), err)
-	}
-	for _, row := range rows {
+	for row := range csvRows(text, delimiter[0]) {
 		if candidate, err := cell(row, options.Int("keycol")); err != nil {
 			return nil, err
 		} else if candidate == key {

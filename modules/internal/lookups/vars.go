@@ -1,8 +1,9 @@
 package lookups
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
@@ -30,7 +31,7 @@ var envLookup = &plugin.Lookup{
 		if value.Defined(options.Dig("default")) != nil {
 			return nil, value.NewUndefined("the environment variable " + name + " is undefined").Err()
 		}
-		return []value.Value{options.Dig("default")}, nil
+		return []value.Value{cmp.Or[value.Value](options.Dig("default"), "")}, nil
 	}),
 }
 
@@ -44,10 +45,19 @@ var varsLookup = &plugin.Lookup{
 		if err == nil {
 			err = deep.Defined(v)
 		}
-		if _, undefined := errors.AsType[*value.UndefinedError](err); undefined && options.Dig("default") != nil {
-			v, err = options.Dig("default"), nil
+		if _, undefined := errors.AsType[*value.UndefinedError](err); !undefined {
+			return []value.Value{v}, err
 		}
-		return []value.Value{v}, err
+		exists, fallback := slices.Contains(hosting.ScopeOf(scope).VariableNames(), name), options.Dig("default")
+		switch newer := isNewer(scope); {
+		case fallback != nil && (!exists || !newer):
+			return []value.Value{fallback}, nil
+		case exists:
+			return nil, err
+		case newer:
+			return nil, failf("No variable named '%s' was found: %w", name, err)
+		}
+		return nil, failf("No variable found with this name: %s: %w", name, err)
 	}),
 }
 
@@ -89,7 +99,7 @@ var configLookup = &plugin.Lookup{
 		}
 		switch options.String("on_missing") {
 		case "error":
-			return nil, fmt.Errorf("unable to find setting %s among %s", name, value.Repr(value.NewList(host.Settings.Keys()...)))
+			return nil, failf("Unable to find setting %s among %s", name, value.Repr(value.NewList(host.Settings.Keys()...)))
 		case "warn":
 			host.Log().Warn("the config lookup found no such setting", "setting", name)
 		}

@@ -30,7 +30,7 @@ func RuleOf(keywords *value.Map) (Rule, error) {
 		case "list_merge":
 			rule.Lists = value.Str(v)
 		default:
-			return rule, errors.New("takes only 'recursive' and 'list_merge' by name")
+			return rule, errors.New("'recursive' and 'list_merge' are the only valid keyword arguments")
 		}
 	}
 	return rule, nil
@@ -41,7 +41,7 @@ var listWays = []string{"replace", "keep", "append", "prepend", "append_rp", "pr
 // Validate returns an error for an unknown way to merge lists.
 func (r Rule) Validate() error {
 	if !slices.Contains(listWays, r.Lists) {
-		return fmt.Errorf("list_merge must be one of %s", strings.Join(listWays, ", "))
+		return fmt.Errorf("'list_merge' argument can only be equal to one of %s", strings.Join(listWays, ", "))
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Ma
 	}
 	j := v.startJob(call)
 	if v.poll <= 0 && !v.Host.NoWait {
-		return j.describe(value.MapOf("changed", true, "failed", 0), 0), nil
+		return v.describeJob(j, value.MapOf("changed", true, "failed", 0), 0), nil
 	}
 	resume := v.Host.Idle()
 	select {
@@ -65,9 +65,9 @@ func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Ma
 		j.detach()
 	}
 	if j.late && v.poll > 0 {
-		return value.MapOf("async_result", j.describe(noOutput(), 0)), j.err
+		return value.MapOf("async_result", v.describeJob(j, noOutput(), 0)), j.err
 	}
-	return j.describe(j.data, 1), j.err
+	return v.describeJob(j, j.data, 1), j.err
 }
 
 func noOutput() *value.Map { return value.MapOf("stdout", "", "stderr", "") }
@@ -123,9 +123,12 @@ func (r *run) detachJobs() <-chan struct{} {
 	return ended
 }
 
-func (j *job) describe(data *value.Map, finished int) *value.Map {
+func (r *run) describeJob(j *job, data *value.Map, finished int) *value.Map {
 	data = data.Clone()
 	data.Update(value.MapOf("started", 1, "finished", finished, "ansible_job_id", j.id, "results_file", "~/.ansible_async/"+j.id))
+	if r.hasNewerKeywords() {
+		data.Update(value.MapOf("started", true, "finished", finished == 1))
+	}
 	return data
 }
 
@@ -134,18 +137,18 @@ func (r *run) jobStatus(args *value.Map) (*value.Map, error) {
 	j := r.jobs[id]
 	switch {
 	case j == nil || j.erased:
-		return (&job{id: id}).describe(noOutput(), 1), errors.New("could not find job")
+		return r.describeJob(&job{id: id}, noOutput(), 1), errors.New("could not find job")
 	case args.String("mode") == "cleanup":
 		j.erased = true
-		return value.MapOf("ansible_job_id", id, "erased", j.describe(nil, 1).Dig("results_file")), nil
+		return value.MapOf("ansible_job_id", id, "erased", r.describeJob(j, nil, 1).Dig("results_file")), nil
 	}
 	data := noOutput()
 	select {
 	case <-j.done:
 		data.Update(j.data)
-		return j.describe(data, 1), j.err
+		return r.describeJob(j, data, 1), j.err
 	default:
-		return j.describe(data, 0), nil
+		return r.describeJob(j, data, 0), nil
 	}
 }
 

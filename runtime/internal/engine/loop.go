@@ -33,6 +33,7 @@ func (t *taskRun) runLoop(here *place) *result {
 	pause := seconds(here.number("pause", loop.Pause, 0))
 	if err = cmp.Or(err, here.err); err != nil {
 		res := t.conclude(here, failure(err))
+		t.wordFailure(res)
 		t.traceOrigins(here, res, nil)
 		return res
 	}
@@ -46,7 +47,7 @@ func (t *taskRun) runLoop(here *place) *result {
 			here.set(name, v)
 		}
 		res := t.pass(here, t.step.err)
-		if res.raised() || res.requeue() != nil {
+		if t.endsLoop(res) || res.requeue() != nil {
 			return res
 		}
 		t.finishItem(here, res, vars, items[i])
@@ -205,11 +206,9 @@ func (p *place) lookupItems(loop *playbook.Loop) ([]value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	terms := []value.Value{v}
-	if list, ok := v.(*value.List); ok {
-		terms = list.Items()
-	} else if m, ok := v.(*value.Map); ok && (lookup == "items" || lookup == "list" || lookup == "indexed_items") {
-		terms = m.Keys()
+	terms, err := p.termsOf(lookup, v)
+	if err != nil {
+		return nil, err
 	}
 	return p.scope().Lookup(loop.Lookup, terms, options)
 }

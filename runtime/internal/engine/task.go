@@ -49,6 +49,7 @@ func (t *taskRun) pass(here *place, problem error) (res *result) {
 			res = failure(&panicError{cause})
 		}
 		res = t.conclude(here, t.explain(here, res))
+		t.wordFailure(res)
 		t.traceOrigins(here, res, args)
 	}()
 	here.err = nil

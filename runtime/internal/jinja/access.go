@@ -20,6 +20,9 @@ type attribute struct {
 }
 
 func (e *attribute) eval(f *frame) (value.Value, error) {
+	if f.template.lazy {
+		return f.evalPath(e)
+	}
 	object, err := e.object.eval(f)
 	if err != nil {
 		return nil, err
@@ -34,6 +37,9 @@ func (e *attribute) eval(f *frame) (value.Value, error) {
 type subscript struct{ object, key expr }
 
 func (e *subscript) eval(f *frame) (value.Value, error) {
+	if f.template.lazy {
+		return f.evalPath(e)
+	}
 	object, err := e.object.eval(f)
 	if err != nil {
 		return nil, err

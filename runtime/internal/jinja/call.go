@@ -24,6 +24,11 @@ func (a *arguments) evaluate(f *frame) (positional []value.Value, keywords *valu
 	if positional, err = f.evalAll(a.positional); err != nil {
 		return nil, nil, err
 	}
+	for i := 0; f.template.lazy && i < len(positional); i++ {
+		if positional[i], err = f.detach(a.positional[i], positional[i]); err != nil {
+			return nil, nil, err
+		}
+	}
 	if a.morePositional != nil {
 		more, err := f.iterate(a.morePositional)
 		if err != nil {
@@ -90,12 +95,19 @@ func (e *call) eval(f *frame) (value.Value, error) {
 		return nil, err
 	}
 	positional, keywords, err := e.evaluate(f)
-	if err = cmp.Or(err, present(callee), f.host.Budget().Step()); err != nil {
+	if err = cmp.Or(err, f.host.Budget().Step()); err != nil {
 		return nil, err
 	}
+	if f.template.lazy {
+		return f.callLazily(callee, positional, keywords)
+	}
+	return f.call(callee, positional, keywords)
+}
+
+func (f *frame) call(callee value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
 	function, ok := callee.(py.Callable)
 	if !ok {
-		return nil, fmt.Errorf("'%s' object is not callable", value.TypeName(callee))
+		return nil, cmp.Or(present(callee), fmt.Errorf("'%s' object is not callable", value.TypeName(callee)))
 	}
 	m, isMethod := callee.(*boundMethod)
 	if isMethod {
@@ -165,6 +177,9 @@ type application struct {
 
 func (e *application) eval(f *frame) (value.Value, error) {
 	input, err := e.input.eval(f)
+	if err == nil && f.template.lazy {
+		input, err = f.detach(e.input, input)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -173,8 +188,11 @@ func (e *application) eval(f *frame) (value.Value, error) {
 		return nil, err
 	}
 	result, err := e.filter.Call(f.host, input, positional, keywords)
-	if err != nil {
-		return nil, fmt.Errorf("%s '%s': %w", e.kind, e.name, err)
+	if err == nil {
+		return f.own(result), nil
 	}
-	return f.own(result), nil
+	if err = fmt.Errorf("%s '%s': %w", e.kind, e.name, err); f.template.lazy {
+		return f.host.(LazyHost).Defer(err)
+	}
+	return nil, err
 }

@@ -48,6 +48,9 @@ type span struct{ start, end int }
 
 const longestExcerpt = 160
 
+// Locate gives err the whole template as its place, unless it has one.
+func (t *Template) Locate(err error) error { return t.locate(span{0, len(t.source)}, err) }
+
 // locate gives err the place at, unless it has one from further in.
 func (t *Template) locate(at span, err error) error {
 	switch err.(type) { //nolint:errorlint // a wrapped *Error lies in another template, and this place is still news

@@ -210,10 +210,14 @@ func (f *frame) concatenate(parts []value.Value) (value.Value, error) {
 		text, _ := value.AsString(part)
 		length += len(text)
 	}
-	if err := f.host.Budget().Expect(2 * min(length, limit.RenderedBytes.Max())); err != nil {
+	if err := cmp.Or(f.inspecting(parts...), f.host.Budget().Expect(2*min(length, limit.RenderedBytes.Max()))); err != nil {
 		return nil, err
 	}
-	return f.made(join("", parts))
+	text, err := join("", parts)
+	if f.template.lazy { // where only a string that is written whole can be a template
+		text = taint.Disarm(text)
+	}
+	return f.made(text, err)
 }
 
 // join prints the parts with separator between them, keeping track of who wrote
@@ -260,7 +264,7 @@ func (e *comparison) eval(f *frame) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := f.host.Budget().Read(left, scanned(l.op, right)); err != nil {
+		if err := cmp.Or(f.host.Budget().Read(left, scanned(l.op, right)), f.comparing(left, scanned(l.op, right))); err != nil {
 			return nil, err
 		}
 		if holds, err := compare(l.op, left, right); err != nil || !holds {

@@ -23,6 +23,8 @@ type render struct {
 	// overrides lists the definitions of each block, most derived first.
 	overrides map[string][]*block
 	extended  *Template
+	// copies holds the private copies of variables in a lazy template, which makes one of each.
+	copies *value.Map
 }
 
 // A frame is one activation of a scope that owns slots.
@@ -117,7 +119,8 @@ func (f *frame) captureWith(join func(*Output) (value.Value, error), do func() e
 	return f.made(join(captured))
 }
 
-func (r *render) variable(sym *symbol) (value.Value, error) {
+func (f *frame) variable(sym *symbol) (value.Value, error) {
+	r := f.render
 	if sym.id == "self" {
 		return &templateReference{r}, nil
 	}
@@ -135,7 +138,7 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 	case err != nil:
 		return nil, err
 	case found && (r.private || sym.private):
-		return r.made(deep.Copy(v), nil)
+		return f.privateCopy(sym.id, v)
 	case found:
 		return v, nil
 	}
@@ -146,6 +149,24 @@ func (r *render) variable(sym *symbol) (value.Value, error) {
 		return v, nil
 	}
 	return unset{}, nil
+}
+
+func (f *frame) privateCopy(id string, v value.Value) (value.Value, error) {
+	if !f.template.lazy {
+		return f.made(deep.Copy(v), nil)
+	}
+	if known, ok := f.copies.Get(id); ok {
+		return known, nil
+	}
+	v, err := Compute(v)
+	if v, err = f.made(deep.Copy(v), err); err != nil {
+		return nil, err
+	}
+	if f.copies == nil {
+		f.copies = value.NewMap(4)
+	}
+	f.copies.Set(id, v)
+	return v, nil
 }
 
 // own makes a value that came from outside changeable, if the render may change

@@ -48,7 +48,7 @@ func (s *forStatement) run(f *frame) error {
 	if err != nil {
 		return err
 	}
-	return f.out.Add(v)
+	return f.emit(v)
 }
 
 func (s *forStatement) start(outer *frame, depth int) *loop {

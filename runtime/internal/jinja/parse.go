@@ -57,7 +57,11 @@ func parse(t *Template, tokens []token, options Options) (err error) {
 	p.scope = t.root
 	if p.Form == Condition {
 		p.tag = p.next().at
-		t.expression = p.tuple(p.or)
+		item := p.or
+		if p.Lazy { // which reads it as an expression, and not as the test of an if
+			item = p.expression
+		}
+		t.expression = p.tuple(item)
 		p.expectEnd()
 	} else {
 		t.body, _ = p.statements()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -135,6 +136,9 @@ func (p *parser) primary() expr {
 	case t.kind == tokenString:
 		for p.next(); p.peek().kind == tokenString; {
 			t.text += p.next().text
+		}
+		if p.Lazy && p.Form == Condition && deep.IsTemplate(t.text) {
+			return &embedded{p.text(t)}
 		}
 		return p.text(t)
 	case t.kind == tokenNumber:

@@ -211,6 +211,7 @@ func (p *parser) setStatement() statement {
 		s.value = p.capturedBlock("endset", false)
 	}
 	s.target = p.target(left, p.store)
+	p.noteLiteral(s)
 	return s
 }
 

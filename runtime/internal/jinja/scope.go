@@ -54,6 +54,8 @@ type symbol struct {
 	used  bool
 	// private asks for a copy of the variable.
 	private bool
+	// literal says that it is set to a list or a dict that is written out.
+	literal bool
 }
 
 // A name is one mention of a symbol, which lies `up` frames out.
@@ -158,6 +160,9 @@ func (n *name) slot(f *frame) *value.Value {
 func (n *name) eval(f *frame) (value.Value, error) {
 	v := *n.slot(f)
 	if v != (unset{}) {
+		if f.template.lazy {
+			return Compute(v)
+		}
 		return v, nil
 	}
 	host := f.host

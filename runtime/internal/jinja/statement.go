@@ -37,7 +37,7 @@ func (s *yield) run(f *frame) error {
 	if err != nil {
 		return err
 	}
-	return f.out.Add(v)
+	return f.emit(v)
 }
 
 // printing is a {{ }} or a print tag.
@@ -55,7 +55,7 @@ func (s *printing) run(f *frame) error {
 		if v, err = f.made(f.host.Finalize(v)); err != nil {
 			return err
 		}
-		if err := f.out.Add(v); err != nil {
+		if err := f.emit(v); err != nil {
 			return err
 		}
 	}

@@ -31,6 +31,8 @@ type Options struct {
 	Form         Form
 	// RawStrings keeps backslashes as written in the strings of {{ }} tags.
 	RawStrings bool
+	// Lazy puts off computing and failing (lazy.go), and needs a LazyHost. None is not yielded.
+	Lazy bool
 	// Holes gives each Hole in the source its meaning.
 	Holes bool
 	// Library supplies the filters and tests. Without one, the template can be
@@ -102,11 +104,12 @@ type Template struct {
 	// private says that the template may change a list or a dict in place, or tell
 	// two equal ones apart, so that it needs its own copy of what it reads.
 	private bool
+	lazy    bool
 }
 
 // Parse reads a source. Its error is an *Error.
 func Parse(source string, options Options) (*Template, error) {
-	t := &Template{file: options.File, source: normalize(source, options.Syntax), skippedLines: options.SkippedLines}
+	t := &Template{file: options.File, source: normalize(source, options.Syntax), skippedLines: options.SkippedLines, lazy: options.Lazy}
 	tokens, err := lex(t, options)
 	if err != nil {
 		return nil, err
@@ -144,10 +147,16 @@ func (t *Template) Render(host Host, holes []value.Value, out *Output) error {
 
 // Decide returns the truth of a template parsed as a Condition.
 func (t *Template) Decide(host Host, holes []value.Value) (bool, error) {
+	v, err := t.Evaluate(host, holes)
+	return err == nil && value.Truth(v), err
+}
+
+// Evaluate returns the value of a template parsed as a Condition.
+func (t *Template) Evaluate(host Host, holes []value.Value) (value.Value, error) {
 	f := (&render{host: host, holes: holes, private: t.private}).frame(t, t.root, nil, nil)
 	if err := f.enter(t.root); err != nil {
-		return false, err
+		return nil, err
 	}
-	holds, err := f.truth(t.expression)
-	return holds, t.locate(span{0, len(t.source)}, err)
+	v, err := f.defined(t.expression)
+	return v, t.Locate(err)
 }

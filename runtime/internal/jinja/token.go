@@ -110,7 +110,7 @@ func (l *lexer) quoted(raw bool) error {
 	var err error
 	if !raw {
 		text, err = unescape(text, false)
-	} else if strings.Contains(text, rest[:1]) {
+	} else if !l.Lazy && strings.Contains(text, rest[:1]) {
 		err = errors.New("a backslash cannot escape a quote here; put the string in the other kind of quotes")
 	}
 	l.pos += end + 2

@@ -28,6 +28,7 @@ type Settings struct {
 	LibraryPath, FilterPath, TestPath, LookupPath  []string
 	Inventory, VaultPasswordFiles, Tags, SkipTags  []string
 	JinjaExtensions                                []string
+	BrokenConditions                               bool
 	Native, MergeHashes, InjectFacts, PrivateRoles bool
 	ForceHandlers, ErrorOnMissingHandler, NoLog    bool
 	AnyErrorsFatal                                 bool
@@ -104,6 +105,7 @@ func (s *Settings) table(getenv func(string) string) []setting {
 		{"tags.skip", "SKIP_TAGS", "", storeList(&s.SkipTags)},
 		{"defaults.jinja2_extensions", "JINJA2_EXTENSIONS", "", storeList(&s.JinjaExtensions)},
 		{"defaults.jinja2_native", "JINJA2_NATIVE", "no", storeBool(&s.Native)},
+		{"defaults.allow_broken_conditionals", "ALLOW_BROKEN_CONDITIONALS", "no", storeBool(&s.BrokenConditions)},
 		{"defaults.hash_behaviour", "HASH_BEHAVIOUR", "replace", storeChoice(func(c string) { s.MergeHashes = c == "merge" }, "replace", "merge")},
 		{"defaults.gathering", "GATHERING", "implicit", storeChoice(func(c string) { s.Gathering = c }, "implicit", "explicit", "smart")},
 		{"defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "yes", storeBool(&s.InjectFacts)},
@@ -301,6 +303,7 @@ func (s *Settings) Named() *value.Map {
 		hashes = "merge"
 	}
 	return deep.Freeze(value.MapOf(
+		"ALLOW_BROKEN_CONDITIONALS", s.BrokenConditions,
 		"CONFIG_FILE", file,
 		"COLLECTIONS_PATHS", value.Strings(s.CollectionsPath),
 		"DEFAULT_FORCE_HANDLERS", s.ForceHandlers,

@@ -16,6 +16,11 @@ import (
 // against a value that holds itself or is too large, and all pay for their work.
 
 func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
+	if s.lazy {
+		if undefined := passedOn(filter, input, positional, keywords); undefined != nil {
+			return undefined, nil
+		}
+	}
 	if picksOnly(filter.Name) {
 		result, err := binding.CallFilter(filter, s, input, positional, keywords)
 		return result, s.quoting(err, input, positional, keywords)
@@ -67,6 +72,11 @@ func picksOnly(name string) bool {
 }
 
 func (s *Scope) callTest(test *plugin.Test, input value.Value, positional []value.Value, keywords *value.Map) (bool, error) {
+	if s.lazy {
+		if err := testable(test, input, positional, keywords); err != nil {
+			return false, err
+		}
+	}
 	// Without arguments, a test looks only at what its input is.
 	if len(positional)+keywords.Len() > 0 {
 		if err := s.read(input, positional, keywords); err != nil {

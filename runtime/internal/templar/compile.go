@@ -22,6 +22,8 @@ type compiled struct {
 	lone string
 	// newlines counts those that end the source, and so must end the result.
 	newlines int
+	// outerNewline is the newline of the syntax before any header.
+	outerNewline string
 	// warning is about a setting in the header that has no effect.
 	warning error
 }
@@ -36,17 +38,19 @@ type stringKey struct {
 	source string
 	form   jinja.Form
 	holes  bool
+	lazy   bool
 }
 
 // compileText parses the author's part of a string or a Text, and returns the
 // rest as the values of its holes.
-func (e *Engine) compileText(text value.Value, form jinja.Form) (*compiled, []value.Value) {
+func (s *Scope) compileText(text value.Value, form jinja.Form) (*compiled, []value.Value) {
+	e := s.engine
 	source, holes := jinja.CutHoles(text)
-	key := stringKey{source, form, holes != nil}
+	key := stringKey{source, form, holes != nil, s.lazy}
 	c := e.strings.get(key)
 	if c == nil {
 		options := e.stringOptions(form)
-		options.Holes, options.Library = key.holes, library{e.registry}
+		options.Holes, options.Lazy, options.Library = key.holes, s.lazy, s.library()
 		if c = compile(source, options); c.final() {
 			e.strings.put(key, c, len(source))
 		}
@@ -65,7 +69,7 @@ var loneVariable = regexp.MustCompile(`^\{\{\s*(\w+)\s*\}\}\n?$`)
 const headerPrefix = "#jinja2:"
 
 func compile(source string, options jinja.Options) *compiled {
-	c := &compiled{newlines: trailingNewlines(source), syntax: &options.Syntax}
+	c := &compiled{newlines: trailingNewlines(source), outerNewline: options.Syntax.Newline, syntax: &options.Syntax}
 	tagged := source
 	if options.Form == jinja.Printed {
 		tagged = "{{" + source + "}}"
@@ -73,16 +77,17 @@ func compile(source string, options jinja.Options) *compiled {
 	if match := loneVariable.FindStringSubmatch(tagged); match != nil && options.Syntax.VariableStart == "{{" {
 		c.lone = match[1]
 	}
-	if header, ok := strings.CutPrefix(source, headerPrefix); ok && options.Form == jinja.Document {
+	header, hasHeader := strings.CutPrefix(source, headerPrefix)
+	if hasHeader && options.Form == jinja.Document {
 		header, source, _ = strings.Cut(header, "\n")
 		options.SkippedLines = 1
-		if err := c.applyHeader(header); err != nil {
+		if err := c.applyHeader(header, options.Lazy); err != nil {
 			c.err = &jinja.Error{File: options.File, Line: 1, Column: 1, Err: fmt.Errorf("the %s header: %w", headerPrefix, err)}
 			return c
 		}
 	}
 	s := c.syntax
-	c.plain = options.Form == jinja.Document &&
+	c.plain = options.Form == jinja.Document && (!hasHeader || !options.Lazy) &&
 		!strings.Contains(source, s.VariableStart) && !strings.Contains(source, s.BlockStart) && !strings.Contains(source, s.CommentStart)
 	c.template, c.err = jinja.Parse(source, options)
 	return c
@@ -90,7 +95,8 @@ func compile(source string, options jinja.Options) *compiled {
 
 func trailingNewlines(s string) int { return len(s) - len(strings.TrimRight(s, "\n")) }
 
-func (c *compiled) applyHeader(header string) error {
+// applyHeader takes the settings of a header. With strict, it refuses what it would pass over or convert.
+func (c *compiled) applyHeader(header string, strict bool) error {
 	for setting := range strings.SplitSeq(header, ",") {
 		name, literal, found := strings.Cut(setting, ":")
 		name = strings.TrimSpace(name)
@@ -100,8 +106,11 @@ func (c *compiled) applyHeader(header string) error {
 		v, ok := jinja.ParseLiteral(strings.TrimSpace(literal), nil)
 		err := c.syntax.Set(name, v)
 		var unknown *jinja.UnknownSetting
+		_, isBool := v.(bool)
 		switch {
-		case errors.As(err, &unknown):
+		case strict && !isBool && (strings.HasSuffix(name, "_blocks") || name == "keep_trailing_newline"):
+			return fmt.Errorf("%s must be True or False, without quotes", name)
+		case errors.As(err, &unknown) && !strict:
 			c.warning = err
 		case !ok:
 			return fmt.Errorf("%s must be a Python literal, such as True or '[%%'", name)
@@ -114,12 +123,32 @@ func (c *compiled) applyHeader(header string) error {
 
 // A library serves a registry's filters and tests to Jinja. As in Ansible, a
 // play's collections do not bear on their names.
-type library struct{ registry *plugin.Registry }
+type library struct {
+	registry *plugin.Registry
+	// lazy makes a name that is unknown an error only when it is reached.
+	lazy bool
+}
+
+func (s *Scope) library() library { return library{s.engine.registry, s.lazy} }
+
+// missing returns what stands for a filter or a test that find does not know.
+func (l library) missing(find func(library, string) (jinja.Filter, error), name string, err error) (jinja.Filter, error) {
+	if !l.lazy {
+		return jinja.Filter{}, err
+	}
+	return jinja.Filter{Call: func(host jinja.Host, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
+		found, err := find(library{registry: l.registry}, name) // a role read later may have brought it
+		if err != nil {
+			return nil, err
+		}
+		return found.Call(host, input, positional, keywords)
+	}}, nil
+}
 
 func (l library) Filter(name string) (jinja.Filter, error) {
 	filter, err := l.registry.Filters.Find(name)
 	if err != nil {
-		return jinja.Filter{}, err
+		return l.missing(library.Filter, name, err)
 	}
 	return jinja.Filter{
 		SeesIdentity: filter.StaysText && strings.HasSuffix(filter.Name, "yaml"), // which writes anchors
@@ -141,9 +170,12 @@ func (l library) Filter(name string) (jinja.Filter, error) {
 
 func (l library) Test(name string) (jinja.Filter, error) {
 	test, err := l.registry.Tests.Find(name)
+	if err != nil {
+		return l.missing(library.Test, name, err)
+	}
 	return jinja.Filter{
 		Call: func(host jinja.Host, input value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
 			return host.(*render).scope.callTest(test, input, positional, keywords)
 		},
-	}, err
+	}, nil
 }

@@ -1,9 +1,9 @@
-// Package templar is Ansible's templating on top of package jinja, as
-// ansible-core 2.17 does it.
+// Package templar is Ansible's templating on top of package jinja.
 //
 // Variables may hold templates, which are evaluated anew at each use (scope.go).
 // What a template yields is read back as a list, a dict or a boolean when it
-// looks like one (typing.go).
+// looks like one (typing.go). That is classic templating. A run that follows
+// ansible-core 2.20 has lazy.go, settle.go and strict.go in their place.
 //
 // Only what the author wrote is ever evaluated. A template that reads unsafe
 // text has a wholly unsafe result (render.go). Data taints only its own

@@ -2,8 +2,12 @@ package templar
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -11,6 +15,9 @@ import (
 
 // Condition implements plugin.Scope.
 func (s *Scope) Condition(expression value.Value) (bool, error) {
+	if s.host.Ansible.Has(release.StrictConditions) {
+		return s.strictCondition(expression)
+	}
 	if expression == nil || value.Equal(expression, "") {
 		return true, nil
 	}
@@ -24,7 +31,7 @@ func (s *Scope) Condition(expression value.Value) (bool, error) {
 	if deep.TraitsOf(expression)&trait.HasUnsafe != 0 {
 		return false, errUnsafeExpression
 	}
-	c, holes := s.engine.compileText(expression, jinja.Condition)
+	c, holes := s.compileText(expression, jinja.Condition)
 	r, err := s.begin(c, true)
 	if err != nil {
 		return false, err
@@ -42,8 +49,34 @@ func (s *Scope) Evaluate(expression value.Value) (value.Value, error) {
 	if deep.TraitsOf(expression)&trait.HasUnsafe != 0 {
 		return nil, errUnsafeExpression
 	}
-	c, holes := s.engine.compileText(expression, jinja.Printed)
-	return s.render(c, holes, true)
+	c, holes := s.compileText(expression, jinja.Printed)
+	v, err := s.render(c, holes, true)
+	if s.lazy {
+		v, err = showingUndefined(v, err)
+	}
+	return s.settled(v, err)
+}
+
+// showingUndefined puts a note in the place of each part of v that is undefined, or of all of it.
+func showingUndefined(v value.Value, err error) (value.Value, error) {
+	if isUndefined(err) {
+		v = &value.Undefined{Explain: err.Error}
+	} else if err != nil {
+		return nil, err
+	}
+	if v, err = jinja.Unroll(v); err != nil {
+		return nil, err
+	}
+	count := 0
+	return deep.Rebuild(v, func(v value.Value) bool { return deep.Defined(v) != nil }, func(leaf value.Value) value.Value {
+		undefined, ok := errors.AsType[*value.UndefinedError](value.Defined(leaf))
+		if !ok {
+			return leaf
+		}
+		count++
+		places := strings.Split(undefined.Error(), "`: ")
+		return taint.Unsafe(fmt.Sprintf("<< error %d - %s >>", count, places[len(places)-1]))
+	}), nil
 }
 
 var errUnsafeExpression = errors.New("the expression is marked as unsafe and cannot be evaluated, " +
@@ -53,7 +86,7 @@ var errUnsafeExpression = errors.New("the expression is marked as unsafe and can
 // start of one, as in `'{{' in text`, is left alone.
 func (s *Scope) expand(expression value.Value) (value.Value, error) {
 	if _, isText := value.AsString(expression); isText && needsTemplating(expression) {
-		if c, holes := s.engine.compileText(expression, jinja.Document); c.err != nil {
+		if c, holes := s.compileText(expression, jinja.Document); c.err != nil {
 			source, _ := jinja.CutHoles(expression)
 			if !jinja.HasTag(source, jinja.Options{Syntax: s.engine.syntax, Holes: holes != nil}) {
 				return expression, nil

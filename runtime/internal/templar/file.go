@@ -31,7 +31,7 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.loadFile(fileKey{path: path, syntax: syntax}, info)
+	file, err := s.loadFile(fileKey{path: path, syntax: syntax, lazy: s.lazy}, info)
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +46,20 @@ func (s *Scope) RenderFile(path string, options plugin.RenderOptions) (value.Val
 	source, holes := jinja.CutHoles(text)
 	result := text
 	if holes != nil {
-		c = compile(source, jinja.Options{File: path, Syntax: syntax, Holes: true, Library: library{s.engine.registry}})
+		c = compile(source, jinja.Options{File: path, Syntax: syntax, Holes: true, Lazy: s.lazy, Library: s.library()})
 	}
-	if !c.plain || !options.ConvertData {
-		if result, err = inner.render(c, holes, options.ConvertData); err != nil {
+	if asItIs := options.ConvertData || s.lazy && syntax.Newline == "\n"; !c.plain || !asItIs {
+		if result, err = inner.settled(inner.render(c, holes, options.ConvertData)); err != nil {
 			return nil, err
 		}
 		result = taint.MarkOrigin(result, originOfSource(text))
 	}
 	s.host.Secrets.AddFrom(result) // a module parses it, or writes it to a file
-	if options.ConvertData && inner.native == s.engine.options.Native {
+	if options.ConvertData && (s.lazy || inner.native == s.engine.options.Native) {
 		return result, nil
+	}
+	if s.lazy && (result == nil || IsOmit(result)) {
+		result = ""
 	}
 	return taint.Verbatim(taint.Printed(result)), nil
 }
@@ -68,7 +71,7 @@ func (r *render) Load(name string) (*jinja.Template, error) {
 		for _, folder := range folders {
 			path := filepath.Join(folder, name)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-				file, err := r.scope.loadFile(fileKey{path: path, syntax: *r.syntax, included: true}, info)
+				file, err := r.scope.loadFile(fileKey{path: path, syntax: *r.syntax, included: true, lazy: r.scope.lazy}, info)
 				if err != nil {
 					return nil, err
 				}
@@ -102,6 +105,7 @@ type fileKey struct {
 	syntax jinja.Syntax
 	// included files are read by Jinja alone, which knows of no header.
 	included bool
+	lazy     bool
 }
 
 type cachedFile struct {
@@ -127,7 +131,7 @@ func (s *Scope) loadFile(key fileKey, info fs.FileInfo) (*cachedFile, error) {
 		return nil, err
 	}
 	file.text = withoutBOM(string(data))
-	options := jinja.Options{File: key.path, Syntax: key.syntax, Library: library{s.engine.registry}}
+	options := jinja.Options{File: key.path, Syntax: key.syntax, Lazy: key.lazy, Library: s.library()}
 	switch {
 	case old != nil && old.text == file.text:
 		if !file.settled {

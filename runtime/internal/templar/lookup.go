@@ -9,10 +9,12 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -36,7 +38,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 	if err != nil {
 		return nil, err
 	}
-	options, err := binding.LookupOptions(lookup, given, s.host)
+	options, err := binding.LookupOptions(lookup, s.withoutUnknown(lookup, given), s.host)
 	if err != nil {
 		return nil, lookupError(name, err)
 	}
@@ -67,6 +69,26 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 		}
 		return deep.Freeze(s.host.Secrets.Mark(list).(*value.List)), nil
 	}, nil
+}
+
+// withoutUnknown drops the options that a lookup does not have, as Ansible does, but warns of them.
+func (s *Scope) withoutUnknown(lookup *plugin.Lookup, given *value.Map) *value.Map {
+	if lookup.OpenOptions {
+		return given
+	}
+	for key := range given.All() {
+		name := value.Str(key)
+		if !slices.ContainsFunc(lookup.Options, func(o plugin.Arg) bool { return o.Name == name || slices.Contains(o.Aliases, name) }) {
+			var known []string
+			for _, option := range lookup.Options {
+				known = append(known, option.Name)
+			}
+			shown := value.Str(s.host.Hide(key))
+			s.host.Log().Warn("the lookup " + lookup.Name + " ignores the unknown option '" + shown + "'" + spell.Hint(shown, known))
+			given = given.Without(name)
+		}
+	}
+	return given
 }
 
 func lookupError(name string, err error) error {
@@ -101,7 +123,8 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 			return nil, err
 		}
 	}
-	found, err := run(terms, keywords.Bool("allow_unsafe"))
+	allowUnsafe := keywords.Bool("allow_unsafe") && !s.lazy
+	found, err := run(terms, allowUnsafe)
 	switch forgiven := s.forgives(err, keywords.String("errors")); {
 	case forgiven && !keywords.Bool("wantlist"):
 		return nil, nil
@@ -109,10 +132,10 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 		return nil, err
 	case found.Len() == 0:
 		return value.NewList(), nil
-	case keywords.Bool("allow_unsafe"): // which, in Ansible, also leaves the list as it is
+	case allowUnsafe: // which, in Ansible, also leaves the list as it is
 		return found, nil
 	}
-	r.unsafe = true
+	r.unsafe = !s.lazy
 	if keywords.Bool("wantlist") {
 		return found, nil
 	}

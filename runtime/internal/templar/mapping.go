@@ -67,10 +67,14 @@ func (m *mapping) find(key value.Value) (name string, raw value.Value, found boo
 	return name, raw, found
 }
 
-// Lookup implements value.Mapping. As in Ansible, a variable that needs something
-// undefined comes as it was written.
+// Lookup implements value.Mapping. In classic templating, a variable that needs
+// something undefined comes as it was written.
 func (m *mapping) Lookup(key value.Value) (value.Value, bool, error) {
 	name, raw, found := m.find(key)
+	if m.scope.lazy && needsTemplating(raw) {
+		v, err := (&pending{scope: m.scope, name: name, raw: raw}).Compute()
+		return v, true, err
+	}
 	if !found || !needsTemplating(raw) || m.raw && deep.TraitsOf(raw)&trait.HasObject == 0 {
 		return raw, found, nil
 	}

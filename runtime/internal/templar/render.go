@@ -23,6 +23,8 @@ type render struct {
 	// secretBytes is set once it has turned a secret into bytes, which have no origin.
 	secretBytes bool
 	out         jinja.Output
+	// pending holds the lazy variables that it has mentioned.
+	pending []*pending
 	// Of all that tally counts, only result outlasts the render.
 	tally  limit.Tally
 	result value.Value
@@ -66,7 +68,7 @@ func (r *render) finish(result value.Value) (value.Value, error) {
 // render returns the value of a template, frozen.
 func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Value, error) {
 	if convert && c.lone != "" {
-		if v, ok := s.loneScalar(c.lone); ok {
+		if v, ok := s.lone(c); ok {
 			return v, nil
 		}
 	}
@@ -86,11 +88,18 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 		var b taint.TextBuilder
 		b.Grow(len(text) + c.newlines)
 		b.Write(result)
-		b.WriteAuthored(strings.Repeat(c.syntax.Newline, c.newlines-trailingNewlines(text)))
+		newline := c.syntax.Newline
+		if s.lazy { // where a header does not bear on these
+			newline = c.outerNewline
+		}
+		b.WriteAuthored(strings.Repeat(newline, c.newlines-trailingNewlines(text)))
 		result = b.Exact()
 	}
 	if r.unsafe {
 		result = taint.Inert(result)
+	}
+	if s.lazy && convert {
+		result = taint.Disarm(result) // so that there is no second pass
 	}
 	if r.secretBytes {
 		result = taint.MarkOrigin(result, trait.Secret)
@@ -109,6 +118,10 @@ func (r *render) Budget() *jinja.Budget { return &r.scope.budget }
 
 // Variable implements jinja.Host.
 func (r *render) Variable(name string) (value.Value, bool, error) {
+	if r.scope.lazy {
+		v, found := r.lazyVariable(name)
+		return v, found, nil
+	}
 	v, found, err := r.scope.variable(name)
 	r.unsafe = r.unsafe || deep.TraitsOf(v)&trait.HasUnsafe != 0
 	return v, found, err
@@ -118,8 +131,11 @@ func (r *render) Variable(name string) (value.Value, bool, error) {
 func (r *render) VariableNames() []string { return r.scope.VariableNames() }
 
 // Inherit implements jinja.Host. An included template takes the locals for
-// variables, so they are templated.
+// variables, so they are templated, unless there is no second pass.
 func (r *render) Inherit(local value.Value) (value.Value, error) {
+	if r.scope.lazy {
+		return local, nil
+	}
 	v, err := r.scope.Template(local)
 	if isUndefined(err) {
 		return &value.Undefined{Explain: err.Error}, nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
@@ -55,6 +56,8 @@ type evaluation struct {
 	ctx    context.Context
 	host   *hosting.Host
 	budget jinja.Budget
+	// lazy is release.LazyTemplating, which always comes with release.NativeTypes.
+	lazy bool
 	// depth counts the renders in progress, and resolving lists their variables.
 	depth     int
 	resolving []resolution
@@ -63,6 +66,8 @@ type evaluation struct {
 type resolution struct {
 	scope *Scope
 	name  string
+	// source tells apart the parts of a lazy variable, of which one may need another.
+	source string
 }
 
 var _ hosting.Scope = (*Scope)(nil)
@@ -73,7 +78,7 @@ func (e *Engine) Scope(ctx context.Context, host *hosting.Host, vars Vars, files
 	both := &struct { // one allocation, since there is a scope for every task
 		scope      Scope
 		evaluation evaluation
-	}{evaluation: evaluation{engine: e, ctx: ctx, host: host}}
+	}{evaluation: evaluation{engine: e, ctx: ctx, host: host, lazy: host.Ansible.Has(release.LazyTemplating)}}
 	both.scope = Scope{Files: files, evaluation: &both.evaluation, vars: vars, collections: collections, native: e.options.Native}
 	return &both.scope
 }
@@ -114,6 +119,13 @@ func (s *Scope) Variable(name string) (value.Value, error) {
 // variable templates a variable. One that needs something undefined is itself
 // undefined, and so can be given a default.
 func (s *Scope) variable(name string) (v value.Value, found bool, err error) {
+	if s.lazy {
+		v, found = s.lazyVariable(name)
+		if v, err = s.settled(jinja.Compute(v)); isUndefined(err) {
+			return &value.Undefined{Explain: err.Error}, true, nil
+		}
+		return v, found, err
+	}
 	raw, found := s.vars.Raw(name)
 	if !found {
 		if name == "vars" {
@@ -135,7 +147,11 @@ func (s *Scope) variable(name string) (v value.Value, found bool, err error) {
 }
 
 func (s *Scope) resolve(name string, raw value.Value) (value.Value, error) {
-	if first := slices.Index(s.resolving, resolution{s, name}); first >= 0 {
+	this := resolution{scope: s, name: name}
+	if s.lazy {
+		this.source, _ = value.AsString(raw)
+	}
+	if first := slices.Index(s.resolving, this); first >= 0 {
 		var chain []string
 		for _, r := range s.resolving[first:] {
 			chain = append(chain, r.name)
@@ -145,9 +161,9 @@ func (s *Scope) resolve(name string, raw value.Value) (value.Value, error) {
 	if err := limit.VariableDepth.Check(len(s.resolving) + 1); err != nil {
 		return nil, err
 	}
-	s.resolving = append(s.resolving, resolution{s, name})
+	s.resolving = append(s.resolving, this)
 	defer func() { s.resolving = s.resolving[:len(s.resolving)-1] }()
-	v, err := s.Template(raw)
+	v, err := s.template(raw)
 	if err != nil && !isRunaway(err) {
 		err = &variableError{name, err}
 	}
@@ -195,14 +211,17 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 	if !needsTemplating(v) {
 		return v, nil
 	}
+	return s.settled(s.template(v))
+}
+
+// template is Template, but leaves a lazy result unsettled.
+func (s *Scope) template(v value.Value) (value.Value, error) {
+	if !needsTemplating(v) {
+		return v, nil
+	}
 	switch v := v.(type) {
 	case string, value.Text:
-		c, holes := s.engine.compileText(v, jinja.Document)
-		if c.plain {
-			return v, nil
-		}
-		result, err := s.render(c, holes, true)
-		return deep.Freeze(taint.MarkOrigin(result, originOfSource(v))), err
+		return s.templateText(v)
 	case *value.List:
 		return s.templateList(v)
 	case *value.Map:
@@ -213,6 +232,19 @@ func (s *Scope) Template(v value.Value) (value.Value, error) {
 		return v.Resolve()
 	}
 	return v, nil
+}
+
+func (s *Scope) templateText(text value.Value) (value.Value, error) {
+	c, holes := s.compileText(text, jinja.Document)
+	if c.plain {
+		return text, nil
+	}
+	result, err := s.render(c, holes, true)
+	if s.lazy && err == nil && len(s.resolving) == 0 { // it is about to be settled, where its place is not known
+		_, err = settle(result, stored)
+		err = c.template.Locate(err)
+	}
+	return deep.Freeze(taint.MarkOrigin(result, originOfSource(text))), err
 }
 
 // originOfSource returns the most secret origin among the parts of text that are
@@ -236,7 +268,7 @@ func (s *Scope) templateList(list *value.List) (value.Value, error) {
 	err := deep.CheckDepth(list)
 	items := make([]value.Value, list.Len())
 	for i := 0; i < len(items) && err == nil; i++ {
-		items[i], err = s.Template(list.Items()[i])
+		items[i], err = s.template(list.Items()[i])
 	}
 	return sealed(value.NewList(items...), list.Frozen(), err)
 }
@@ -246,7 +278,7 @@ func (s *Scope) templateMap(m *value.Map) (value.Value, error) {
 	result := m.Clone()
 	for i := 0; i < m.Len() && err == nil; i++ {
 		if key, item := m.At(i); needsTemplating(item) {
-			item, err = s.Template(item)
+			item, err = s.template(item)
 			result.Set(key, item)
 		}
 	}

@@ -12,6 +12,15 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
+// lone returns the value of a template that is only {{ name }}, if that takes no render.
+func (s *Scope) lone(c *compiled) (value.Value, bool) {
+	if !s.lazy {
+		return s.loneScalar(c.lone)
+	}
+	raw, found := s.vars.Raw(c.lone)
+	return raw, found && c.newlines == 0 && c.lone != "omit" && !needsTemplating(raw)
+}
+
 // loneScalar returns the variable of a template that is only {{ name }}, if it
 // is written as a number, a boolean or null. Those alone keep their type.
 func (s *Scope) loneScalar(name string) (value.Value, bool) {
@@ -30,6 +39,9 @@ func (s *Scope) loneScalar(name string) (value.Value, bool) {
 
 // Finalize implements jinja.Host.
 func (r *render) Finalize(v value.Value) (value.Value, error) {
+	if _, isBytes := v.(value.Bytes); r.scope.lazy && !isBytes { // it is not yet known whether v is printed
+		return v, cmp.Or(value.Defined(v), deep.CheckDepth(v))
+	}
 	switch printed := v.(type) {
 	case string, value.Text, bool, int:
 		return v, nil
@@ -51,6 +63,10 @@ func (r *render) Finalize(v value.Value) (value.Value, error) {
 func (r *render) Join(out *jinja.Output) (value.Value, error) {
 	only, alone := out.Only()
 	switch {
+	case r.scope.lazy && out.Len() < 2:
+		return only, nil
+	case r.scope.lazy:
+		return out.Text()
 	case r.scope.native:
 		return joinNative(out)
 	case !r.convert:

@@ -2,7 +2,9 @@
 package recorded
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +19,12 @@ import (
 // one. Each must pass, with the counts in its recap.txt.
 func Plays(t *testing.T, dir, kubeconfig string) {
 	t.Helper()
+	PlaysUnder(t, "", dir, kubeconfig)
+}
+
+// PlaysUnder is Plays under a version of Ansible. Where its counts differ, they are in recap-VERSION.txt.
+func PlaysUnder(t *testing.T, version, dir, kubeconfig string) {
+	t.Helper()
 	cases, err := os.ReadDir(dir)
 	if err != nil || len(cases) == 0 {
 		t.Fatalf("no cases in %s: %v", dir, err)
@@ -27,15 +35,21 @@ func Plays(t *testing.T, dir, kubeconfig string) {
 			if strings.HasPrefix(c.Name(), "python_") {
 				prerequisite.Program(t, "python3")
 			}
-			play(t, filepath.Join(dir, c.Name()), kubeconfig)
+			play(t, version, filepath.Join(dir, c.Name()), kubeconfig)
 		})
 	}
 }
 
-func play(t *testing.T, dir, kubeconfig string) {
-	want, err := os.ReadFile(filepath.Join(dir, "recap.txt"))
+func play(t *testing.T, version, dir, kubeconfig string) {
+	want, err := os.ReadFile(filepath.Join(dir, "recap-"+version+".txt"))
+	if errors.Is(err, fs.ErrNotExist) {
+		want, err = os.ReadFile(filepath.Join(dir, "recap.txt"))
+	}
 	if err != nil {
 		t.Fatal(err)
+	}
+	if string(want) == "refused\n" {
+		t.Skip("this version cannot parse the playbook, which we accept under any")
 	}
 	p, err := project.Load(dir, project.Options{Registry: modules.Registry()})
 	if err != nil {
@@ -43,7 +57,7 @@ func play(t *testing.T, dir, kubeconfig string) {
 	}
 	defer p.Close()
 	var output strings.Builder
-	options := project.PlayOptions{Output: &output, Kubeconfig: kubeconfig}
+	options := project.PlayOptions{Output: &output, Kubeconfig: kubeconfig, AnsibleVersion: version}
 	if _, err := os.Stat(filepath.Join(dir, "extra.yml")); err == nil {
 		options.ExtraVars = []string{"@extra.yml"}
 	}

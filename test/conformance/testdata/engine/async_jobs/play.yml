@@ -1,6 +1,7 @@
 - name: async with and without poll
   hosts: localhost
   gather_facts: false
+  vars: {newer: "{{ ansible_version.minor > 18 }}"}
   tasks:
     - command: echo waited
       async: 30
@@ -34,7 +35,7 @@
       timeout: 1
       register: cut
       ignore_errors: true
-    - set_fact: {trail: "{{ trail | default([]) + [cut] }}"}
+    - set_fact: {trail: "{{ trail | default([]) + [[cut.failed, cut.changed, cut.msg]] }}"}
     - assert: {that: trail == want, fail_msg: "got {{ trail }}"}
       vars:
         want:
@@ -43,4 +44,6 @@
           - [3, left, true, true]
           - "could not find job"
           - "async task did not complete within the requested time - 1s"
-          - {failed: true, msg: The pause action failed to execute in the expected time frame (1) and was terminated, changed: false}
+          - - true
+            - false
+            - "{{ 'Task failed: Timed out after 1 second(s).' if newer else 'The pause action failed to execute in the expected time frame (1) and was terminated' }}"

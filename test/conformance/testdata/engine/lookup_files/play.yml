@@ -1,7 +1,7 @@
 - name: Lookups that read files and run programs
   hosts: localhost
   gather_facts: false
-  vars: {tmp: "{{ scratch.path }}"}
+  vars: {newer: "{{ ansible_version.minor > 18 }}", tmp: "{{ scratch.path }}"}
   pre_tasks:
     - tempfile: {state: directory}
       register: scratch
@@ -24,7 +24,7 @@
           - lookup('unvault', 'table.tsv') == lookup('file', 'table.tsv', rstrip=false)
           - query('fileglob', '*.[it]??') | map('basename') | sort == ['settings.ini', 'table.tsv'] and query('fileglob', 'absent/*') == []
           - lookup('first_found', files=['absent', 'table.tsv'], paths=['elsewhere', 'files']) == playbook_dir ~ '/files/table.tsv'
-          - "lookup('first_found', {'files': 'absent,table.csv'}) | basename == 'table.csv' and query('first_found', 'absent', skip=true) == []"
+          - "query('first_found', {'files': 'absent,table.csv', 'skip': true}) | map('basename') == ([] if newer else ['table.csv']) and query('first_found', 'absent', skip=true) == []"
           - lookup('ini', 'USER', file='settings.ini', section='db') == 'admin'
           - lookup('ini', 'url section=db file=settings.ini') == 'admin@here 100%'
           - lookup('ini', 'long', file='settings.ini', section='db').splitlines() == ['one', 'two ; kept']

@@ -1,6 +1,7 @@
 - name: What one pass of a loop sees of those before it
   hosts: localhost
   gather_facts: false
+  vars: {newer: "{{ ansible_version.minor > 18 }}"}
   tasks:
     - debug: {msg: "{{ seen.msg | default('') }}{{ item }}"}
       loop: [a, b, c]
@@ -63,18 +64,19 @@
     - set_fact: {trail: "{{ trail | default([]) + [once] }}"}
     - assert: {that: trail == want, fail_msg: "got {{ trail }}"}
       vars:
+        raised: "{{ ['changed', 'exception', 'failed', 'msg'] if newer else ['failed', 'msg'] }}"
         want:
           - [[{msg: a, failed: false, changed: false, item: a, ansible_loop_var: item}, {msg: ab, failed: false, changed: false, item: b, ansible_loop_var: item}, {changed: false, skipped: true, skip_reason: Conditional result was False, false_condition: seen.msg | default('') != 'ab', item: c, ansible_loop_var: item}], All items completed, false, false]
           - [[0], {total: [0, 1, 2]}]
           - [{results: [{changed: false, skipped: true, skip_reason: Conditional result was False, false_condition: false, item: 1, ansible_loop_var: item}], skipped: true, msg: All items skipped, changed: false}, {changed: false, skipped: true, skipped_reason: No items in the list, results: []}]
-          - [[failed, msg], true]
-          - [failed, msg]
-          - "k"
+          - ["{{ raised }}", true]
+          - "{{ ['changed', 'failed', 'msg', 'results', 'skipped'] if newer else raised }}"
+          - "{{ {'k': 'v'} if newer else 'k' }}"
           - [1, x]
           - [1, y]
           - "n1"
           - "n2"
           - true
-          - [changed, changed_when_result, failed, msg]
-          - [failed, msg]
+          - "{{ (raised + ['changed', 'changed_when_result']) | unique | sort }}"
+          - "{{ raised }}"
           - {msg: x, failed: false, changed: false}

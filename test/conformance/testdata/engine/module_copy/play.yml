@@ -68,4 +68,4 @@
           - invalid.msg == 'failed to validate' and invalid.exit_status == 1
           - homeless.msg == 'Destination directory ' ~ tmp ~ '/absent does not exist'
           - folder.msg == 'can not use content with a dir as dest' and sourceless is failed
-          - unread.msg == 'file not found:' ~ ' ' ~ tmp ~ '/absent'
+          - unread.msg is match('file not found. ' ~ tmp ~ '/absent', ignorecase=true)

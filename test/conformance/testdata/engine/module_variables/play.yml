@@ -1,6 +1,7 @@
 - name: set_fact, set_stats, debug, fail, assert, ping and setup
   hosts: localhost
   gather_facts: false
+  vars: {newer: "{{ ansible_version.minor > 18 }}"}
   tasks:
     - set_fact: {"made_{{ 'here' }}": "No", kept: "on", nothing: null, cacheable: true}
       register: facts
@@ -14,7 +15,8 @@
       register: computed
     - debug: {var: facts.absent.deeper}
       register: unknown
-    - assert: {that: "{{ ['1 < 2', 'kept == \"on\"'] }}", success_msg: [one, two]}
+    - assert: {that: "{{ conditions }}", success_msg: [one, two]}
+      vars: {conditions: [1 < 2, kept == "on"]}
       register: listed
     - ping: {data: hi}
       register: pinged
@@ -42,11 +44,11 @@
           register: mistyped
     - assert:
         that:
-          - "facts.ansible_facts == {'made_here': false, 'kept': 'on', 'nothing': none} and made_here is false"
+          - "facts.ansible_facts == {'made_here': made_here, 'kept': 'on', 'nothing': none} and made_here == ('No' if newer else false)"
           - "stats.ansible_stats == {'data': {'count': 2}, 'per_host': true, 'aggregate': true}"
           - "hello.msg == 'Hello world!' and shaped.msg == {'a': [1]}"
-          - computed['facts.ansible_facts | length + 1'] == '4'
-          - unknown['facts.absent.deeper'] == 'VARIABLE IS NOT DEFINED!'
+          - computed['facts.ansible_facts | length + 1'] == (4 if newer else '4')
+          - unknown['facts.absent.deeper'] is match('<< error 1 - .*absent' if newer else 'VARIABLE IS NOT DEFINED!$')
           - listed.msg == ['one', 'two'] and pinged.ping == 'hi'
           - filtered.ansible_facts.ansible_user_uid is integer and 'ansible_env' not in filtered.ansible_facts
           - ansible_user_uid | string == lookup('pipe', 'id -u') and ansible_system == lookup('pipe', 'uname -s')
@@ -54,6 +56,6 @@
           - ansible_env.FROM_TASK == 'seen'
           - "ansible_local == {'as_ini': {'main': {'key': '1'}}, 'as_json': {'key': 1}}"
           - ansible_date_time.weeknumber == '%W' | strftime(ansible_date_time.epoch | int)
-          - "[digit, keyword, empty, both, mistyped] | reject('failed') | list == []"
+          - "[digit, empty, both, mistyped] | reject('failed') | list == [] and keyword.failed != newer"
           - plain.msg == 'Failed as requested from task' and detailed.msg == ['a', 1]
-          - templated.msg == 'Assertion failed' and templated.evaluated_to is false
+          - (templated.failed if newer else templated.msg == 'Assertion failed' and templated.evaluated_to is false)

@@ -1,6 +1,7 @@
 - hosts: localhost
   gather_facts: false
   vars:
+    newer: "{{ ansible_version.minor > 18 }}"
     app: shop
     numbers: [1, 2, 3]
     escaped: '{{ "a\nb" | length }}'
@@ -23,7 +24,7 @@
             {{ [lookup('template', 'json.j2'), lookup('template', 'list.j2'), lookup('template', 'list.j2', convert_data=false)] }}
           controls: "{% for n in range(9) %}{% if n is odd %}{% continue %}{% elif n > 4 %}{% break %}{% endif %}{{ n }}.{% endfor %}"
           break_and_else: "{% for n in numbers %}{% break %}{% else %}else{% endfor %}"
-          vars_are_raw: "{{ vars.escaped | length }}"
+          vars_are_raw: "v{{ vars.escaped | string | length }}"
           hostvars_are_not_play_vars: "{{ hostvars.localhost.app is defined }}"
 
     - assert:
@@ -34,7 +35,7 @@
         inherit: "before <cmHHT|r1r2|T>\n"
         include: ashopbshopFalse
         include_alone: --
-        include_templates_locals: shopshop
+        include_templates_locals: "{{ ('{' ~ '{ app }}') if newer else 'shop' }}shop"
         include_copies: 2 [1] True
         search_path: -shop/-shop/parts/sibling.j2
         import: a@nowhere 80 False body
@@ -42,10 +43,10 @@
         import_changes: v=[1, 2, 3, 0]
         escapes: "34"
         plain: "[1, 2]\r\n"
-        types: ["[1]", [1], "[1]"]
+        types: ["[1]", "{{ '[1]' | string if newer else [1] }}", "[1]"]
         controls: 0.2.4.
         break_and_else: else
-        vars_are_raw: "21"
+        vars_are_raw: "v{{ 1 if newer else 21 }}"
         hostvars_are_not_play_vars: false
 
     - name: A fact keeps the mark of to_json, and loses its tuples

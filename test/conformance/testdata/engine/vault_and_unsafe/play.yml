@@ -22,7 +22,7 @@
         that:
           - inline is vault_encrypted and inline == 'inline text'
           - token is not vault_encrypted and (inline ~ '') is not vault_encrypted and 'inline text' is not vault_encrypted
-          - opened is not vault_encrypted and nested.list[0] is not vault_encrypted
+          - "[opened is vault_encrypted, nested.list[0] is vault_encrypted] == [ansible_version.minor > 18] * 2"
     - assert: {that: trail == want, fail_msg: "got {{ trail }}"}
       vars:
         want:

@@ -135,7 +135,7 @@ func TestCustomResourceIsAskedForAStrategicMergeOnlyOnce(t *testing.T) {
 	for range 3 {
 		_, err = o.anonymous().Patch(t.Context(), ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), plain)
 	}
-	o.equal("requests", o.take(), []string{"PATCH widgets/a"})
+	o.equal("requests", o.take(), []string{"PATCH widgets/a", "GET widgets/a"}) // a failed write leaves its object in doubt
 	got, _ := errors.AsType[*hosting.APIError](err)
 	o.equal("refusal", strings.TrimSpace(string(got.Body)), o.sendRaw(ref, plugin.StrategicMergePatch, o.yaml("spec: {a: b}"), "").refusal)
 }

@@ -71,8 +71,11 @@ func (d *Directory) current(ctx context.Context) (*index, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx) // this caller's trouble, which the next must not inherit
 	} else if err != nil {
-		d.failure, d.failedAt = fmt.Errorf("the discovery of the API groups failed: %w", err), time.Now()
-		return nil, d.failure
+		if plugin.StatusCode(err) != 0 { // a server that cannot be reached says it all
+			err = fmt.Errorf("the discovery of the API groups failed: %w", err)
+		}
+		d.failure, d.failedAt = err, time.Now()
+		return nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -71,7 +71,8 @@ func operatorIn(deployment *value.Map) *value.Map {
 		})
 	}
 	isNamed := func(container *value.Map) bool {
-		return container.String("name") == "manager" || strings.HasSuffix(container.String("name"), "operator")
+		name := container.String("name")
+		return name == "manager" || strings.HasSuffix(name, "-manager") || strings.HasSuffix(name, "operator")
 	}
 	for _, fits := range []func(*value.Map) bool{isConfigured, isNamed} {
 		if i := slices.IndexFunc(containers, fits); i >= 0 {

@@ -1,13 +1,11 @@
 """An Ansible connection that has the operator run its commands, over the socket beside this file."""
 
-from __future__ import annotations
-
 import base64
 import json
 import shlex
 import socket
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional, Tuple
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError, AnsibleFileNotFound
 from ansible.plugins.connection import ConnectionBase
@@ -26,14 +24,14 @@ class Connection(ConnectionBase):
     transport = "through_operator"
     has_pipelining = True
 
-    def _connect(self) -> Connection:
+    def _connect(self) -> "Connection":
         self._connected = True
         return self
 
     def close(self) -> None:
         self._connected = False
 
-    def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: Any = True) -> tuple[int, bytes, bytes]:
+    def exec_command(self, cmd: str, in_data: Optional[bytes] = None, sudoable: Any = True) -> Tuple[int, bytes, bytes]:
         with socket.socket(socket.AF_UNIX) as link:
             link.connect(str(SOCKET))
             link.sendall(json.dumps({"Line": cmd, "Stdin": base64.b64encode(in_data or b"").decode()}).encode())
@@ -50,7 +48,7 @@ class Connection(ConnectionBase):
     def fetch_file(self, in_path: str, out_path: str) -> None:
         Path(out_path).write_bytes(self._transfer(f"cat < {shlex.quote(in_path)}", None))
 
-    def _transfer(self, line: str, data: bytes | None) -> bytes:
+    def _transfer(self, line: str, data: Optional[bytes]) -> bytes:
         code, output, complaint = self.exec_command(line, data)
         if code != 0:
             raise AnsibleError(f"failed to transfer file: {complaint.decode(errors='replace')}")

@@ -200,6 +200,7 @@ func (f *finder) environment(scratch string) []string {
 		// Without a file of its own, ansible would read one from the playbook's folder.
 		"ANSIBLE_CONFIG=" + cmp.Or(f.places.Config, filepath.Join(scratch, "ansible.cfg")),
 		"ANSIBLE_COLLECTIONS_PATH=" + paths(f.collectionRoots()...),
+		"ANSIBLE_COLLECTIONS_PATHS=" + paths(f.collectionRoots()...), // as Ansible 2.9 spells it
 		"ANSIBLE_LOCAL_TEMP=" + scratch, "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_HOME=" + scratch,
 		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_NOCOLOR=true",
 		"ANSIBLE_VERBOSITY=0", "ANSIBLE_NO_LOG=false", "LC_ALL=C.UTF-8", "PYTHONDONTWRITEBYTECODE=1",

@@ -147,6 +147,15 @@ func TestSDKProject(t *testing.T) {
 	})
 }
 
+func TestAnOperatorsContainerByAnotherName(t *testing.T) {
+	dir := sdkProject(t)
+	edit(t, dir, manager, "name: manager", "name: shop")
+	edit(t, dir, manager, "env: [", "env: [{name: ANSIBLE_GATHERING, value: explicit}, ")
+	_, csv := write(t, dir, release)
+	containers := csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec.Containers
+	expect(t, "images", []string{containers[0].Image, containers[1].Image}, []string{"example.com/proxy:v1", release.Image})
+}
+
 func TestDescriptors(t *testing.T) {
 	_, csv := write(t, sdkProject(t), release)
 	expect(t, "served versions", len(csv.Spec.CustomResourceDefinitions.Owned), 1)

@@ -9,6 +9,8 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/playbook-operator/playbook-operator/internal/model"
 )
 
 const relatedImagePrefix = "RELATED_IMAGE_"
@@ -19,7 +21,7 @@ func (b *builder) addDeployments(c *config) error {
 	if len(c.deployments) == 0 {
 		return errors.New(manifestsFolder + " holds no Deployment: list ../default in its kustomization")
 	}
-	manager := findManager(c.deployments)
+	manager := findManager(c.deployments, model.Open(b.dir).Deployment())
 	if manager == nil {
 		return errors.New("cannot tell which container is the operator: name it manager")
 	}
@@ -54,7 +56,8 @@ func containersOf(deployment *appsv1.DeploymentSpec) []*corev1.Container {
 }
 
 // findManager returns the operator's container, or nil if nothing tells which it is.
-func findManager(deployments []*appsv1.Deployment) *corev1.Container {
+// modelled is the Deployment as check and render see it, or nil.
+func findManager(deployments []*appsv1.Deployment, modelled *model.Deployment) *corev1.Container {
 	var containers []*corev1.Container
 	for _, deployment := range deployments {
 		containers = append(containers, containersOf(&deployment.Spec)[:len(deployment.Spec.Template.Spec.Containers)]...)
@@ -62,7 +65,7 @@ func findManager(deployments []*appsv1.Deployment) *corev1.Container {
 	for _, isManager := range []func(*corev1.Container) bool{
 		func(c *corev1.Container) bool { return c.Name == "manager" },
 		func(c *corev1.Container) bool { return c.Image == "controller:latest" },
-		func(c *corev1.Container) bool { return strings.HasSuffix(c.Name, "-manager") },
+		func(c *corev1.Container) bool { return modelled != nil && c.Name == modelled.Container.String("name") },
 		func(*corev1.Container) bool { return len(containers) == 1 },
 	} {
 		if i := slices.IndexFunc(containers, isManager); i >= 0 {

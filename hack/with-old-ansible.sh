@@ -22,7 +22,7 @@ if [ ! -e "$prefix/.complete" ]; then
     # conda-forge's Ansible 2.9 asks for clouds' libraries that no longer resolve, so it is fetched alone. It is pure Python.
     create "$prefix-ansible" https://conda.anaconda.org/conda-forge/linux-64/ansible-2.9.13-py38h32f6830_1.tar.bz2
     cp -R "$prefix-ansible/lib/python3.8/site-packages/ansible" "$prefix/lib/python$python/site-packages/"
-    for program in ansible ansible-playbook; do
+    for program in ansible ansible-inventory ansible-playbook; do
       sed "1s|.*|#!$prefix/bin/python|" "$prefix-ansible/bin/$program" >"$prefix/bin/$program"
       chmod +x "$prefix/bin/$program"
     done

@@ -100,7 +100,7 @@ func TestCommittedBundleIsFresh(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if others := otherWarnings(t, bundle); len(others) != 1 || !strings.Contains(others[0], "create a Demo, and its spec.namespace can") {
+	if others := otherWarnings(t, bundle); len(others) != 1 || !strings.Contains(others[0], "Demo: OLM lets every project's editor create one, and its spec.namespace can") {
 		t.Errorf("got warnings %q", others)
 	}
 	paths, _ := filepath.Glob(root + "/bundle/*/*")
@@ -289,7 +289,7 @@ func TestFindings(t *testing.T) {
 		{base, "replaces:", "replace:", `unknown field "spec.replace" has no effect`, ""},
 		{base, "proxy-aware", "disconnected", "pin example.com/web:v2", ""},
 		{base, "      version: v1", "      version: v2", "stores.shop.example.com v2, which no CRD serves", ""},
-		{crd, "open: {type: boolean}", "targets: {type: array, items: {type: object, properties: {inNamespace: {type: string}}}}", "a Store, and its spec.targets.inNamespace can", ""},
+		{crd, "open: {type: boolean}", "targets: {type: array, items: {type: object, properties: {inNamespace: {type: string}}}}", "its spec.targets.inNamespace can", ""},
 		{"config/samples/store.yaml", "size: 3", "watch_namespaces: [a]", "its spec.watch_namespaces can", ""},
 		{manager, "kind: Service", "kind: NetworkPolicy", "refuses a bundle with a NetworkPolicy", ""},
 		{manager, "kind: Service", "kind: Pod", "Pod shop-metrics is left out", ""},

@@ -55,6 +55,9 @@ func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name
 	if bundle.csv == nil || checkPackage(c.pkg) != nil || bundle.annotations[channelsKey] == "" {
 		return "", nil, errors.New("there is no complete bundle in bundle/: write one with `playbook-operator bundle`")
 	}
+	if err := checkTag(options.BundleImage, bundle.csv); err != nil {
+		return "", nil, err
+	}
 	image := pinned{name: options.BundleImage}
 	if options.UseImageDigests {
 		if image, err = pin(ctx, image.name); err != nil {
@@ -88,6 +91,15 @@ func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name
 		err = os.WriteFile(filepath.Join(dir, "catalog.Dockerfile"), catalogDockerfile, 0o644)
 	}
 	return bundle.csv.Name, changes, err
+}
+
+// checkTag refuses an image that is tagged as another version than the bundle's, as it is when make is not told VERSION.
+func checkTag(image string, csv *v1alpha1.ClusterServiceVersion) error {
+	tagged, err := parseVersion(image[strings.LastIndex(image, ":")+1:])
+	if err == nil && tagged.FinalizeVersion() != csv.Spec.Version.FinalizeVersion() {
+		return fmt.Errorf("bundle/ holds %s, but %s is tagged as another version: bundle that version first, or name this one's image", csv.Name, image)
+	}
+	return nil
 }
 
 // catalogPath returns the package's file. One that opm wrote under another name

@@ -111,6 +111,8 @@ func TestCatalogRefusals(t *testing.T) {
 	write(t, dir, options)
 	expectIn(t, "the error", add(dir), "the default channel, stable, has no bundle")
 	must(t, publish(t, dir, "1.2.0", "", "stable"))
+	_, _, err := olm.AddToCatalog(t.Context(), dir, olm.CatalogOptions{BundleImage: "example.com/shop-bundle:v1.3.0"})
+	expectIn(t, "the error", fmt.Sprint(err), "holds shop.v1.2.0, but example.com/shop-bundle:v1.3.0 is tagged as another version")
 	edit(t, dir, catalogFile, "entries:", "entries: [")
 	expectIn(t, "the error", add(dir), catalogFile, "line")
 }

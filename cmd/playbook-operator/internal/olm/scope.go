@@ -80,7 +80,7 @@ func (b *builder) checkReach(c *config) {
 		}
 		if paths = slices.DeleteFunc(paths, func(path string) bool { return !namesNamespaces(path) }); len(paths) > 0 {
 			slices.Sort(paths)
-			b.warn("OLM lets every project's editor create a %s, and its %s can point the operator at another namespace: "+
+			b.warn("%s: OLM lets every project's editor create one, and its %s can point the operator at another namespace: "+
 				"make sure that the playbook refuses one that is not theirs, or make the kind cluster-scoped",
 				crd.Spec.Names.Kind, strings.Join(slices.Compact(paths), ", "))
 		}

@@ -24,6 +24,8 @@ type Visitor interface {
 	// Inventory runs the scripts and plugins among an inventory's sources. It returns what
 	// `ansible-inventory --list --export` prints, and the complaints of the sources that failed.
 	Inventory(ctx context.Context, host *Host, playbookDir string, sources []string) (listing *value.Map, complaints string, err error)
+	// Lack says what this machine lacks to run the plugins that were found so far, or returns nil.
+	Lack() error
 	// EndTask drops what the plugins have kept during the task that host was running.
 	EndTask(host *Host)
 	// Close ends the programs that the plugins have started.
@@ -59,6 +61,14 @@ func EndTask(visited *plugin.Registry, host *Host) {
 	if visitor, ok := visited.Guest.(Visitor); ok {
 		visitor.EndTask(host)
 	}
+}
+
+// Lack is Visitor.Lack for a visited registry.
+func Lack(visited *plugin.Registry) error {
+	if visitor, ok := visited.Guest.(Visitor); ok {
+		return visitor.Lack()
+	}
+	return nil
 }
 
 // CallPython is the effect of the project's own filters and tests. The target names one.

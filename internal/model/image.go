@@ -87,6 +87,12 @@ func (i *Image) Locate(path string) string {
 	return path
 }
 
+// Ships reports whether the Dockerfile copies a program of some name into the image.
+func (i *Image) Ships(program string) bool {
+	return slices.ContainsFunc(i.copies, func(placed placement) bool { return filepath.Base(placed.path) == program }) ||
+		slices.ContainsFunc(i.Borrowed, func(at Instruction) bool { return filepath.Base(at.Text) == program })
+}
+
 // pathsOf returns where a file here would be in the image.
 func (i *Image) pathsOf(source string) (paths []string) {
 	for _, placed := range slices.Backward(i.copies) {

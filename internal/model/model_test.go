@@ -150,10 +150,13 @@ subjects: [{kind: ServiceAccount, name: manager}]
 	equal(t, "flags", []string{p.Flag("watches-file"), p.Flag("leader-elect"), p.Flag("absent")}, []string{"other.yaml", "true", ""})
 	access := p.Access()
 	equal(t, "main role", access.Main.Kind+" "+access.Main.Name, "Role own")
-	equal(t, "rights", []bool{
-		access.Open, access.Allows("", "pods", "get", false), access.Allows("", "replicationcontrollers/scale", "get", false),
-		access.Allows("", "pods", "delete", false), access.Allows("", "pods/exec", "get", false),
-	}, []bool{false, true, true, false, false})
+	equal(t, "open", access.Open, false)
+	for request, want := range map[Request]bool{
+		{Resource: "pods", Verb: "get"}: true, {Resource: "replicationcontrollers/scale", Verb: "get"}: true,
+		{Resource: "pods", Verb: "delete"}: false, {Resource: "pods/exec", Verb: "get"}: false, {Resource: "pods", Verb: "get", ClusterScoped: true}: false,
+	} {
+		equal(t, request.Verb+" "+request.Resource, access.Allows(request), want)
+	}
 }
 
 func TestASchemaDoesWhatTheAPIServerDoes(t *testing.T) {

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,16 @@ import (
 type Role struct {
 	Manifest
 	Rules []rbacv1.PolicyRule
+	// ClusterWide says that it is not bound in one namespace only.
+	ClusterWide bool
+}
+
+// A Binding gives the operator a role.
+type Binding struct {
+	// Kind and Name are the role's, and Namespace the binding's own.
+	Kind, Name, Namespace string
+
+	clusterWide bool
 }
 
 // Access is what the operator's service account is given.
@@ -24,9 +35,9 @@ type Access struct {
 	Roles []Role
 	// Open says that it may have further rights, as through a role that is not in the project.
 	Open bool
-	// Main is how bindings refer to the main role. It is known even if that role's file is
+	// Main is zero, or binds the main role. It is known even if that role's file is
 	// empty, as it is when a shell has opened it for the role's replacement.
-	Main rbacv1.RoleRef
+	Main Binding
 }
 
 // Access returns the operator's rights. Where the project has no binding, they are those in config/rbac/role.yaml.
@@ -40,48 +51,59 @@ func (p *Project) Access() Access {
 		files = d.siblings
 	}
 	roles := ofKind(files, "Role", "ClusterRole")
-	references := boundTo(d, ofKind(files, "RoleBinding", "ClusterRoleBinding"))
-	if len(references) == 0 {
+	bindings := boundTo(d, ofKind(files, "RoleBinding", "ClusterRoleBinding"))
+	if len(bindings) == 0 {
 		roles = ofKind([]*file{p.newFile("config/rbac/role.yaml")}, "Role", "ClusterRole")
 		for _, role := range roles {
-			references = append(references, rbacv1.RoleRef{Kind: role.Object.String("kind"), Name: role.Object.String("metadata", "name")})
+			kind := role.Object.String("kind")
+			bindings = append(bindings, Binding{kind, role.Object.String("metadata", "name"), role.Object.String("metadata", "namespace"), kind == "ClusterRole"})
 		}
 	}
-	for _, reference := range references {
-		role, found := findRole(roles, reference)
-		if access.Main.Name == "" {
-			access.Main = reference
-		}
-		access.Open = access.Open || !found || role.Object.Has("aggregationRule")
+	for _, binding := range bindings {
+		role, found := findRole(roles, binding)
 		if found {
-			access.Roles = append(access.Roles, Role{role, rulesOf(tree.patched(role.Object))})
+			binding.Name = role.Object.String("metadata", "name")
+			access.Roles = append(access.Roles, Role{role, rulesOf(tree.patched(role.Object)), binding.clusterWide})
 		}
+		if access.Main.Name == "" && !auxiliary.MatchString(binding.Name) {
+			access.Main = binding
+		}
+		// The cluster's role for checking tokens is not one that tasks work with.
+		access.Open = access.Open || !found && binding.Name != "system:auth-delegator" || role.Object.Has("aggregationRule")
 	}
 	return access
 }
 
-// boundTo lists the roles that bindings give the operator. Those in a file named role_binding.yaml
-// come first, as the SDK keeps the main one there. With no Deployment, any account is the operator's.
-func boundTo(d *Deployment, bindings []Manifest) (references []rbacv1.RoleRef) {
-	for _, binding := range bindings {
-		isOperator := func(subject *value.Map) bool {
-			name := subject.String("name")
-			return subject.String("kind") == "ServiceAccount" && (d == nil || sameName(name, d.ServiceAccount()) || sameName(d.ServiceAccount(), name))
+// auxiliary matches the names of the roles that the SDK adds for the manager's own use.
+var auxiliary = regexp.MustCompile(`leader-election|proxy-role|metrics-auth|^system:`)
+
+// boundTo lists the bindings of the operator. Those in a file named role_binding.yaml come first, as
+// the SDK keeps the main one there, and auxiliary ones last. With no Deployment, any account is the operator's.
+func boundTo(d *Deployment, manifests []Manifest) []Binding {
+	isOperator := func(subject *value.Map) bool {
+		name := subject.String("name")
+		return subject.String("kind") == "ServiceAccount" && (d == nil || sameName(name, d.ServiceAccount()) || sameName(d.ServiceAccount(), name))
+	}
+	var main, others, last []Binding
+	for _, m := range manifests {
+		binding := Binding{
+			Kind: m.Object.String("roleRef", "kind"), Name: m.Object.String("roleRef", "name"),
+			Namespace: m.Object.String("metadata", "namespace"), clusterWide: m.Object.String("kind") == "ClusterRoleBinding",
 		}
-		reference := rbacv1.RoleRef{Kind: binding.Object.String("roleRef", "kind"), Name: binding.Object.String("roleRef", "name")}
-		if !slices.ContainsFunc(mappings(binding.Object.List("subjects")), isOperator) || slices.Contains(references, reference) {
-			continue
-		}
-		if file, _ := binding.Position(); filepath.Base(file) == "role_binding.yaml" {
-			references = slices.Insert(references, 0, reference)
-		} else {
-			references = append(references, reference)
+		switch file, _ := m.Position(); {
+		case !slices.ContainsFunc(mappings(m.Object.List("subjects")), isOperator):
+		case auxiliary.MatchString(binding.Name):
+			last = append(last, binding)
+		case filepath.Base(file) == "role_binding.yaml":
+			main = append(main, binding)
+		default:
+			others = append(others, binding)
 		}
 	}
-	return references
+	return slices.Concat(main, others, last)
 }
 
-func findRole(roles []Manifest, reference rbacv1.RoleRef) (Manifest, bool) {
+func findRole(roles []Manifest, reference Binding) (Manifest, bool) {
 	for _, matches := range []func(a, b string) bool{func(a, b string) bool { return a == b }, sameName} {
 		for _, role := range roles {
 			if role.Object.String("kind") == reference.Kind && matches(reference.Name, role.Object.String("metadata", "name")) {
@@ -96,7 +118,7 @@ func (d *Deployment) permissions() (access Access) {
 	for _, key := range []string{"clusterPermissions", "permissions"} {
 		for _, entry := range mappings(d.csv.List("spec", "install", "spec", key)) {
 			if entry.String("serviceAccountName") == d.ServiceAccount() {
-				access.Roles = append(access.Roles, Role{Manifest{d.csv, d.Place}, rulesOf(entry)})
+				access.Roles = append(access.Roles, Role{Manifest{d.csv, d.Place}, rulesOf(entry), key == "clusterPermissions"})
 			}
 		}
 	}
@@ -110,20 +132,37 @@ func rulesOf(role *value.Map) (rules []rbacv1.PolicyRule) {
 	return rules
 }
 
-// Allows reports whether a role grants a verb on every object of a resource, such as "pods/exec".
-// With orNamed, a rule that lists some objects by name will do.
-func (a Access) Allows(group, resource, verb string, orNamed bool) bool {
+// A Request is a use of the API as RBAC sees it. Resource may have a subresource, as in "pods/exec".
+type Request struct {
+	Group, Resource, Verb string
+	// ClusterScoped says that it is made in no namespace.
+	ClusterScoped bool
+}
+
+// Allows reports whether a role grants a request, at least for some objects that it names.
+func (a Access) Allows(r Request) bool {
 	has := func(list []string, item string) bool {
 		return slices.Contains(list, item) || slices.Contains(list, "*")
 	}
-	_, subresource, _ := strings.Cut(resource, "/")
+	_, subresource, _ := strings.Cut(r.Resource, "/")
+	grants := func(rule rbacv1.PolicyRule) bool {
+		covers := has(rule.Resources, r.Resource) || subresource != "" && slices.Contains(rule.Resources, "*/"+subresource)
+		return covers && has(rule.APIGroups, r.Group) && has(rule.Verbs, r.Verb)
+	}
+	return slices.ContainsFunc(a.Roles, func(role Role) bool {
+		return (role.ClusterWide || !r.ClusterScoped) && slices.ContainsFunc(role.Rules, grants)
+	})
+}
+
+// Spelling returns a guessed plural as the roles have it, which may be with hyphens.
+func (a Access) Spelling(group, plural string) string {
 	for _, role := range a.Roles {
 		for _, rule := range role.Rules {
-			covers := has(rule.Resources, resource) || subresource != "" && slices.Contains(rule.Resources, "*/"+subresource)
-			if covers && has(rule.APIGroups, group) && has(rule.Verbs, verb) && (orNamed || len(rule.ResourceNames) == 0) {
-				return true
+			i := slices.IndexFunc(rule.Resources, func(resource string) bool { return strings.ReplaceAll(resource, "-", "") == plural })
+			if i >= 0 && slices.Contains(rule.APIGroups, group) {
+				return rule.Resources[i]
 			}
 		}
 	}
-	return false
+	return plural
 }

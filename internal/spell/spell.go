@@ -1,7 +1,11 @@
 // Package spell suggests the name that was probably meant.
 package spell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
 // Nearest returns the candidate closest to name, or "" when none is close.
 // Case and underscores are ignored, so replicaCount finds replica_count.
@@ -18,6 +22,29 @@ func Nearest(name string, candidates []string) string {
 		}
 	}
 	return best
+}
+
+// Slip returns a candidate that is one wrong, missing, extra or swapped letter from name, or "".
+// It is stricter than Nearest, for a name that may well be right: short names, those that
+// are among the candidates, and those that differ in case, in a digit or in a final s have none.
+func Slip(name string, candidates []string) (meant string) {
+	stem := func(s string) string { return strings.TrimSuffix(strings.Map(withoutDigits, fold(s)), "s") }
+	if len(name) < 4 || slices.Contains(candidates, name) {
+		return ""
+	}
+	for _, candidate := range candidates {
+		if distance(name, candidate, 1) == 1 && stem(name) != stem(candidate) && (meant == "" || candidate < meant) {
+			meant = candidate
+		}
+	}
+	return meant
+}
+
+func withoutDigits(r rune) rune {
+	if unicode.IsDigit(r) {
+		return -1
+	}
+	return r
 }
 
 // Hint returns "; did you mean 'x'?", or "" when no candidate is close.

@@ -11,12 +11,12 @@ import (
 func newRBACCommand(registry *plugin.Registry) *cobra.Command {
 	load := project.Options{Registry: registry}
 	var options workspace.RBACOptions
-	var name string
 	command := &cobra.Command{
 		Use:   "rbac [SAMPLE.yaml...]",
-		Short: "Print the least ClusterRole that the operator in this folder needs",
-		Long: `Print the least ClusterRole that the operator in this folder needs, from its
-watches and from the kinds and states of its tasks. It has no wildcards.
+		Short: "Print the least role that the operator in this folder needs",
+		Long: `Print the least role that the operator in this folder needs, from its
+watches and from the kinds and states of its tasks. It has no wildcards. It keeps
+the kind and name of the role that the project binds, so that it can replace it.
 
 Each task whose kind cannot be known from its text is named on standard error.
 Give sample resources to learn those: they are run with no cluster, as by render.`,
@@ -37,11 +37,13 @@ Give sample resources to learn those: they are run with no cluster, as by render
 				return err
 			}
 			printFindings(command.ErrOrStderr(), rights.Findings)
-			return rights.WriteClusterRole(command.OutOrStdout(), name)
+			return rights.WriteRole(command.OutOrStdout())
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&name, "name", "manager-role", "the ClusterRole's name")
+	flags.StringVar(&options.Name, "name", "", "the role's name (default: the bound role's, or manager-role)")
+	flags.StringVar(&options.Kind, "kind", "", "Role or ClusterRole (default: the bound role's, or ClusterRole)")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("kind", completeWords("Role", "ClusterRole")))
 	flags.StringVar(&options.WatchesFile, "watches-file", "", watchesFileUsage)
 	flags.StringArrayVar(&options.Existing, "existing", nil, "a file or folder of objects that the samples' cluster has already; may be repeated")
 	flags.StringSliceVar(&options.APIGroups, "api-groups", nil, "what else the samples' cluster serves: openshift, GROUP, GROUP/VERSION or GROUP/VERSION/KIND")

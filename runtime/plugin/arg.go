@@ -69,6 +69,8 @@ const (
 	Manifest
 	// OwnKind is a kind that defaults to that of the resource being reconciled.
 	OwnKind
+	// Status holds fields for the status of an object of the kind that the arguments give.
+	Status
 )
 
 // StartsProgram reports whether m is a Command, a Script or a ShellCommand.

@@ -19,6 +19,8 @@ type Module struct {
 	Doc string
 	// Needs names what a guest plugin needs installed, such as "Python".
 	Needs string
+	// Programs are those that the module starts whatever its arguments, so that `check` can name them.
+	Programs []string
 	// Replaces is set by the runtime to the project's own file of this name, which does not run.
 	Replaces string
 	// Args declares the arguments.

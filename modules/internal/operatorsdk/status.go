@@ -24,7 +24,7 @@ func statusModule() *plugin.Module {
 			{Name: "kind", Type: plugin.String, Is: plugin.OwnKind},
 			{Name: "name", Type: plugin.String},
 			{Name: "namespace", Type: plugin.String},
-			{Name: "status", Type: plugin.Dict},
+			{Name: "status", Type: plugin.Dict, Is: plugin.Status},
 			conditionsArg,
 			{Name: "replace", Aliases: []string{"force"}, Type: plugin.Bool},
 			{Name: "replace_lists", Type: plugin.Bool},

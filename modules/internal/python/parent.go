@@ -41,7 +41,7 @@ type parent struct {
 
 // startParent starts Python. config is the ansible.cfg that applies, or "".
 func startParent(config string) (*parent, error) {
-	interpreter := cmp.Or(os.Getenv("PLAYBOOK_OPERATOR_PYTHON"), "python3")
+	interpreter := interpreter()
 	command := exec.Command(interpreter, "-B", "-c", workerSource, standInSource)
 	if command.Err != nil {
 		return nil, fmt.Errorf("it is written in Python and needs %s, which is not installed; build on the image's python target, or name an interpreter in PLAYBOOK_OPERATOR_PYTHON", interpreter)

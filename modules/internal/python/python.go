@@ -8,6 +8,7 @@ package python
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
@@ -25,6 +26,8 @@ func Register(registry *plugin.Registry) {
 }
 
 type bridge struct {
+	// offered holds the names of the plugins that were asked for and found.
+	offered sync.Map
 	// native finds only the Go plugins.
 	native *plugin.Registry
 	finder finder
@@ -55,7 +58,7 @@ func (b *bridge) Filter(name string, collections []string, native bool) *plugin.
 		return nil
 	}
 	return &plugin.Filter{
-		Name: found.name, Needs: "Python", Signature: anyArguments, Volatile: true,
+		Name: b.offer(found), Needs: "Python", Signature: anyArguments, Volatile: true,
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 			return b.apply(scope, found, input, args)
 		},
@@ -69,7 +72,7 @@ func (b *bridge) Test(name string, collections []string, native bool) *plugin.Te
 		return nil
 	}
 	return &plugin.Test{
-		Name: found.name, Needs: "Python", Signature: anyArguments,
+		Name: b.offer(found), Needs: "Python", Signature: anyArguments,
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (bool, error) {
 			result, err := b.apply(scope, found, input, args)
 			return value.Truth(result), err
@@ -89,7 +92,7 @@ func (b *bridge) Lookup(name string, collections []string, native bool) *plugin.
 		return builtin
 	}
 	return &plugin.Lookup{
-		Name: found.name, Needs: "Python", OpenOptions: true, PossibleEffects: []plugin.Effect{plugin.StartProgram},
+		Name: b.offer(found), Needs: "Python", OpenOptions: true, PossibleEffects: []plugin.Effect{plugin.StartProgram},
 		Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
 			if err := scope.Host().Permit(plugin.StartProgram, "the Python lookup "+name); err != nil {
 				return nil, err
@@ -115,8 +118,9 @@ func (b *bridge) Module(name string, collections []string, native bool) *plugin.
 		return builtin
 	}
 	return &plugin.Module{
-		Name: found.name, Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
-		Run: moduleRunner{finder: &b.finder, module: found}.run,
+		Name: b.offer(found), Needs: "Python with ansible-core" + found.hiddenHome(name), OpenArgs: true, CheckMode: true,
+		Programs: programsOf(found.name),
+		Run:      moduleRunner{finder: &b.finder, module: found}.run,
 	}
 }
 

@@ -40,12 +40,15 @@ type Project struct {
 	Loader   *playbook.Loader
 	Registry *plugin.Registry
 	Watches  []*watches.Watch
+	// Given are the extra vars of the operator's command line.
+	Given *value.Map
 	// Rendered holds the template files that the last tour saw named.
 	Rendered map[string]bool
 
 	templates map[templateKey]*Template
 	files     map[string]*Template
 	found     map[string]searched
+	lines     map[string][]string
 }
 
 // Dir is the project's folder.

@@ -20,25 +20,7 @@ type Search struct {
 
 // Search returns where the task finds files of the sort that a role keeps in subfolder.
 func (s *Scope) Search(subfolder string) Search {
-	var dirs []string
-	if s.Role != nil {
-		dirs = append(dirs, s.Role.Dir)
-	}
-	if s.Task != nil {
-		dirs = append(dirs, s.Task.Dir())
-	}
-	dirs = append(dirs, s.Playbook.Dir)
-	// A role also sees the files of those that use it. Which do is not kept.
-	for _, role := range slices.Backward(s.roles) {
-		if s.Role != nil && role.Dir != s.Role.Dir && (len(role.Dependencies) > 0 || s.isWithin(role)) {
-			dirs = append(dirs, role.Dir)
-		}
-	}
-	return Search{slices.Compact(dirs), subfolder}
-}
-
-func (s *Scope) isWithin(role *playbook.Role) bool {
-	return slices.ContainsFunc(s.Parents, func(parent *playbook.Task) bool { return strings.HasPrefix(parent.Position.File, role.Dir+"/") })
+	return Search{s.view.SearchPath(), subfolder}
 }
 
 // includeSearch returns where the template file, or a string, finds those that it includes.

@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 )
 
@@ -24,8 +25,12 @@ type Finding struct {
 // Findings holds each finding once, at the gravest that it was given.
 type Findings map[Finding]Finding
 
-// Report adds a finding, with its paths relative to the project's folder.
+// Report adds a finding, with its paths relative to the project's folder, unless a comment silences it.
 func (p *Project) Report(to Findings, at Position, severity, code, message, cure string) {
+	// With one of these, the operator does not start.
+	if stopsAll := severity == Error && (code == "watches" || filepath.Ext(at.File) != ".j2" && code == "syntax"); !stopsAll && p.Silenced(at, code) {
+		return
+	}
 	key := Finding{File: p.Relative(at.File), Line: max(at.Line, 1), Column: max(at.Column, 1), Message: p.Relative(message)}
 	if old, ok := to[key]; !ok || old.Severity != Error && severity == Error {
 		finding := key

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -20,7 +21,7 @@ func (c Call) followArg(arg plugin.Arg) {
 			for _, path := range call.follow(at, call.Search(subfolders[arg.Is]), name, raw == nil || IsComputed(raw)) {
 				switch arg.Is {
 				case plugin.VarsFile:
-					call.includeVars(path, at, call.Arg("name"))
+					call.includeVars(engine.IncludedVars, path, at, call.Arg("name"))
 				case plugin.Template:
 					call.templateFile(path, at, foreign)
 				}
@@ -34,13 +35,13 @@ func (s *Scope) varsFiles() {
 		at := s.Play.Source.Value(s.Play.Raw, "vars_files")
 		names := value.NewList(choices...)
 		for _, path := range s.follow(at, s.Search("vars"), oneOf(s.Value(names), nil), IsComputed(names)) {
-			s.includeVars(path, at, nil)
+			s.includeVars(engine.VarsFiles, path, at, nil)
 		}
 	}
 }
 
 // includeVars reads a file of variables: into one variable, if under names it.
-func (s *Scope) includeVars(path string, at Position, under value.Value) {
+func (s *Scope) includeVars(layer engine.Layer, path string, at Position, under value.Value) {
 	vars, err := s.Loader.Vars(path)
 	s.fail(at, err)
 	if document, source, err := s.Loader.Document(path); err == nil {
@@ -50,7 +51,9 @@ func (s *Scope) includeVars(path string, at Position, under value.Value) {
 	if name, ok := under.(string); ok && vars != nil {
 		vars = value.MapOf(name, vars)
 	}
-	s.rememberLazily(vars)
+	for name, raw := range vars.All() {
+		s.note(layer, value.Str(name), fact{Source: Source{Raw: raw}})
+	}
 }
 
 // template visits t, which starts at a position, and the lookups and files that it asks for.

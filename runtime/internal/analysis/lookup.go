@@ -150,6 +150,9 @@ func (s *Scope) compute(name string, terms value.Value) value.Value {
 			if name == "HOME" {
 				return s.Model.Image().Env["HOME"]
 			}
+			if text, set := s.Model.Env(possible.Unknown)[value.Str(name)]; set {
+				return possible.Join(text, possible.Unknown) // whoever deploys it may set another
+			}
 			return possible.Unknown
 		}))
 	case "vars":

@@ -77,6 +77,12 @@ func (s *Scope) loopLookup() Lookup {
 func (s *Scope) loopHead(level int) *Scope {
 	head := s.with(nil)
 	head.Task, head.chain, head.Parents, head.beforeLoop = s.chain[level], s.chain[level:], s.chain[level+1:], true
+	for frame := s.Frame; frame != nil; frame = frame.Outer {
+		if frame.Task == head.Task {
+			head.Frame, head.view = frame.Outer, s.viewer.At(frame.Outer, head.Task)
+			break
+		}
+	}
 	return head
 }
 

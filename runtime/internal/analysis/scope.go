@@ -23,6 +23,7 @@ type Scope struct {
 	// Doubtful says that a file which is named here need not exist, as for a loop item that may never be met.
 	Doubtful bool
 
+	view engine.View
 	// chain is the task and those around it, nearest first.
 	chain []*playbook.Task
 	// beforeLoop says that the task's own loop has no item yet, and inIteration that each loop has.
@@ -35,7 +36,7 @@ type Scope struct {
 }
 
 func (t *tour) scopeAt(site playbook.Site, task *playbook.Task) *Scope {
-	s := &Scope{tour: t, Site: site, Task: task, chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
+	s := &Scope{tour: t, Site: site, Task: task, view: t.viewer.At(site.Frame, task), chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
 	if task != nil {
 		s.chain = append([]*playbook.Task{task}, site.Parents...)
 	}
@@ -107,7 +108,7 @@ type Source struct {
 	value func() value.Value
 }
 
-// A fact is a variable that a task, or the use of a role, has set.
+// A fact is a variable that a task, or a file of variables, has set.
 type fact struct {
 	Source
 	time int
@@ -115,21 +116,21 @@ type fact struct {
 	certain bool
 }
 
+type factKey struct {
+	layer engine.Layer
+	name  string
+}
+
 // remember notes a fact, which compute evaluates when it is first needed.
 func (s *Scope) remember(name string, raw value.Value, compute func() value.Value) {
 	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil
-	s.facts[name] = append(s.facts[name], fact{Source{Raw: raw, Scope: s, value: sync.OnceValue(compute)}, s.clock, certain})
-	s.clock++
-	s.Defined[name] = true
+	s.note(engine.SetFacts, name, fact{Source: Source{Raw: raw, Scope: s, value: sync.OnceValue(compute)}, certain: certain})
 }
 
-// rememberLazily notes variables that are evaluated at each use, and that hide no others.
-func (s *Scope) rememberLazily(vars *value.Map) {
-	for name, raw := range vars.All() {
-		s.facts[value.Str(name)] = append(s.facts[value.Str(name)], fact{Source: Source{Raw: raw}, time: s.clock})
-	}
-	s.clock++
-	s.define(vars)
+func (s *Scope) note(layer engine.Layer, name string, f fact) {
+	key := factKey{layer, name}
+	f.time, s.clock = s.clock, s.clock+1
+	s.facts[key], s.Defined[name] = append(s.facts[key], f), true
 }
 
 // hides reports whether f is sure to have replaced the earlier values by the time of s.
@@ -158,67 +159,87 @@ func (s *Scope) Variable(name string) value.Value {
 	return s.known[name]
 }
 
-// Sources lists the sources that may give a variable its value, in Ansible's order of precedence.
-func (s *Scope) Sources(name string) []Source {
-	supplied := func(v value.Value) []Source { return []Source{{value: func() value.Value { return v }}} }
+// Sources lists the sources that may give a variable its value, in the engine's order of precedence.
+func (s *Scope) Sources(name string) (sources []Source) {
 	if v, ok := s.bound[name]; ok {
-		return supplied(v)
-	}
-	if raw, ok := s.Vars.Get(name); ok {
-		return []Source{{Raw: raw}}
+		return []Source{supplied(v)}
 	}
 	if v, ok := s.magic(name); ok {
-		return supplied(v)
+		return []Source{supplied(v)}
 	}
-	var sources []Source
-	if field := s.Spec.Fields[name]; field != nil {
-		sources = append(sources, Source{Field: field.Schema, value: func() value.Value { return s.Spec.valueOf(field) }})
-		if field.Always {
-			return sources
-		}
-	}
-	if level := s.loopLevel(name); level >= 0 {
-		items, _ := s.loopItems(level)
-		return append(sources, supplied(possible.Join(items...))...)
-	}
-	for _, parent := range s.Parents {
-		if raw, ok := parent.Vars.Get(name); ok && (parent.Kind == playbook.IncludeTasks || parent.Kind == playbook.IncludeRole) {
-			return append(sources, Source{Raw: raw})
-		}
-	}
-	for _, f := range slices.Backward(s.facts[name]) {
-		if f.time >= s.now {
-			continue
-		}
-		if sources = append(sources, f.Source); f.hides(s) {
-			return sources
-		}
-	}
-	for _, vars := range s.layers() {
-		if raw, ok := vars.Get(name); ok {
-			return append(sources, Source{Raw: raw})
+	for layer, vars := range s.view.Layers(name) {
+		found, certain := s.inLayer(layer, vars, name)
+		sources = append(sources, found...)
+		if certain && (!s.Loader.Settings().MergeHashes || !slices.ContainsFunc(found, Source.mayMerge)) {
+			break
 		}
 	}
 	return sources
 }
 
-// layers lists the variables that facts beat, strongest first.
-func (s *Scope) layers() (layers []*value.Map) {
-	for _, task := range s.chain {
-		layers = append(layers, task.Vars)
+func supplied(v value.Value) Source { return Source{value: func() value.Value { return v }} }
+
+func (source Source) mayMerge() bool {
+	_, isMap := source.Raw.(*value.Map)
+	return isMap || source.Field.String("type") == "object"
+}
+
+// inLayer returns what one layer may have for a variable, and whether it is certain to have it.
+func (s *Scope) inLayer(layer engine.Layer, vars *value.Map, name string) (sources []Source, certain bool) {
+	add := func(vars *value.Map) bool {
+		raw, ok := vars.Get(name)
+		if ok {
+			sources = append(sources, Source{Raw: raw})
+		}
+		return ok
 	}
-	roles := slices.Clone(s.roles)
-	if s.Role != nil {
-		roles = append(roles, s.Role)
+	switch layer {
+	case engine.Written:
+		certain = add(vars) && (s.perhaps[vars] == nil || s.perhaps[vars] == s.Role)
+	case engine.ExtraVars:
+		if certain = add(s.Vars); !certain {
+			sources, certain = s.fromResource(name)
+			certain = certain || add(s.Given)
+		}
+	case engine.InventoryVars:
+		certain = true
+		for _, host := range s.hosts() {
+			certain = add(host.Vars) && certain
+		}
+	default:
+		for _, f := range slices.Backward(s.facts[factKey{layer, name}]) {
+			if f.time < s.now && !certain {
+				sources, certain = append(sources, f.Source), f.hides(s)
+			}
+		}
 	}
-	for _, role := range slices.Backward(roles) {
-		layers = append(layers, role.Vars)
+	return sources, certain
+}
+
+// fromResource is inLayer for a field of the spec, and for a loop's item, which only that beats.
+func (s *Scope) fromResource(name string) (sources []Source, certain bool) {
+	if field := s.Spec.Fields[name]; field != nil {
+		sources, certain = []Source{{Field: field.Schema, value: func() value.Value { return s.Spec.valueOf(field) }}}, field.Always
 	}
-	layers = append(layers, s.Play.Vars)
-	for _, role := range slices.Backward(roles) {
-		layers = append(layers, role.Defaults)
+	if level := s.loopLevel(name); level >= 0 && !certain {
+		items, _ := s.loopItems(level)
+		return append(sources, supplied(possible.Join(items...))), true
 	}
-	return layers
+	return sources, certain
+}
+
+// hosts returns those of the inventory that the play may be for. There is always one.
+func (s *Scope) hosts() []*playbook.Host {
+	inventory, err := s.Loader.Inventory(s.Playbook.Dir, true)
+	if err != nil {
+		return []*playbook.Host{{}} // the survey reports it
+	}
+	if pattern, ok := playbook.Literal(s.Play.Hosts); ok {
+		if matched, _ := inventory.Match([]string{pattern}); len(matched) > 0 {
+			return matched
+		}
+	}
+	return append(slices.Clone(inventory.Hosts), inventory.Host(playbook.Localhost))
 }
 
 func (s *Scope) magic(name string) (value.Value, bool) {

@@ -143,6 +143,21 @@ func (s *Spec) shape(schema *value.Map, convert bool) value.Value {
 	return m
 }
 
+// FieldAt returns the field that a variable and keys after it stand for: its path
+// as the resource spells it, and its schema. The schema is nil if there is none.
+func (s *Spec) FieldAt(variable string, keys []string) (path string, schema *value.Map) {
+	schema = s.schema
+	for _, key := range append([]string{variable}, keys...) {
+		names := schema.Map("properties").Keys()
+		i := slices.IndexFunc(names, func(name value.Value) bool { return snakecase.Of(value.Str(name)) == key })
+		if i < 0 {
+			return "", nil
+		}
+		path, schema = path+"."+value.Str(names[i]), schema.Map("properties", value.Str(names[i]))
+	}
+	return path[1:], schema
+}
+
 // IsConverted reports whether v is a map from the spec whose keys arrive in snake_case.
 func (s *Spec) IsConverted(v value.Value) bool {
 	m, _ := v.(*value.Map)

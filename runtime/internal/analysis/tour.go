@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -25,7 +26,8 @@ type Visitor struct {
 	Template func(s *Scope, t *Template, at Position)
 	Lookup   func(lookup Lookup)
 	Missing  func(s *Scope, missing Missing)
-	// Unfollowed is told of an include whose name fits no file of the project.
+	// Unfollowed is told of an include whose name fits no file of the project,
+	// and, with no name, of a watch that is too large to follow.
 	Unfollowed func(s *Scope, at Position, name string)
 }
 
@@ -45,10 +47,11 @@ type tour struct {
 	here    *Scope
 	// arrivals holds the latest scope of each include.
 	arrivals map[Position]*Scope
-	facts    map[string][]fact
+	viewer   *engine.Viewer
+	facts    map[factKey][]fact
 	clock    int
-	// roles have been entered, the latest last.
-	roles              []*playbook.Role
+	// perhaps holds the role of the variables that an include may or may not have given to the play.
+	perhaps            map[*value.Map]*playbook.Role
 	roleModuleDefaults []*value.Map
 	// written holds the last part of the paths that tasks may have written.
 	written map[string]bool
@@ -84,8 +87,10 @@ func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target
 	t := &tour{
 		InWebhook: slices.Contains(watch.Webhooks(), target),
 		Project:   p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
-		arrivals: map[Position]*Scope{}, facts: map[string][]fact{}, written: map[string]bool{}, ruledOut: map[string]bool{},
+		arrivals: map[Position]*Scope{}, facts: map[factKey][]fact{}, written: map[string]bool{}, ruledOut: map[string]bool{},
+		viewer: p.Engine.Viewer(vars), perhaps: map[*value.Map]*playbook.Role{},
 	}
+	defer t.viewer.Close()
 	var book *playbook.Playbook
 	var err error
 	switch {
@@ -94,12 +99,16 @@ func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target
 	case target.Role != "":
 		book, _ = p.Loader.RolePlaybook(target.Role) // the walk meets each of its faults
 	}
-	t.here = t.scopeAt(playbook.Site{Playbook: &playbook.Playbook{Dir: p.Dir()}, Play: &playbook.Play{}}, nil)
+	outside := &playbook.Frame{Playbook: &playbook.Playbook{Dir: p.Dir()}, Play: &playbook.Play{}}
+	t.here = t.scopeAt(playbook.Site{Playbook: outside.Playbook, Play: outside.Play, Frame: outside}, nil)
 	t.fail(Position{File: target.Playbook}, err)
-	t.define(vars)
+	t.define(vars, p.Given)
 	(*playbook.Source)(nil).EachText(vars, WatchAt(watch), func(text string, at Position) { t.here.template(p.Parse(text, templar.Argument), at) })
 	if book != nil {
 		p.Loader.Walk(book, t.walker())
+	}
+	if t.steps > mostSteps && visitor.Unfollowed != nil {
+		visitor.Unfollowed(t.here, WatchAt(watch), "")
 	}
 }
 
@@ -140,6 +149,9 @@ func (t *tour) walker() playbook.Visitor {
 		Play: func(site playbook.Site) {
 			t.here = t.scopeAt(site, nil)
 			t.define(site.Play.Vars)
+			for _, host := range t.here.hosts() {
+				t.define(host.Vars)
+			}
 			t.here.varsFiles()
 			survey.Play(site)
 		},
@@ -147,11 +159,12 @@ func (t *tour) walker() playbook.Visitor {
 			t.here = t.scopeAt(site, nil)
 			t.roleModuleDefaults = append(t.roleModuleDefaults, use.ModuleDefaults...)
 			survey.Use(site, use)
-			t.here.rememberLazily(use.Vars)
-			t.here.rememberLazily(use.Params)
+			t.define(use.Vars, use.Params)
 		},
 		Role: func(site playbook.Site) {
-			t.roles = append(slices.DeleteFunc(t.roles, func(role *playbook.Role) bool { return role.Dir == site.Role.Dir }), site.Role)
+			if slices.ContainsFunc(site.Parents, isDynamic) {
+				t.perhaps[site.Role.Defaults], t.perhaps[site.Role.Vars] = site.Role, site.Role
+			}
 			t.here = t.scopeAt(site, nil)
 			t.define(site.Role.Defaults, site.Role.Vars)
 			survey.Role(site)
@@ -164,6 +177,10 @@ func (t *tour) walker() playbook.Visitor {
 			s.task()
 		},
 	}
+}
+
+func isDynamic(task *playbook.Task) bool {
+	return task.Kind == playbook.IncludeTasks || task.Kind == playbook.IncludeRole
 }
 
 func (s *Scope) task() {

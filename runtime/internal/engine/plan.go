@@ -38,6 +38,13 @@ func (s *step) child(task *playbook.Task, keywords *playbook.Keywords) *step {
 	return child
 }
 
+// place returns the step of a task that stands directly under s.
+func (s *step) place(task *playbook.Task) *step {
+	child := s.child(task, &task.Keywords)
+	child.params = task.Kind == playbook.IncludeTasks || task.Kind == playbook.IncludeRole
+	return child
+}
+
 // isGroup reports whether the step only holds other steps.
 func (s *step) isGroup() bool {
 	return s.err == nil && (s.task.Kind == playbook.Block || s.task.Kind == playbook.ImportTasks || s.task.Kind == playbook.ImportRole)
@@ -77,8 +84,7 @@ func (s *step) collections() []string {
 func (p *playRun) plan(tasks []*playbook.Task, parent *step) []*step {
 	steps := make([]*step, 0, len(tasks))
 	for _, task := range tasks {
-		s := parent.child(task, &task.Keywords)
-		s.params = task.Kind == playbook.IncludeTasks || task.Kind == playbook.IncludeRole
+		s := parent.place(task)
 		if s.err = task.Problem; s.err == nil {
 			s.err = p.expand(s)
 		}

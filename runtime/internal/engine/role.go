@@ -77,6 +77,11 @@ func (p *playRun) link(r *roleRun, at *step) error {
 		}
 		r.dependencies = append(r.dependencies, dependency)
 	}
+	r.layOut()
+	return nil
+}
+
+func (r *roleRun) layOut() {
 	var givenDefaults, givenVars []*value.Map
 	for _, dependency := range slices.Backward(r.dependencies) {
 		givenDefaults, givenVars = addLayers(givenDefaults, dependency.publicDefaults...), addLayers(givenVars, dependency.publicVars...)
@@ -91,7 +96,6 @@ func (p *playRun) link(r *roleRun, at *step) error {
 		r.params = addLayers(r.params, user.use.Params)
 	}
 	r.defaults = addLayers(r.defaults, givenDefaults...)
-	return nil
 }
 
 // addLayers appends the maps that could still supply a variable.

@@ -20,6 +20,20 @@ type Site struct {
 	// Collections are searched for short names here.
 	Collections []string
 	Handler     bool
+	// Frame is the innermost of all that is around.
+	Frame *Frame
+}
+
+// A Frame is one level of the way to a site: a play of a playbook, a role, or a task that holds others.
+type Frame struct {
+	// Outer is nil for a play that is not imported.
+	Outer    *Frame
+	Playbook *Playbook
+	Play     *Play
+	Role     *Role
+	// Use is nil for a role that the task of Outer includes or imports.
+	Use  *RoleUse
+	Task *Task
 }
 
 // A Visitor is told what a walk meets. Any of its functions may be nil.
@@ -46,7 +60,7 @@ const mostVisits = 100
 // once for each role. Visitor.Names takes it further.
 func (l *Loader) Walk(p *Playbook, visitor Visitor) {
 	w := &walker{Loader: l, Visitor: visitor, seen: map[any]int{}}
-	w.visit(p.Path, func() { w.playbook(p) })
+	w.visit(p.Path, func() { w.playbook(p, nil) })
 }
 
 // Literal returns the text of v, if it is text that holds no template.
@@ -90,15 +104,15 @@ func (w *walker) readable(at Position, err error) bool {
 	return err == nil
 }
 
-func (w *walker) playbook(p *Playbook) {
+func (w *walker) playbook(p *Playbook, importer *Frame) {
 	for _, play := range p.Plays {
-		site := Site{Playbook: p, Play: play, Collections: play.Collections}
+		site := Site{Playbook: p, Play: play, Collections: play.Collections, Frame: &Frame{Outer: importer, Playbook: p, Play: play}}
 		if w.Play != nil {
 			w.Play(site)
 		}
 		for _, name := range w.names(site, play.Position, play.Import, []string{p.Dir}) {
 			if imported, err := w.Loader.ImportedPlaybook(name, p.Dir); play.Problem == nil && w.readable(play.Position, err) {
-				w.visit(imported.Path, func() { w.playbook(imported) })
+				w.visit(imported.Path, func() { w.playbook(imported, site.Frame) })
 			}
 		}
 		w.tasks(site, play.PreTasks)
@@ -115,12 +129,12 @@ func (w *walker) uses(site Site, uses []*RoleUse) {
 		if w.Use != nil {
 			w.Use(site, use)
 		}
-		w.role(site, use.Position, use.Name, nil)
+		w.role(site, use.Position, use.Name, use, nil)
 	}
 }
 
-// role follows a role's name. args are those of include_role, or nil.
-func (w *walker) role(site Site, at Position, named value.Value, args *value.Map) {
+// role follows a role's name. It comes from a use, or from the args of include_role.
+func (w *walker) role(site Site, at Position, named value.Value, use *RoleUse, args *value.Map) {
 	search := RoleSearch{PlaybookDir: site.Playbook.Dir, From: site.roleDir(), Collections: site.Collections}
 	for _, name := range w.names(site, at, named, w.Loader.roleDirs(search)) {
 		for _, entry := range w.entries(site, at, name, search, args) {
@@ -132,7 +146,7 @@ func (w *walker) role(site Site, at Position, named value.Value, args *value.Map
 			for _, fault := range role.faults {
 				w.readable(at, fault)
 			}
-			w.visit(roleKey{dir: role.Dir, entry: entry}, func() { w.inRole(site, role) })
+			w.visit(roleKey{dir: role.Dir, entry: entry}, func() { w.inRole(site, role, use) })
 		}
 	}
 }
@@ -157,7 +171,8 @@ func (w *walker) entries(site Site, at Position, role string, search RoleSearch,
 	return entries
 }
 
-func (w *walker) inRole(site Site, role *Role) {
+func (w *walker) inRole(site Site, role *Role, use *RoleUse) {
+	site.Frame = &Frame{Outer: site.Frame, Role: role, Use: use}
 	site.Role, site.Collections = role, role.Collections
 	if w.Role != nil {
 		w.Role(site)
@@ -186,12 +201,13 @@ func (w *walker) tasks(outer Site, tasks []*Task) {
 			continue
 		}
 		site.Parents = append([]*Task{task}, outer.Parents...)
+		site.Frame = &Frame{Outer: outer.Frame, Task: task}
 		switch {
 		case task.Kind == Block:
 			w.tasks(site, slices.Concat(task.Block, task.Rescue, task.Always))
 		case task.Problem != nil:
 		case task.Kind == IncludeRole || task.Kind == ImportRole:
-			w.role(site, task.Position, task.Args.Dig("name"), task.Args)
+			w.role(site, task.Position, task.Args.Dig("name"), nil, task.Args)
 		default:
 			w.taskFile(site, task)
 		}

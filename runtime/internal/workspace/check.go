@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/check"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -13,8 +14,10 @@ import (
 
 // CheckOptions adjust Check.
 type CheckOptions struct {
-	// WatchesFile is relative to the project's folder. It defaults to watches.yaml.
+	// WatchesFile is relative to the project's folder. It defaults to the one that the operator is deployed with.
 	WatchesFile string
+	// AnsibleVersion, unless it is empty, checks every watch as if it had moved to that version.
+	AnsibleVersion string
 }
 
 // A Finding is one thing to say about one place in a project.
@@ -44,6 +47,8 @@ const (
 	RunsNatively Verdict = "runs-natively"
 	NeedsPython  Verdict = "needs-python"
 	CannotRun    Verdict = "cannot-run"
+	// Unknown is for a project without errors of which not all could be read.
+	Unknown Verdict = "unknown"
 )
 
 // A CheckReport is what Check found.
@@ -55,11 +60,21 @@ type CheckReport struct {
 	Programs []string `json:"programs"`
 	// Findings are in the order of their places.
 	Findings []Finding `json:"findings"`
+	// Migration is nil unless the project could run, and its image is still ansible-operator's.
+	Migration *check.Migration `json:"migration,omitempty"`
 }
 
 // Check reads all that the watches can reach, and runs none of it. The project's
 // mistakes are findings: the error is for a watches file that cannot be opened.
 func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
+	var version *release.Version
+	if options.AnsibleVersion != "" {
+		parsed, err := release.Parse(options.AnsibleVersion)
+		if err != nil {
+			return nil, err
+		}
+		version = &parsed
+	}
 	p, err := p.ForImage(PreviewOptions{})
 	if err != nil {
 		return nil, err
@@ -71,13 +86,15 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 	} else if file == nil {
 		file = &watches.File{Errors: []*watches.Error{mistake}}
 	}
-	found := check.Project(p.analysed(file), file)
+	found := check.Project(p.analysed(file), file, version)
 	report := &CheckReport{
 		Verdict: RunsNatively, Python: append([]string{}, found.Python...), Programs: append([]string{}, found.Programs...),
-		Findings: findingsOf(found.Findings),
+		Findings: findingsOf(found.Findings), Migration: found.Migration,
 	}
 	if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Severity == analysis.Error }) {
-		report.Verdict = CannotRun
+		report.Verdict, report.Migration = CannotRun, nil
+	} else if found.Unread {
+		report.Verdict = Unknown
 	} else if len(report.Python) > 0 {
 		report.Verdict = NeedsPython
 	}
@@ -85,7 +102,8 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 }
 
 func (p *Project) analysed(file *watches.File) *analysis.Project {
-	return &analysis.Project{Model: p.Model, Engine: p.Engine, Loader: p.Loader, Registry: p.registry, Watches: file.Watches}
+	given, _ := p.ExtraVars(p.arguments.ExtraVars) // a run reports it
+	return &analysis.Project{Model: p.Model, Given: given, Engine: p.Engine, Loader: p.Loader, Registry: p.registry, Watches: file.Watches}
 }
 
 func findingsOf(found []analysis.Finding) []Finding {

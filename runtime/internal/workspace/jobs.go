@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -45,6 +46,9 @@ func (p *Project) Jobs(path string, common reconcile.Job) (jobs []reconcile.Job,
 			}
 		}
 		jobs = append(jobs, job)
+	}
+	if err := hosting.Lack(p.registry); err != nil {
+		warnings = append(warnings, err)
 	}
 	return jobs, warnings, nil
 }

@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
@@ -16,8 +18,10 @@ import (
 
 // RBACOptions adjust RBAC.
 type RBACOptions struct {
-	// WatchesFile is relative to the project's folder. It defaults to watches.yaml.
+	// WatchesFile is relative to the project's folder. It defaults to the one that the operator is deployed with.
 	WatchesFile string
+	// Kind is Role or ClusterRole. It and Name default to those of the operator's main role. Another name defaults to a ClusterRole.
+	Kind, Name string
 	// Samples are files of resources. Each is run as by Render, and then deleted,
 	// to learn the kinds that the tasks' text does not tell.
 	Samples []string
@@ -25,20 +29,25 @@ type RBACOptions struct {
 	Existing, APIGroups []string
 }
 
-// A Rule is one of a ClusterRole's.
+// A Rule is one of a role's.
 type Rule struct {
 	APIGroups, Resources, ResourceNames, NonResourceURLs, Verbs []string
 }
 
 // Rights are the least with which a project runs.
 type Rights struct {
-	Rules []Rule
+	// Kind, Name and Namespace are those of the role.
+	Kind, Name, Namespace string
+	Rules                 []Rule
 	// Findings name the tasks whose needs are not known, and those that need sweeping rights.
 	Findings []Finding
 }
 
 // RBAC works out the project's rights from its watches and tasks. It needs no cluster.
 func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error) {
+	if !slices.Contains([]string{"", "Role", "ClusterRole"}, options.Kind) {
+		return nil, fmt.Errorf("--kind is '%s'; make it Role or ClusterRole", options.Kind)
+	}
 	p, err := p.ForImage(PreviewOptions{})
 	if err != nil {
 		return nil, err
@@ -58,7 +67,18 @@ func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error
 		return nil, err
 	}
 	plan := rbac.Plan(analysed, seen)
-	rights := &Rights{Findings: findingsOf(append(plan.Findings, failures.Sorted()...))}
+	access := p.Model.Access()
+	rights := &Rights{Name: cmp.Or(options.Name, access.Main.Name, "manager-role"), Kind: cmp.Or(options.Kind, "ClusterRole")}
+	if main := access.Main; rights.Name == main.Name && cmp.Or(options.Kind, main.Kind) == "Role" {
+		rights.Kind, rights.Namespace = "Role", main.Namespace
+	}
+	if rights.Kind == "Role" {
+		plan.Rules = plan.Namespaced(access, func(at analysis.Position, resource string) {
+			analysed.Report(failures, at, analysis.Warning, "cluster-scoped", "a Role cannot grant what this needs on "+resource+", so that is left out",
+				"grant it with a ClusterRole; --kind ClusterRole prints all the rules")
+		})
+	}
+	rights.Findings = findingsOf(append(plan.Findings, failures.Sorted()...))
 	for _, rule := range plan.Rules {
 		rights.Rules = append(rights.Rules, Rule(rule))
 	}
@@ -86,10 +106,14 @@ func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, op
 	return seen, failures, nil
 }
 
-// WriteClusterRole writes the rights as a manifest.
-func (r *Rights) WriteClusterRole(out io.Writer, name string) error {
+// WriteRole writes the rights as a manifest.
+func (r *Rights) WriteRole(out io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata:\n  name: %s\nrules:\n", yamlScalar(name))
+	fmt.Fprintf(&text, "apiVersion: rbac.authorization.k8s.io/v1\nkind: %s\nmetadata:\n  name: %s\n", r.Kind, yamlScalar(r.Name))
+	if r.Namespace != "" {
+		fmt.Fprintf(&text, "  namespace: %s\n", yamlScalar(r.Namespace))
+	}
+	text.WriteString("rules:\n")
 	for _, rule := range r.Rules {
 		start := "  - "
 		field := func(key string, items []string) {

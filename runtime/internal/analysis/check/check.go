@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
@@ -37,8 +38,12 @@ type checker struct {
 	// pluginMissing says that some name was not that of a plugin.
 	pluginMissing bool
 	said          map[[2]string]bool
-	lines         map[string][]string
-	native        bool
+	// moving holds the watches that are checked under another version of Ansible than their own.
+	moving map[*watches.Watch]bool
+	// unread says that a run may reach something that was not checked.
+	unread bool
+	// usesInstalledRoles says that a role was read from outside the project.
+	usesInstalledRoles bool
 }
 
 type placedTemplate struct {
@@ -46,12 +51,19 @@ type placedTemplate struct {
 	at analysis.Position
 }
 
-// Project checks p, whose watches come from file.
-func Project(p *analysis.Project, file *watches.File) Report {
-	c := run(p)
-	if c.pluginMissing { // a role that was read later may have brought it
-		c = run(p)
+// Project checks p, whose watches come from file. With a version, it checks them as if they had moved to it.
+func Project(p *analysis.Project, file *watches.File, version *release.Version) Report {
+	moving := map[*watches.Watch]bool{}
+	for _, watch := range p.Watches {
+		if version != nil && watch.Ansible != *version {
+			watch.Ansible, moving[watch] = *version, true
+		}
 	}
+	c := run(p, moving)
+	if c.pluginMissing { // a role that was read later may have brought it
+		c = run(p, moving)
+	}
+	c.requests()
 	c.versions()
 	for _, err := range file.Errors {
 		c.watches(analysis.Error, err)
@@ -69,14 +81,14 @@ func Project(p *analysis.Project, file *watches.File) Report {
 	return c.report()
 }
 
-func run(p *analysis.Project) *checker {
+func run(p *analysis.Project, moving map[*watches.Watch]bool) *checker {
 	c := &checker{
 		Project: p, findings: analysis.Findings{}, needs: map[string]*need{},
 		templates: map[placedTemplate]bool{}, tasks: map[analysis.Position]bool{},
-		templateFolders: map[string]*analysis.Scope{}, lines: map[string][]string{}, said: map[[2]string]bool{},
-		native: p.Loader.Settings().Native,
+		templateFolders: map[string]*analysis.Scope{}, said: map[[2]string]bool{},
+		moving: moving,
 	}
-	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.handlers, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
+	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.task, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
 	for _, check := range c.afterwards {
 		check()
 	}
@@ -107,10 +119,15 @@ func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
 	} else if fault.Malformed {
 		c.addError(fault.Position, analysis.Error, "syntax", fault.Err, "check the indentation and the quotes here and just above")
 	} else if errors.Is(fault, playbook.ErrNoVaultPassword) || errors.Is(fault, playbook.ErrVaultPasswordFile) {
-		c.add(fault.Position, analysis.Warning, "not-followed", "this vault was not opened, so it was not checked", "pass --vault-password-file with a file that is not a script")
+		c.notFollowed(fault.Position, "this vault was not opened, so it was not checked", "pass --vault-password-file with a file that is not a script")
 	} else {
 		c.addError(fault.Position, analysis.Error, "invalid", fault.Err, "correct it or remove it")
 	}
+}
+
+func (c *checker) task(s *analysis.Scope) {
+	c.handlers(s)
+	c.conditions(s)
 }
 
 func (c *checker) call(call analysis.Call) {
@@ -129,6 +146,7 @@ func (c *checker) noteFolders(s *analysis.Scope) {
 	c.templateFolders[filepath.Join(s.Playbook.Dir, "templates")] = s
 	if s.Role != nil {
 		c.templateFolders[filepath.Join(s.Role.Dir, "templates")] = s
+		c.usesInstalledRoles = c.usesInstalledRoles || filepath.IsAbs(c.Relative(s.Role.Dir+"/"))
 	}
 }
 
@@ -142,6 +160,7 @@ func (c *checker) template(s *analysis.Scope, t *analysis.Template, at analysis.
 	}
 	c.spellings(s, t, at)
 	c.request(s, t, at)
+	c.readBack(s, t, at)
 }
 
 // otherTemplates looks at the files that no task is seen to render. They may be dead, or have other delimiters.
@@ -185,10 +204,19 @@ func (c *checker) missing(s *analysis.Scope, missing analysis.Missing) {
 	c.add(missing.At, severity, "missing-file", missing.What+" does not exist", cure)
 }
 
+func (c *checker) notFollowed(at analysis.Position, message, cure string) {
+	c.unread = true
+	c.add(at, analysis.Warning, "not-followed", message, cure)
+}
+
 func (c *checker) notInstalled(at analysis.Position, what string) {
-	c.add(at, analysis.Warning, "not-followed", what+" is not installed, so it was not checked", "run ansible-galaxy install -r requirements.yml")
+	c.notFollowed(at, what+" is not installed, so it was not checked", "run ansible-galaxy install -r requirements.yml")
 }
 
 func (c *checker) unfollowed(_ *analysis.Scope, at analysis.Position, name string) {
-	c.add(at, analysis.Warning, "not-followed", "no file of the project is seen to fit '"+strings.TrimSpace(name)+"', so it was not checked", "write out a part of the name, or loop over the names")
+	if name == "" {
+		c.notFollowed(at, "this watch has too many templates to follow, so not all were checked", "")
+		return
+	}
+	c.notFollowed(at, "no file of the project is seen to fit '"+strings.TrimSpace(name)+"', so it was not checked", "write out a part of the name, or loop over the names")
 }

@@ -2,11 +2,14 @@ package check
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 const needsPython, needsProgram, builtinUsed = "needs-python", "needs-program", "builtin-used"
@@ -42,8 +45,27 @@ func (c *checker) replaced(at analysis.Position, name, file string) {
 	}
 }
 
+// runsElsewhere reports whether a task names another host or connection than this machine's.
+func runsElsewhere(call analysis.Call) bool {
+	connections := []value.Value{call.Play.Connection}
+	for _, task := range append([]*playbook.Task{call.Task}, call.Parents...) {
+		if task.DelegateTo != nil {
+			host, _ := call.Value(task.DelegateTo).(string)
+			return !playbook.IsLoopback(host)
+		}
+		connections = append(connections, task.Connection, task.Vars.Dig("ansible_connection"))
+	}
+	return slices.ContainsFunc(connections, func(raw value.Value) bool {
+		name, known := playbook.Literal(raw)
+		return known && !strings.HasSuffix(name, "local")
+	})
+}
+
 func (c *checker) programs(call analysis.Call) {
-	for _, program := range call.Programs() {
+	if runsElsewhere(call) {
+		return
+	}
+	for _, program := range append(call.Programs(), call.Module.Programs...) {
 		c.program(call.Task.ActionAt, program)
 	}
 }
@@ -60,13 +82,17 @@ func (c *checker) lookup(lookup analysis.Lookup) {
 	}
 }
 
+func isPythonProgram(name string) bool { return pythonProgram.MatchString(name) }
+
+var pythonProgram = regexp.MustCompile(`^(python|pip)[\d.]*$|^ansible(-|$)|\.py$`)
+
 func (c *checker) program(at analysis.Position, path string) {
 	name := filepath.Base(path)
 	n := need{code: needsProgram, name: name, message: "this starts the program '" + name + "'", cure: "use an image that has it"}
 	switch {
 	case !possible.IsKnown(name):
 		n.name, n.message = "(computed)", "this starts a program whose name is computed"
-	case strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pip") || strings.HasPrefix(name, "ansible") || filepath.Ext(name) == ".py":
+	case isPythonProgram(name):
 		n.code = needsPython
 	}
 	c.need(at, n)

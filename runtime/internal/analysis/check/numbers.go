@@ -25,6 +25,8 @@ func (c *checker) inlineTypes(call analysis.Call) {
 	for _, arg := range call.Module.Args {
 		if raw, _ := call.Raw(arg.Name); arg.Is == plugin.Manifest {
 			manifests = append(manifests, playbook.AsList(raw)...)
+		} else if arg.Is == plugin.Status {
+			c.status(call, arg)
 		}
 	}
 	for _, item := range manifests {
@@ -37,7 +39,7 @@ func (c *checker) inlineTypes(call analysis.Call) {
 			name, want := strings.Join(path, "."), c.fieldType(apiVersion, kind, path)
 			if !analysis.IsComputed(field) {
 				c.literalType(at, name, want, field)
-			} else if !c.native {
+			} else {
 				c.inlineType(call.Scope, at, name, want, value.Str(field))
 			}
 		})
@@ -81,6 +83,9 @@ func (c *checker) unquoted(at analysis.Position, field, what, kind string) {
 func (c *checker) inlineType(s *analysis.Scope, at analysis.Position, field, want, text string) {
 	name, last := c.shapeOf(text)
 	switch {
+	case c.isNative(s) && want == stringField && filterTypes[last] == integerField:
+		c.add(at, analysis.Warning, "number-for-string", fmt.Sprintf("%s must be a string, and with native types '%s' gives a number", field, last), "add | string")
+	case c.isNative(s) && want != stringField:
 	case want == integerField && (name == "" && !strings.Contains(text, "omit") || c.mayBeText(s, name, 0)),
 		want == intOrStringField && last == "int":
 		c.add(at, analysis.Warning, "number-as-string",

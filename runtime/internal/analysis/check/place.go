@@ -9,12 +9,7 @@ import (
 
 // pinpoint returns the first place of word in the string that starts at a position and has text.
 func (c *checker) pinpoint(at analysis.Position, text, word string) analysis.Position {
-	lines, ok := c.lines[at.File]
-	if !ok {
-		data, _ := c.Loader.File(at.File) // without it, the string's own place will do
-		lines = strings.Split(string(data), "\n")
-		c.lines[at.File] = lines
-	}
+	lines := c.Lines(at.File) // without them, the string's own place will do
 	// Folding and escapes hide where the string ends, but not how long it can be.
 	left := 2*len(text) + 200
 	for line := at.Line; line > 0 && line <= len(lines) && left > 0 && word != ""; line++ {

@@ -15,6 +15,10 @@ type Report struct {
 	Findings []analysis.Finding
 	// Python names what needs it, and Programs the others that tasks start.
 	Python, Programs []string
+	// Unread says that a run may reach something that was not checked.
+	Unread bool
+	// Migration is nil unless the image is still ansible-operator's.
+	Migration *Migration
 }
 
 func (c *checker) add(at analysis.Position, severity, code, message, cure string) {
@@ -28,7 +32,7 @@ func (c *checker) addError(at analysis.Position, severity, code string, err erro
 }
 
 func (c *checker) report() Report {
-	var report Report
+	report := Report{Unread: c.unread}
 	for _, need := range c.needs {
 		more := ""
 		if others := len(need.places) - 1; others > 0 {
@@ -45,6 +49,7 @@ func (c *checker) report() Report {
 	slices.Sort(report.Python)
 	slices.Sort(report.Programs)
 	report.Python = slices.Compact(report.Python)
-	report.Findings = c.findings.Sorted()
+	c.dockerfile(len(report.Python) > 0)
+	report.Findings, report.Migration = c.findings.Sorted(), c.migration(report)
 	return report
 }

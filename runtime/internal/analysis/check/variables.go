@@ -53,7 +53,7 @@ func (c *checker) isFallback(s *analysis.Scope, name string, raw value.Value) bo
 	}
 	text, _ := raw.(string)
 	return slices.ContainsFunc(c.Parse(text, templar.Argument).Variables, func(use templar.Use) bool {
-		return isName(use) && slices.Contains([]string{"default", "d", "defined", "undefined"}, use.Into)
+		return isName(use) && isGuarded(use)
 	})
 }
 
@@ -63,7 +63,9 @@ func (c *checker) spellings(s *analysis.Scope, t *analysis.Template, at analysis
 		return
 	}
 	for _, use := range t.Variables {
+		c.slips(s, t, at, use)
 		if s.Watch.SnakeCaseParameters {
+			c.rewrittenKeys(s, t, at, use)
 			c.camelVariable(s, t, at, use)
 			c.camelKey(s, t, at, use)
 		} else if s.Spec.Fields[use.Name] == nil {
@@ -72,11 +74,11 @@ func (c *checker) spellings(s *analysis.Scope, t *analysis.Template, at analysis
 	}
 }
 
-// misspelt warns once in each file.
-func (c *checker) misspelt(at analysis.Position, message, cure string) {
+// warnOnce warns once in each file.
+func (c *checker) warnOnce(at analysis.Position, code, message, cure string) {
 	if key := [2]string{at.File, message}; !c.said[key] {
 		c.said[key] = true
-		c.add(at, analysis.Warning, "snake-case", message, cure)
+		c.add(at, analysis.Warning, code, message, cure)
 	}
 }
 
@@ -100,7 +102,7 @@ func (c *checker) camelVariable(s *analysis.Scope, t *analysis.Template, at anal
 		inSpec := s.Spec.Fields[snake] != nil
 		// Without a word on the spec, a name that nothing else gives can only be meant for it.
 		if inSpec && !isSet || !inSpec && !s.Spec.Closed && !s.Defined[use.Name] && t.Form != templar.File {
-			c.misspelt(c.place(t, at, use, use.Name),
+			c.warnOnce(c.place(t, at, use, use.Name), "snake-case",
 				fmt.Sprintf("spec.%s arrives as '%s', not as '%s'", use.Name, snake, use.Name), "write "+snake+", or set snakeCaseParameters: false on the watch")
 		}
 	})
@@ -117,7 +119,7 @@ func (c *checker) camelKey(s *analysis.Scope, t *analysis.Template, at analysis.
 	}
 	if _, both := cutWord(t.Text, snake); !both {
 		parent := strings.Join(append([]string{use.Name}, use.Path[:i]...), ".")
-		c.misspelt(c.place(t, at, use, key),
+		c.warnOnce(c.place(t, at, use, key), "snake-case",
 			fmt.Sprintf("the keys of %s arrive in snake_case, so it has no '%s'", parent, key), "write "+snake+", or read it from "+s.Spec.ObjectName+"_spec")
 	}
 }
@@ -129,7 +131,7 @@ func (c *checker) snakeVariable(s *analysis.Scope, t *analysis.Template, at anal
 	}
 	c.afterwards = append(c.afterwards, func() {
 		if _, both := cutWord(t.Text, name); !both && !s.Defined[use.Name] {
-			c.misspelt(c.place(t, at, use, use.Name),
+			c.warnOnce(c.place(t, at, use, use.Name), "snake-case",
 				fmt.Sprintf("spec.%s arrives as it is spelt, because the watch has snakeCaseParameters: false", name), "write "+name)
 		}
 	})

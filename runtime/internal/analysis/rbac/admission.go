@@ -34,7 +34,7 @@ func (s step) admit(kind *plugin.Kind, object *value.Map) {
 	case object == nil:
 		return
 	case kind.Group == "route.openshift.io" && mayBeGiven(possible.Dig(object, "spec", "host")):
-		s.plan.grants.add(kind, "custom-host", "create")
+		s.plan.need(Need{At: s.at, Kind: kind, Subresource: "custom-host", Optional: true}, "create")
 	case kind.Group == rbacGroup && strings.HasSuffix(kind.Kind, "Role"):
 		s.role(kind, object)
 	case kind.Group == rbacGroup:
@@ -48,10 +48,21 @@ func (s step) admit(kind *plugin.Kind, object *value.Map) {
 				owners = append(owners, s.ownKind())
 			}
 			for _, owner := range owners {
-				s.plan.grants.add(owner, "finalizers", "update")
+				s.plan.need(Need{At: s.at, Kind: owner, Subresource: "finalizers", Optional: true}, "update")
 			}
 		}
 	}
+}
+
+// changesOwners reports whether a write may change an object's ownerReferences, by its manifest or a JSON patch.
+// The admission plugin OwnerReferencesPermissionEnforcement, which OpenShift enables, then asks for the right to delete it.
+func (s step) changesOwners(manifest *value.Map) bool {
+	names := func(option value.Value) bool {
+		metadata, _ := option.(*value.Map)
+		return metadata.Has("ownerReferences")
+	}
+	return slices.ContainsFunc(possible.Options(manifest.Dig("metadata")), names) ||
+		s.Task != nil && strings.Contains(value.Repr(s.Task.Args), "/metadata/ownerReferences")
 }
 
 // role gives the operator the rules of a role that it writes, since nobody may

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // A Rule is one of a ClusterRole's. Its fields are those of workspace.Rule.
@@ -18,14 +15,6 @@ type Rule struct {
 type target struct{ group, resource, name, url string }
 
 type grants map[target][]string
-
-// add leaves out the verbs that a kind does not serve, as a TokenReview cannot be read.
-func (g grants) add(kind *plugin.Kind, subresource string, verbs ...string) {
-	if subresource == "" {
-		verbs = slices.DeleteFunc(slices.Clone(verbs), func(verb string) bool { return !slices.Contains(kind.Verbs, verb) })
-	}
-	g.allow(target{group: kind.Group, resource: strings.TrimSuffix(kind.Plural+"/"+subresource, "/")}, verbs...)
-}
 
 func (g grants) allow(on target, verbs ...string) {
 	for _, verb := range verbs {
@@ -42,7 +31,7 @@ func (g grants) rules() []Rule {
 	})
 	var rules []Rule
 	for _, on := range targets {
-		rule := Rule{APIGroups: []string{on.group}, Resources: []string{on.resource}, Verbs: slices.SortedFunc(slices.Values(g[on]), byCustom)}
+		rule := Rule{APIGroups: []string{on.group}, Resources: []string{on.resource}, Verbs: slices.SortedFunc(slices.Values(g[on]), CompareVerbs)}
 		switch {
 		case on.url != "":
 			rule = Rule{NonResourceURLs: []string{on.url}, Verbs: rule.Verbs}
@@ -63,8 +52,8 @@ func (g grants) rules() []Rule {
 	return rules
 }
 
-// byCustom puts verbs in the order in which people write them.
-func byCustom(a, b string) int {
+// CompareVerbs puts verbs in the order in which people write them.
+func CompareVerbs(a, b string) int {
 	rank := func(verb string) uint {
 		return uint(slices.Index([]string{"get", "list", "watch", "create", "update", "patch", "delete"}, verb)) // others come last
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
@@ -44,7 +45,9 @@ func (p *planner) resolve(apiVersion, name string) (kind *plugin.Kind, sure bool
 	if qualified && possible.IsKnown(group) {
 		kind = p.find(name, func(other string) bool { return other == group })
 		if kind == nil {
-			return standin.GuessKind(group+"/"+version, name), false
+			kind = standin.GuessKind(group+"/"+version, name)
+			kind.Plural = p.access.Spelling(group, kind.Plural)
+			return kind, false
 		}
 		return kind, true
 	}
@@ -83,19 +86,18 @@ func (p *planner) find(name string, inGroup func(group string) bool) *plugin.Kin
 func (p *planner) defined(group, version, name string) *plugin.Kind {
 	kind := standin.GuessKind(group+"/"+version, name)
 	crd := p.CRD(group, name)
-	hasStatus := crd == nil || crd.Map("spec", "subresources").Has("status")
-	for _, item := range crd.List("spec", "versions") {
-		if entry, _ := item.(*value.Map); entry.String("name") == version && entry.Map("subresources").Has("status") {
-			hasStatus = true
-		}
-	}
-	if hasStatus {
+	if crd == nil || crd.Map("spec", "subresources").Has("status") || model.Version(crd, version).Map("subresources").Has("status") {
 		kind.Subresources = []string{"status"}
 	}
 	if plural := crd.String("spec", "names", "plural"); plural != "" {
 		kind.Plural, kind.Namespaced = plural, crd.String("spec", "scope") != "Cluster"
 	}
 	return kind
+}
+
+// isNamespaced is false for a kind whose scope is a guess.
+func (p *planner) isNamespaced(kind *plugin.Kind) bool {
+	return kind.Namespaced && (slices.Contains(p.known, kind) || p.CRD(kind.Group, kind.Kind) != nil)
 }
 
 // kindsAt is kindsOf for a place in a task. What the text leaves open, the samples
@@ -142,7 +144,7 @@ func (p *planner) learn(s *analysis.Scope) []*plugin.Kind {
 		if i := slices.IndexFunc(p.known, same); i >= 0 {
 			kind = p.known[i]
 		}
-		p.grants.add(kind, request.Subresource, request.Verb)
+		p.need(Need{At: request.At, Kind: kind, Subresource: request.Subresource}, request.Verb)
 		list := &written
 		if request.Verb == "get" || request.Verb == "list" {
 			list = &read

@@ -29,6 +29,7 @@ func (s step) objectsIn(manifests []string) (objects []*value.Map) {
 		object.Set("kind", filled(possible.Item(m, "kind"), s.arg("kind")))
 		object.Set("apiVersion", filled(possible.Item(m, "apiVersion"), s.arg("api_version")))
 		object.Set("name", filled(possible.Dig(m, "metadata", "name"), s.arg("name")))
+		object.Set("namespace", possible.Join(possible.Dig(m, "metadata", "namespace"), s.arg("namespace")))
 		objects = append(objects, object)
 	}
 	return objects

@@ -5,9 +5,11 @@
 package rbac
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -25,14 +27,40 @@ type Request struct {
 // A Result is the rights, and what is to be said about them.
 type Result struct {
 	Rules []Rule
+	// Needs are the requests behind the rules, but for those of roles that tasks write or bind.
+	Needs []Need
 	// Findings name the tasks whose needs are not known, and those that need sweeping rights.
 	Findings []analysis.Finding
+
+	grants grants
+}
+
+// Namespaced returns the rules that a Role can hold. lacking is told, at the first place that needs it,
+// of each resource that has no namespace, unless access has the rights on it from another role.
+func (r Result) Namespaced(access model.Access, lacking func(at analysis.Position, resource string)) []Rule {
+	kept, told := maps.Clone(r.grants), map[string]bool{}
+	maps.DeleteFunc(kept, func(on target, _ []string) bool { return on.url != "" })
+	for _, need := range r.Needs {
+		request := need.Request()
+		if !request.ClusterScoped {
+			continue
+		}
+		on := target{group: request.Group, resource: request.Resource}
+		kept[on] = slices.DeleteFunc(slices.Clone(kept[on]), func(verb string) bool { return verb == need.Verb })
+		if !told[need.Name()] && !access.Allows(request) {
+			told[need.Name()] = true
+			lacking(need.At, need.Name())
+		}
+	}
+	return kept.rules()
 }
 
 type planner struct {
 	*analysis.Project
 	known    []*plugin.Kind
+	access   model.Access
 	seen     []Request
+	needs    []Need
 	grants   grants
 	findings analysis.Findings
 	roles    []role
@@ -41,7 +69,7 @@ type planner struct {
 
 // Plan returns the rights that p needs. seen supplies the kinds that its text does not.
 func Plan(p *analysis.Project, seen []Request) Result {
-	plan := &planner{Project: p, known: standin.KnownKinds(), seen: seen, grants: grants{}, findings: analysis.Findings{}}
+	plan := &planner{Project: p, known: standin.KnownKinds(), access: p.Model.Access(), seen: seen, grants: grants{}, findings: analysis.Findings{}}
 	for _, watch := range p.Watches {
 		plan.watch(watch)
 	}
@@ -50,22 +78,23 @@ func Plan(p *analysis.Project, seen []Request) Result {
 		Fault: plan.fault, Missing: plan.missing, Unfollowed: plan.unfollowed,
 	})
 	plan.bind()
-	return Result{Rules: plan.grants.rules(), Findings: plan.findings.Sorted()}
+	return Result{Rules: plan.grants.rules(), Needs: plan.needs, Findings: plan.findings.Sorted(), grants: plan.grants}
 }
 
 func (p *planner) watch(watch *watches.Watch) {
-	kind := p.kindIn(watch.Group, watch.Version, watch.Kind)
-	p.grants.add(kind, "", "get", "list", "watch")
-	p.grants.add(p.kindIn("", "v1", "Event"), "", "create")
+	own := Need{At: analysis.WatchAt(watch), Kind: p.kindIn(watch.Group, watch.Version, watch.Kind)}
+	p.need(own, "get", "list", "watch")
+	p.need(Need{At: own.At, Kind: p.kindIn("", "v1", "Event"), Optional: true}, "create")
 	if watch.Finalizer != nil || watch.TrackChanges || watch.Prune {
-		p.grants.add(kind, "", "patch")
+		p.need(own, "patch")
 	}
 	switch {
 	case !watch.ManageStatus && !watch.ReadyStatus:
-	case slices.Contains(kind.Subresources, "status"):
-		p.grants.add(kind, "status", "patch")
-	case !slices.Contains(p.known, kind):
-		p.grants.add(kind, "", "patch")
+	case slices.Contains(own.Kind.Subresources, "status"):
+		own.Subresource = "status"
+		p.need(own, "patch")
+	case !slices.Contains(p.known, own.Kind):
+		p.need(own, "patch")
 	}
 }
 

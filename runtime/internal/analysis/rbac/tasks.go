@@ -165,7 +165,17 @@ func (s step) allow(kind *plugin.Kind, manifest *value.Map, request string) {
 		s.plan.warn(s.at, "read-only", describe(s.Task)+" changes the cluster, which is read-only in a webhook", "move it to the watch's own playbook")
 		return
 	}
-	s.plan.grants.add(kind, subresource, verb)
+	need := s.needOn(kind)
+	need.Subresource = subresource
+	// Only older servers take the WebSocket of an exec for a get, and SPDY serves without it.
+	need.Optional = need.Optional || request == "get exec"
+	if request == "create" && manifest != nil && s.plan.isNamespaced(kind) {
+		need.Homeless = !slices.ContainsFunc(possible.Options(manifest.Dig("namespace")), func(option value.Value) bool { return option != nil })
+	}
+	s.plan.need(need, verb)
+	if (request == "update" || request == "patch") && s.changesOwners(manifest) {
+		s.plan.need(s.needOn(kind), "delete")
+	}
 	if request == "create" {
 		s.allowForChild(kind)
 	}
@@ -174,17 +184,22 @@ func (s step) allow(kind *plugin.Kind, manifest *value.Map, request string) {
 	}
 }
 
+func (s step) needOn(kind *plugin.Kind) Need {
+	hasCredentials := s.Task != nil && slices.ContainsFunc([]string{"kubeconfig", "api_key", "host"}, s.Task.Args.Has)
+	return Need{At: s.at, Kind: kind, Optional: hasCredentials || s.RuledOut()}
+}
+
 // allowForChild grants what the runtime itself asks of a kind that a task creates.
 func (s step) allowForChild(kind *plugin.Kind) {
 	followsStatus := s.Watch.ReadyStatus && readiness.Applies(kind) && slices.Contains(kind.Verbs, "watch")
 	if followsStatus {
-		s.plan.grants.add(kind, "", "get")
+		s.plan.need(s.needOn(kind), "get")
 	}
 	if followsStatus || s.watchesChildren(kind) {
 		s.watch(kind)
 	}
 	if s.Watch.Prune && kind.Kind != "Event" && slices.Contains(kind.Verbs, "delete") {
-		s.plan.grants.add(kind, "", "get", "list", "patch", "delete")
+		s.plan.need(s.needOn(kind), "get", "list", "patch", "delete")
 	}
 }
 
@@ -206,6 +221,6 @@ func (s step) watch(kind *plugin.Kind) {
 	if !slices.ContainsFunc(s.Watch.Blacklist, func(listed schema.GroupVersionKind) bool {
 		return listed.Group == kind.Group && listed.Kind == kind.Kind
 	}) {
-		s.plan.grants.add(kind, "", "list", "watch")
+		s.plan.need(s.needOn(kind), "list", "watch")
 	}
 }

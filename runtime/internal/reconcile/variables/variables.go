@@ -21,6 +21,9 @@ const metaName, eventName = "ansible_operator_meta", "ansible_operator_event"
 // RequestName is the variable that holds a webhook's request.
 const RequestName = "ansible_operator_request"
 
+// Names lists the variables that a run has whatever its kind, besides the engine's own.
+func Names() []string { return []string{metaName, eventName, RequestName, "meta"} }
+
 // runnerFolder is where ansible-operator writes each run's inventory. There is
 // none here, but roles cut the resource's group, version and kind out of its path.
 const runnerFolder = "/tmp/ansible-operator/runner"

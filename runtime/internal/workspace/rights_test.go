@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"pgregory.net/rapid"
+
+	"github.com/playbook-operator/playbook-operator/modules"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+)
+
+// shopFiles is a project in which each <source> may give the variable kind a value, and each <task> may use it.
+var shopFiles = map[string]string{
+	"watches.yaml": "- {group: example.com, version: v1, kind: Shop, playbook: all.yml, vars: {<strong>}}",
+	"shop.yaml":    "{apiVersion: example.com/v1, kind: Shop, metadata: {name: shop}}",
+	"all.yml":      "- {import_playbook: site.yml, vars: {<source>}}",
+	"site.yml": `
+- hosts: localhost
+  gather_facts: false
+  vars: {<source>}
+  vars_files: [file.yml]
+  pre_tasks: [<task>]
+  roles: [{role: first, vars: {<source>}, <source>}, last]
+  tasks:
+    - {include_vars: included.yml, when: <flag>}
+    - {set_fact: {other: 1, <source>}, when: <flag>}
+    - {block: [<task>], vars: {<source>}}
+    - {include_tasks: more.yml, vars: {<source>}}
+    - {include_role: {name: extra, public: <flag>, apply: {vars: {<source>}}}, vars: {<source>}, when: <flag>}
+    - <task>
+    - {import_role: {name: imported}, vars: {<source>}}`,
+	"more.yml":                     "[<task>]",
+	"file.yml":                     "{<source>}",
+	"included.yml":                 "{<source>}",
+	"group_vars/all.yml":           "{<source>}",
+	"host_vars/localhost.yml":      "{<source>}",
+	"roles/first/meta/main.yml":    "dependencies: [{role: needed, <source>}]",
+	"roles/last/defaults/main.yml": "kind: ConfigMap",
+}
+
+func drawShop(t *rapid.T) map[string]string {
+	kinds := []string{"Secret", "Service", "ServiceAccount", "Endpoints", "LimitRange", "ResourceQuota", "PodTemplate", "PersistentVolumeClaim", "Pod"}
+	oneIn := func(n int, text string) string {
+		if rapid.IntRange(1, n).Draw(t, "chance") == n {
+			return text
+		}
+		return ""
+	}
+	source := func(odds int) string {
+		return oneIn(odds, "kind: "+rapid.SampledFrom(kinds).Draw(t, "kind"))
+	}
+	task := func() string {
+		action := rapid.SampledFrom([]string{
+			"k8s: {%s, name: a}", "k8s: {%s, name: a, state: absent}", "k8s: {%s, name: a, force: true}", "k8s: {%s, name: b, apply: true}",
+			"k8s_info: {%s}", "k8s_info: {%s, name: a}",
+		}).Draw(t, "action")
+		used := oneIn(3, fmt.Sprintf(action, `kind: "{{ kind }}", namespace: default`))
+		if used == "" {
+			used = "debug: {}"
+		}
+		return "{" + used + ", vars: {" + source(8) + "}}"
+	}
+	fill := map[string]func() string{
+		"source": func() string { return source(5) }, "strong": func() string { return source(15) },
+		"task": task, "flag": func() string { return fmt.Sprint(rapid.Bool().Draw(t, "flag")) },
+	}
+	files := maps.Clone(shopFiles)
+	for _, role := range []string{"first", "needed", "extra", "imported"} {
+		files["roles/"+role+"/tasks/main.yml"] = "[<task>]"
+		files["roles/"+role+"/vars/main.yml"], files["roles/"+role+"/defaults/main.yml"] = "{<strong>}", "{<source>}"
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		files[name] = regexp.MustCompile(`<\w+>`).ReplaceAllStringFunc(files[name], func(hole string) string { return fill[strings.Trim(hole, "<>")]() })
+	}
+	return files
+}
+
+func TestRBACGrantsWhateverARunRequests(t *testing.T) {
+	registry, root := modules.Registry(), t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		must := func(err error) {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		dir, err := os.MkdirTemp(root, "")
+		must(err)
+		for name, text := range drawShop(t) {
+			t.Logf("%s: %s", name, text)
+			must(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+			must(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		}
+		p, err := Load(dir, Options{Registry: registry})
+		must(err)
+		defer p.Close()
+		rights, err := p.RBAC(t.Context(), RBACOptions{})
+		must(err)
+		requests, err := p.render(t.Context(), "shop.yaml", RenderOptions{})
+		must(err)
+		if len(rights.Findings) > 0 || len(requests) == 0 {
+			t.Fatalf("got the findings %v and %d requests, want none and some", rights.Findings, len(requests))
+		}
+		for _, request := range requests {
+			resource := strings.TrimSuffix(request.Resource+"/"+request.Subresource, "/")
+			if !slices.ContainsFunc(rights.Rules, func(rule Rule) bool {
+				return rule.APIGroups[0] == request.Group && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, request.Verb)
+			}) {
+				t.Fatalf("%s: %s on %s is not among %v", request.At, request.Verb, resource, rights.Rules)
+			}
+		}
+	})
+}
+
+func TestJobsWarnWhenPythonIsMissing(t *testing.T) {
+	t.Setenv("PLAYBOOK_OPERATOR_PYTHON", filepath.Join(t.TempDir(), "python3"))
+	for template, want := range map[string]bool{"{{ 1 | shout }}": true, "{{ 1 | string }}": false} {
+		dir := t.TempDir()
+		err := os.CopyFS(dir, fstest.MapFS{
+			"watches.yaml":          {Data: []byte("- {group: example.com, version: v1, kind: Shop, playbook: site.yml}")},
+			"site.yml":              {Data: []byte(`- {hosts: localhost, tasks: [debug: {msg: "` + template + `"}]}`)},
+			"filter_plugins/own.py": {Data: []byte("class FilterModule:\n    def filters(self):\n        return {'shout': str.upper}\n")},
+		})
+		p, loadErr := Load(dir, Options{Registry: modules.Registry()})
+		if err = errors.Join(err, loadErr); err != nil {
+			t.Fatal(err)
+		}
+		_, warnings, err := p.Jobs("", reconcile.Job{})
+		p.Close()
+		if got := strings.Contains(fmt.Sprint(warnings), "python3 is not installed, so each task that uses shout will fail"); err != nil || got != want {
+			t.Errorf("%s: got %v and the warnings %v", template, err, warnings)
+		}
+	}
+}

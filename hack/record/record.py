@@ -101,8 +101,9 @@ def record_play(folder: Path) -> bool:
     )
     recap = re.search(r"PLAY RECAP.*\n.*?: (ok=.*)", done.stdout)
     classic, newer = folder / "recap.txt", folder / f"recap-{NEWER}.txt"
-    if IS_NEWER and done.returncode == CANNOT_PARSE:
-        newer.write_text("refused\n")
+    if done.returncode == CANNOT_PARSE:
+        (newer if IS_NEWER else classic).write_text("refused\n")
+        print(f"{folder}: ansible-core {__version__} cannot parse this case")
         return True
     if done.returncode != 0 or recap is None:
         print(f"{folder}: ansible-core {__version__} fails this case:\n{done.stdout[-4000:]}")

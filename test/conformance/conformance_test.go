@@ -21,6 +21,10 @@ import (
 
 func TestEngine(t *testing.T) { recorded.Plays(t, filepath.Join("testdata", "engine"), "") }
 
+func TestEngineUnder220(t *testing.T) {
+	recorded.PlaysUnder(t, "2.20", filepath.Join("testdata", "engine"), "")
+}
+
 type templateCase struct {
 	Name, Template string
 	Vars           json.RawMessage

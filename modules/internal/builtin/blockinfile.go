@@ -39,20 +39,24 @@ func blockinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	case !f.exists && !present:
 		return value.MapOf("changed", false, "msg", "File "+f.name+" not present"), nil
 	}
-	text, err := editBlock(args, f.text, present)
+	old, err := f.decoded()
+	if err != nil {
+		return nil, err
+	}
+	text, err := editBlock(args, old, present)
 	var summary string
 	switch {
 	case err != nil:
 		return nil, err
 	case !f.exists:
 		summary = "File created"
-	case text == f.text:
+	case text == old:
 	case present && args.Bool("block"):
 		summary = "Block inserted"
 	default:
 		summary = "Block removed"
 	}
-	return f.finish(ctx, text, summary)
+	return f.finishEncoded(ctx, text, summary)
 }
 
 func editBlock(args *value.Map, text string, present bool) (string, error) {

@@ -44,6 +44,7 @@ var findModule = &plugin.Module{
 		{Name: "hidden", Type: plugin.Bool, Default: false},
 		{Name: "follow", Type: plugin.Bool, Default: false},
 		{Name: "get_checksum", Type: plugin.Bool, Default: false},
+		{Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Type: plugin.String, Choices: checksumAlgorithms},
 	},
 	CheckMode: true,
 	Run:       find,
@@ -149,7 +150,8 @@ func (f *finder) consider(ctx context.Context, name string) error {
 	}
 	facts := statusFacts(name, status)
 	if f.call.Args.Bool("get_checksum") && status.Is(unix.S_IFREG) {
-		checksum, err := files.At(path).Digest(ctx, "sha1")
+		checksum, err := files.At(path).Digest(ctx, cmp.Or(f.call.Args.String("checksum_algorithm"), "sha1"))
+		err = cmp.Or(newerArgument(f.call, "checksum_algorithm"), err)
 		if err != nil {
 			return err
 		}

@@ -48,12 +48,16 @@ func lineinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if present {
 		edit = ensureLine
 	}
-	before := slices.Collect(strings.Lines(f.text))
+	old, err := f.decoded()
+	if err != nil {
+		return nil, err
+	}
+	before := slices.Collect(strings.Lines(old))
 	after, summary, err := edit(args, slices.Clone(before))
 	if err != nil {
 		return nil, err
 	}
-	result, err := f.finish(ctx, strings.Join(after, ""), summary)
+	result, err := f.finishEncoded(ctx, strings.Join(after, ""), summary)
 	if err != nil {
 		return nil, err
 	}

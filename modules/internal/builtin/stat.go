@@ -17,6 +17,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
+var checksumAlgorithms = []value.Value{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}
+
 var statModule = &plugin.Module{
 	Name: "ansible.builtin.stat",
 	Doc:  "Describes a file.",
@@ -25,10 +27,11 @@ var statModule = &plugin.Module{
 		{Name: "follow", Type: plugin.Bool, Default: false},
 		{Name: "get_checksum", Type: plugin.Bool, Default: true},
 		{Name: "get_mime", Aliases: []string{"mime", "mime_type", "mime-type"}, Type: plugin.Bool, Default: true},
+		{Name: "get_selinux_context", Type: plugin.Bool},
 		{Name: "get_attributes", Aliases: []string{"attr", "attributes"}, Type: plugin.Bool, Default: true},
 		{
 			Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Type: plugin.String, Default: "sha1",
-			Choices: []value.Value{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"},
+			Choices: checksumAlgorithms,
 		},
 	},
 	CheckMode: true,
@@ -73,7 +76,10 @@ func stat(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if args.Bool("get_attributes") { // As from Ansible on a machine without lsattr.
 		facts.Update(value.MapOf("version", nil, "attributes", value.NewList(), "attr_flags", ""))
 	}
-	return value.MapOf("changed", false, "stat", facts), nil
+	if args.Bool("get_selinux_context") { // As from Ansible on a machine without SELinux.
+		facts.Set("selinux_context", value.NewList(nil, nil, nil))
+	}
+	return value.MapOf("changed", false, "stat", facts), newerArgument(call, "get_selinux_context")
 }
 
 // statusFacts returns what stat and find both tell of a file.

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,6 +32,7 @@ func insertionArgs(more ...plugin.Arg) []plugin.Arg {
 		plugin.Arg{Name: "insertafter", Type: plugin.String},
 		plugin.Arg{Name: "insertbefore", Type: plugin.String},
 		plugin.Arg{Name: "create", Type: plugin.Bool, Default: false},
+		plugin.Arg{Name: "encoding", Type: plugin.String},
 	)...)
 }
 
@@ -56,6 +58,25 @@ func openText(call *plugin.Call) (*textFile, *value.Map, error) {
 	}
 	f.text, f.exists = text, true
 	return f, nil, err
+}
+
+// decoded returns the file's text by the argument encoding, which lineinfile and blockinfile did not always have.
+func (f *textFile) decoded() (string, error) {
+	if !f.call.Args.Has("encoding") {
+		return f.text, nil
+	}
+	text, err := files.Decode(f.text, f.call.Args.String("encoding"))
+	return text, cmp.Or(newerArgument(f.call, "encoding"), err)
+}
+
+// finishEncoded is finish for text that came from decoded.
+func (f *textFile) finishEncoded(ctx context.Context, text, summary string) (_ *value.Map, err error) {
+	if f.call.Args.Has("encoding") {
+		if text, err = files.Encode(text, f.call.Args.String("encoding")); err != nil {
+			return nil, err
+		}
+	}
+	return f.finish(ctx, text, summary)
 }
 
 // missing is the failure for a file that is not there.

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyrandom"
@@ -23,6 +25,16 @@ type Options struct {
 	Rounds   int
 	// Ident is the version of bcrypt.
 	Ident string
+}
+
+var fullNames = map[string]string{"md5": "md5_crypt", "sha256": "sha256_crypt", "sha512": "sha512_crypt", "blowfish": "bcrypt"}
+
+// FullName returns the scheme that Ansible means by a name, which may be short.
+func FullName(name string) string { return cmp.Or(fullNames[name], name) }
+
+// HasShortName reports whether name, short or full, is of a scheme that Ansible documents.
+func HasShortName(name string) bool {
+	return slices.Contains(slices.Collect(maps.Values(fullNames)), FullName(name))
 }
 
 type scheme struct {

@@ -1,11 +1,8 @@
 package filters
 
 import (
-	"cmp"
 	"errors"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
@@ -32,16 +29,14 @@ var secretFilters = []plugin.Filter{
 	},
 }
 
-var passwordSchemes = map[string]string{"md5": "md5_crypt", "sha256": "sha256_crypt", "sha512": "sha512_crypt", "blowfish": "bcrypt"}
-
 func passwordHash(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
 	password, scheme := r.text(input, "the password"), r.text(args.Values[0], "hashtype")
-	if passwordSchemes[scheme] == "" && !slices.Contains(slices.Collect(maps.Values(passwordSchemes)), scheme) && isNewer(scope) && r.err == nil {
+	if isNewer(scope) && !crypt.HasShortName(scheme) && r.err == nil {
 		return nil, errors.New("hashtype is not in the list of supported passlib algorithms: md5, blowfish, sha256, sha512")
 	}
 	options := crypt.Options{
-		Scheme:   cmp.Or(passwordSchemes[scheme], scheme),
+		Scheme:   crypt.FullName(scheme),
 		SaltSize: r.integerOr(args.Values[2], "salt_size", 0),
 		Rounds:   r.integerOr(numeric(args.Values[3]), "rounds", 0),
 		Ident:    r.textOr(args.Values[4], "ident", ""),

@@ -12,9 +12,9 @@ import (
 
 const (
 	wantNumber = `%s is a string where a number is wanted. Classic templating turns "{{ n }}" into a string, even with | int: ` +
-		`move the definition to a template file and leave the value unquoted, or build the enclosing dict in one expression`
+		`move the definition to a template file and leave the value unquoted, or build the enclosing dict in one expression. Under ansibleVersion "2.20", | int is enough`
 	wantBoolean = `%s is a string where a boolean is wanted: pass the value through | bool, and leave it unquoted in a template file`
-	wantString  = `%s is a number or a boolean where a string is wanted: quote it, or write {{ value | string | to_json }} in a template file`
+	wantString  = `%s is a number or a boolean where a string is wanted: quote it, or write {{ value | string | to_json }} in a template file. In a task, end the expression with | string`
 	wantText    = `%s is a dict or a list where a string is wanted. Classic templating reads text that looks like JSON as data: end the expression with | to_json`
 	wantCamel   = `%s looks like %s in snake_case. A resource's spec reaches the playbook with its keys converted: ` +
 		`read this value from _<group>_<kind>_spec, or set snakeCaseParameters: false in watches.yaml`

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/expand"
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
+	"github.com/playbook-operator/playbook-operator/modules/internal/crypt"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyrandom"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -157,15 +157,7 @@ func (r *passwordRecord) line() string {
 }
 
 func (r *passwordRecord) hash(scope plugin.Scope, scheme string) (value.Value, error) {
-	filter, err := hosting.ScopeOf(scope).Filter("ansible.builtin.password_hash")
-	if err != nil {
-		return nil, err
-	}
-	keywords := value.NewMap(1)
-	if r.ident != "" {
-		keywords.Set("ident", r.ident)
-	}
-	return binding.CallFilter(filter, scope, r.password, []value.Value{scheme, r.salt}, keywords)
+	return crypt.Hash(scope.Context(), scope.Host().Random(), r.password, crypt.Options{Scheme: crypt.FullName(scheme), Salt: r.salt, Ident: r.ident})
 }
 
 var characterClasses = map[string]string{

@@ -159,6 +159,11 @@ func (p *playRun) runSections() error {
 			return err
 		}
 	}
+	if validation, err := p.playValidation(here); err != nil {
+		return err
+	} else if validation != nil {
+		p.runSteps(p.plan([]*playbook.Task{validation}, p.root), p.batch)
+	}
 	sections, err := p.planPlay()
 	if err != nil {
 		return err

@@ -228,6 +228,9 @@ func (f *frame) emit(v value.Value) (err error) {
 		return f.out.Add(v)
 	}
 	host, out := f.host.(LazyHost), f.out
+	if imported, ok := v.(*module); ok {
+		v = imported.text
+	}
 	if v == nil {
 		return nil
 	}

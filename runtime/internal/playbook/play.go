@@ -34,6 +34,7 @@ func (p *Play) parse(r *reader) error {
 		}
 	}
 	p.Hosts, p.GatherFacts, p.ForceHandlers = r.take("hosts"), r.take("gather_facts"), r.take("force_handlers")
+	p.ValidateArgspec = r.take("validate_argspec")
 	p.Serial, p.Order, p.MaxFailPercentage = r.take("serial"), r.take("order"), r.take("max_fail_percentage")
 	r.asked = append(r.asked, "fact_path", "gather_subset", "gather_timeout", "strategy", "user")
 	p.Gather = gatherTask(p.Definition)

@@ -72,6 +72,7 @@ type Play struct {
 	Name, Hosts, Import              value.Value
 	GatherFacts, ForceHandlers       value.Value
 	Serial, Order, MaxFailPercentage value.Value
+	ValidateArgspec                  value.Value
 	// Gather is the task that gathers facts, if they are wanted.
 	Gather *Task
 	// VarsFiles holds, for each entry, the names of which the first found is read.

@@ -20,6 +20,9 @@ func (s *Scope) callFilter(filter *plugin.Filter, input value.Value, positional 
 		if undefined := passedOn(filter, input, positional, keywords); undefined != nil {
 			return undefined, nil
 		}
+		if filter.Needs != "" { // a guest knows omit only as text
+			input, positional = omitAsText(input), omitAsText(value.NewList(positional...)).(*value.List).Items()
+		}
 	}
 	if picksOnly(filter.Name) {
 		result, err := binding.CallFilter(filter, s, input, positional, keywords)

@@ -179,6 +179,11 @@ func (f *fileVars) Raw(name string) (value.Value, bool) {
 	if v, ok := f.given.Get(name); ok {
 		return v, true
 	}
+	if name == "ansible_managed" && f.outer.lazy { // where it is an ordinary variable with a default
+		if v, ok := f.outer.vars.Raw(name); ok {
+			return v, true
+		}
+	}
 	if compute, ok := f.computed[name]; ok {
 		return compute(f), true
 	}

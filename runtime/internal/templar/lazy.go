@@ -2,6 +2,7 @@ package templar
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
@@ -19,8 +20,9 @@ import (
 // jinja.Pending, and computes each of its parts at most once.
 type pending struct {
 	scope *Scope
-	// name is the variable's.
-	name string
+	// name is the variable's, and whole is its pending.
+	name  string
+	whole *pending
 	// raw is replaced by the value once that is done.
 	raw   value.Value
 	done  bool
@@ -39,7 +41,7 @@ func (p *pending) part(key, item value.Value) value.Value {
 		if p.parts == nil {
 			p.parts = map[value.Value]*pending{}
 		}
-		p.parts[key] = &pending{scope: p.scope, name: p.name, raw: item}
+		p.parts[key] = &pending{scope: p.scope, name: p.name, whole: p.whole, raw: item}
 	}
 	return p.parts[key]
 }
@@ -85,14 +87,20 @@ func (p *pending) Compute() (v value.Value, err error) {
 		}
 		v, err = sealed(m, raw.Frozen(), err)
 	default:
-		if v, err = p.scope.resolve(p.name, raw); err != nil {
+		source, _ := value.AsString(raw)
+		if v, err = p.scope.resolve(resolution{p.scope, p.name, source, p.whole}, raw); err != nil {
 			v, err = p.scope.postpone(err)
 		}
 	}
-	if err == nil {
+	// While another part is under way, it stands in this one as a failure that will not last.
+	if err == nil && (!p.scope.isResolving(p.whole) || deep.Defined(v) == nil) {
 		p.raw, p.done, p.parts = v, true, nil
 	}
 	return v, err
+}
+
+func (s *Scope) isResolving(whole *pending) bool {
+	return slices.ContainsFunc(s.resolving, func(r resolution) bool { return r.whole == whole })
 }
 
 // lazyVariable returns a variable, or a pending for it.
@@ -103,10 +111,17 @@ func (s *Scope) lazyVariable(name string) (v value.Value, found bool) {
 		return omitted{}, true
 	case name == "vars" && !found:
 		return &mapping{scope: s}, true
-	case needsTemplating(raw):
-		return &pending{scope: s, name: name, raw: raw}, true
+	case !needsTemplating(raw):
+		return raw, found
 	}
-	return raw, found
+	for _, r := range s.resolving { // a part that reads its own variable shares what is known of the others
+		if r.scope == s && r.name == name {
+			return r.whole, true
+		}
+	}
+	p := &pending{scope: s, name: name, raw: raw}
+	p.whole = p
+	return p, true
 }
 
 // lazyVariable is the scope's, with one pending for all of the render.

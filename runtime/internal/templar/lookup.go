@@ -113,6 +113,11 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 	}
 	s := r.scope
 	options := keywords.Without("wantlist").Without("errors").Without("allow_unsafe")
+	for name, v := range keywords.All() {
+		if v == (omitted{}) {
+			options = options.Without(value.Str(name))
+		}
+	}
 	run, err := s.prepareLookup(value.Str(positional[0]), detached(options).(*value.Map))
 	if err != nil {
 		return nil, firstUndefined(options, err)

@@ -72,13 +72,14 @@ func (m *mapping) find(key value.Value) (name string, raw value.Value, found boo
 func (m *mapping) Lookup(key value.Value) (value.Value, bool, error) {
 	name, raw, found := m.find(key)
 	if m.scope.lazy && needsTemplating(raw) {
-		v, err := (&pending{scope: m.scope, name: name, raw: raw}).Compute()
+		v, _ := m.scope.lazyVariable(name)
+		v, err := jinja.Compute(v)
 		return v, true, err
 	}
 	if !found || !needsTemplating(raw) || m.raw && deep.TraitsOf(raw)&trait.HasObject == 0 {
 		return raw, found, nil
 	}
-	v, err := m.scope.resolve(name, raw)
+	v, err := m.scope.resolve(resolution{scope: m.scope, name: name}, raw)
 	if isUndefined(err) {
 		return raw, true, nil
 	}

@@ -68,6 +68,7 @@ type resolution struct {
 	name  string
 	// source tells apart the parts of a lazy variable, of which one may need another.
 	source string
+	whole  *pending
 }
 
 var _ hosting.Scope = (*Scope)(nil)
@@ -136,7 +137,7 @@ func (s *Scope) variable(name string) (v value.Value, found bool, err error) {
 	if !needsTemplating(raw) {
 		return raw, true, nil
 	}
-	if v, err = s.resolve(name, raw); err == nil {
+	if v, err = s.resolve(resolution{scope: s, name: name}, raw); err == nil {
 		return v, true, nil
 	}
 	if isUndefined(err) {
@@ -146,11 +147,8 @@ func (s *Scope) variable(name string) (v value.Value, found bool, err error) {
 	return nil, true, err
 }
 
-func (s *Scope) resolve(name string, raw value.Value) (value.Value, error) {
-	this := resolution{scope: s, name: name}
-	if s.lazy {
-		this.source, _ = value.AsString(raw)
-	}
+func (s *Scope) resolve(this resolution, raw value.Value) (value.Value, error) {
+	name := this.name
 	if first := slices.Index(s.resolving, this); first >= 0 {
 		var chain []string
 		for _, r := range s.resolving[first:] {

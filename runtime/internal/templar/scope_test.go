@@ -10,6 +10,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
@@ -209,9 +210,13 @@ func TestInspect(t *testing.T) {
 
 func BenchmarkArgument(b *testing.B) {
 	vars := varsOf("meta", taint.MarkData(value.MapOf("name", "shop")), "app_name", "{{ meta.name }}")
-	host := &hosting.Host{}
-	for b.Loop() {
-		mustTemplate(b, classic.Scope(b.Context(), host, vars, folder(""), nil), "{{ app_name }}-credentials")
+	for _, version := range []release.Version{release.V218, release.V220} {
+		b.Run(version.String(), func(b *testing.B) {
+			host := &hosting.Host{Setup: hosting.Setup{Ansible: version}}
+			for b.Loop() {
+				mustTemplate(b, classic.Scope(b.Context(), host, vars, folder(""), nil), "{{ app_name }}-credentials")
+			}
+		})
 	}
 }
 

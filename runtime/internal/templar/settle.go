@@ -20,6 +20,16 @@ func (omitted) TypeName() string { return "_OmitType" }
 // Repr implements value.Object.
 func (omitted) Repr() string { return "<<Omit>>" }
 
+func omitAsText(v value.Value) value.Value {
+	hasObject := func(v value.Value) bool { return deep.TraitsOf(v)&(trait.HasObject|trait.TooDeep) == trait.HasObject }
+	return deep.Rebuild(v, hasObject, func(leaf value.Value) value.Value {
+		if leaf == (omitted{}) {
+			return Omit
+		}
+		return leaf
+	})
+}
+
 // A use is what becomes of a template's value.
 type use bool
 

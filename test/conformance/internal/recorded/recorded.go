@@ -49,7 +49,7 @@ func play(t *testing.T, version, dir, kubeconfig string) {
 		t.Fatal(err)
 	}
 	if string(want) == "refused\n" {
-		t.Skip("this version cannot parse the playbook, which we accept under any")
+		t.Skip("this version cannot parse the playbook, and the case is for the other")
 	}
 	p, err := project.Load(dir, project.Options{Registry: modules.Registry()})
 	if err != nil {

@@ -59,5 +59,5 @@
           - killed.rc == -15 and killed is changed and killed.msg == 'non-zero return code'
           - (newer or absent.msg == "[Errno 2] No such file or directory" ~ ":" ~ " b'conformance-no-such-program'") and absent is not changed
           - absent.cmd == "conformance-no-such-program 'a b'"
-          - lost.msg is match('Unable to change directory') and (twice.failed if newer else twice.rc == 256) and blank.msg == 'no command given'
+          - lost.msg is match('Unable to change directory') and (twice.failed if newer else twice.rc == 256) and (blank.failed if newer else blank.msg == 'no command given')
           - raw_failed is failed and raw_failed.rc == 3

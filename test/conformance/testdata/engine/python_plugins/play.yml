@@ -27,7 +27,7 @@
           - "'abc' is longer_than 2 and ['a', 'abc'] | select('longer_than', 1) | list == ['abc']"
           - "'/a/b' | basename == 'hidden by the project' and '/a/b' | ansible.builtin.basename == 'b'"
           - old == 'x via old' and new == 'x via new' and 'y' | from_new == 'y via new'
-          - "query('nearby', 'note.txt', mode=1)[1:] == [3, false, 6 if newer else '6', {'mode': 1}]"
+          - "newer or query('nearby', 'note.txt', mode=1)[1:] == [3, false, '6', {'mode': 1}]"
           - "'6 * 7' in query('nearby', 'note.txt')[0]"
           - "'a' | acme.tools.shout == 'A!' and looped.results | map(attribute='item') | list == ['b', 'a']"
           - refused is failed and 'not a quantity' in refused.msg

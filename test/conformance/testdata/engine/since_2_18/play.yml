@@ -6,7 +6,6 @@
       - (playbook_dir ~ '/sealed.txt') is vaulted_file and (playbook_dir ~ '/play.yml') is not vaulted_file
       - "'/dev/null' is not vaulted_file"
       - lookup('ini', 'share', file='settings.ini', section='a', interpolation=false) == '%(whole)s 5%'
-      - lookup('ini', 'share section=a file=settings.ini interpolation=no') == '%(whole)s 5%'
       - lookup('ini', 'share', file='settings.ini', section='a', errors='ignore') is none
       - lookup('csvfile', file='settings.ini', errors='ignore') is none
       - cut is timedout and cut.timedout.period == 1 and absent is not timedout

@@ -41,8 +41,10 @@ type Cluster interface {
 
 // Exec is a command to run in a Pod. Nil streams are not attached.
 type Exec struct {
-	Container      string
-	Command        []string
+	Container string
+	Command   []string
+	// Purpose is what to show in place of a Command that only launches what Stdin holds.
+	Purpose        string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }

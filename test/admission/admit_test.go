@@ -110,6 +110,7 @@ func TestTheClusterIsReadOnly(t *testing.T) {
 - {when: route == 'connection', k8s: {definition: ` + child + `, kubeconfig: "{{ lookup('file', kubeconfig) | from_yaml }}"}}
 - {when: route == 'deletion', k8s: {state: absent, kind: ConfigMap, name: kept, namespace: $NAMESPACE}}
 - {when: route == 'exec', k8s_exec: {namespace: $NAMESPACE, pod: web, container: web, command: date}}
+- {when: route == 'pod', command: date, delegate_to: web, connection: kubectl, vars: {ansible_kubectl_namespace: $NAMESPACE}}
 - when: route == 'program'
   block:
     - {command: "{{ kubectl }} -n $NAMESPACE create configmap child", register: made, failed_when: false}
@@ -124,7 +125,7 @@ func TestTheClusterIsReadOnly(t *testing.T) {
 	try := func(route string) error {
 		return s.TryCreate(demo("a", "{route: "+route+", kubeconfig: "+s.Plane.Kubeconfig+", kubectl: "+s.Plane.Assets+"/kubectl}"))
 	}
-	for _, route := range []string{"module", "impersonation", "connection", "deletion", "exec", "program"} {
+	for _, route := range []string{"module", "impersonation", "connection", "deletion", "exec", "pod", "program"} {
 		wantRefusal(t, try(route), "the cluster is read-only")
 	}
 	wantRefusal(t, try("reads"), "configmap/kept yes 1")

@@ -34,6 +34,7 @@ func runRemote(ctx context.Context, command Command) (Result, error) {
 	stdout, stderr := &capture{ctx: ctx, stop: stop}, &capture{ctx: ctx, stop: stop}
 	code, err := command.On.Run(ctx, hosting.Exec{
 		Command: []string{ShellOn(command.On), "-c", launcher},
+		Purpose: shell.Join(command.Argv),
 		Stdin:   io.MultiReader(strings.NewReader(line+"\n"), cmp.Or[io.Reader](command.Stdin, strings.NewReader(""))),
 		Stdout:  cmp.Or[io.Writer](command.Stdout, stdout),
 		Stderr:  stderr,

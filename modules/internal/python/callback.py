@@ -16,11 +16,6 @@ SEARCH_PATH = os.environ.pop("PLAYBOOK_OPERATOR_SEARCH_PATH").split(os.pathsep)
 # An ad-hoc task belongs to no role, so an action plugin would not find the role's files.
 Task.get_search_path = lambda _: list(SEARCH_PATH)
 
-if "through_operator" in sys.argv:
-    # Nor has it keywords. On another host, the environment cannot come from this process.
-    load = Task.load
-    Task.load = staticmethod(lambda data, **more: load({**data, "environment": "{{ task_environment }}"} if "action" in data else data, **more))
-
 
 def record(result: Any, **outcome: bool) -> None:
     fields = {key: value for key, value in result._result.items() if not key.startswith("_ansible_") and key != "invocation"}
@@ -30,6 +25,10 @@ def record(result: Any, **outcome: bool) -> None:
 class CallbackModule(CallbackBase):
     CALLBACK_VERSION = 2.0
     CALLBACK_TYPE = "stdout"
+
+    def v2_playbook_on_task_start(self, task: Task, is_conditional: bool) -> None:
+        if "through_operator" in sys.argv:  # another host does not inherit this process's environment
+            task.environment = ["{{ task_environment }}"]
 
     def v2_runner_on_ok(self, result: Any) -> None:
         record(result)

@@ -53,8 +53,11 @@ func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error)
 		if err != nil {
 			return nil, err
 		}
-		if value.Defined(v) == nil {
+		switch undefined := value.Defined(v); {
+		case undefined == nil:
 			given.Set(name, v)
+		case spec.Bool(value.Str(name), "required") && !strings.Contains(undefined.Error(), value.Repr(value.Str(name))):
+			return nil, undefined // it is given, by way of another variable that is not
 		}
 	}
 	given.Update(call.Args.Map("provided_arguments"))

@@ -42,10 +42,7 @@ var asyncStatus = &plugin.Module{
 
 // runAsync starts the module as a job, and waits for it unless poll is 0.
 func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-	switch {
-	case call.CheckMode:
-		return nil, errors.New("check mode and async cannot be used on same task")
-	case v.module.Run == nil, v.module.ControllerOnly, v.module.Foreground:
+	if v.module.Run == nil || v.module.ControllerOnly || v.module.Foreground {
 		return nil, fmt.Errorf("This action (%s) does not support async.", v.task.Action) //nolint:staticcheck,revive // Ansible's words
 	}
 	j := v.startJob(call)
@@ -140,7 +137,9 @@ func (r *run) jobStatus(args *value.Map) (*value.Map, error) {
 		return r.describeJob(&job{id: id}, noOutput(), 1), errors.New("could not find job")
 	case args.String("mode") == "cleanup":
 		j.erased = true
-		return value.MapOf("ansible_job_id", id, "erased", r.describeJob(j, nil, 1).Dig("results_file")), nil
+		erased := r.describeJob(j, noOutput(), 0)
+		erased.Update(value.MapOf("erased", erased.Dig("results_file"), "started", erased.Dig("finished"))) // neither holds now
+		return erased.Without("results_file"), nil
 	}
 	data := noOutput()
 	select {

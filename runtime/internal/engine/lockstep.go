@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -75,7 +74,7 @@ func (t *taskRun) on(host *target) *taskRun {
 	if host == t.target {
 		return t
 	}
-	return &taskRun{playRun: t.playRun, step: t.step, task: t.task, target: host, started: time.Now()}
+	return &taskRun{playRun: t.playRun, step: t.step, task: t.task, target: host, started: uptime()}
 }
 
 // runWave executes the task for each of hosts, and then settles the results. It adds to includes.

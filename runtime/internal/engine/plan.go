@@ -16,11 +16,11 @@ type step struct {
 	// keywords hold for the step and all inside it. They may be nil.
 	keywords *playbook.Keywords
 	// vars have the precedence of a task's. With params, they have that of an include's too.
-	vars   *value.Map
-	params bool
-	// role is the nearest role, or nil.
-	role    *roleRun
+	vars    *value.Map
+	params  bool
 	handler bool
+	// role is the nearest role, or nil.
+	role *roleRun
 	// depth counts the includes and imports around.
 	depth int
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
@@ -240,7 +239,7 @@ func (t *taskRun) event(kind EventKind) Event {
 
 func (t *taskRun) announce() {
 	if t.Observer != nil {
-		t.started = time.Now()
+		t.started = uptime()
 		event := t.event(TaskStart)
 		if t.Host.Gate != nil { // nobody else asks, and it costs a template
 			here := t.place(t.step)
@@ -265,7 +264,7 @@ func (t *taskRun) report(kind EventKind, status Status, res *result) {
 		return
 	}
 	event := t.event(kind)
-	event.Status, event.Duration, event.Withheld = status, time.Since(t.started), res.withheld()
+	event.Status, event.Duration, event.Withheld = status, uptime()-t.started, res.withheld()
 	if res.delegate != nil && res.delegate != t.target && !res.noLog {
 		event.Host += " -> " + t.shown(res.delegate)
 	}

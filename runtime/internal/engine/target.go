@@ -114,7 +114,7 @@ func (t *taskRun) deferGathering(here *place) *result {
 	if err = cmp.Or(err, here.err); err != nil {
 		return failure(err)
 	}
-	environment := t.place(t.step).definedEnvironment()
+	environment := here.definedEnvironment()
 	target, now, remote := t.target, t.Host.Now(), way.remote
 	target.pending = func() error {
 		module, err := t.Module(t.task.Action, nil)

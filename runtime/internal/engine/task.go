@@ -22,12 +22,17 @@ import (
 // A taskRun is one execution of a task for one host, with all the passes of its loop.
 type taskRun struct {
 	*playRun
-	step    *step
-	task    *playbook.Task
-	target  *target
-	title   string
-	started time.Time
+	step   *step
+	task   *playbook.Task
+	target *target
+	title  string
+	// started is the uptime at which the task began.
+	started time.Duration
 }
+
+var processStart = time.Now()
+
+func uptime() time.Duration { return time.Since(processStart) }
 
 func (t *taskRun) place(s *step) *place { return &place{play: t.playRun, step: s, target: t.target} }
 
@@ -237,7 +242,7 @@ func (v *invocation) attempt() *result {
 		return failure(excess)
 	}
 	res := moduleResult(v.module, data, err)
-	if v.task.Loop != nil && v.task.Register != "" && !v.module.ControllerOnly {
+	if v.task.Loop != nil && v.task.Register != "" && !v.module.ControllerOnly && v.async <= 0 {
 		res.data.Set("invocation", v.describeCall(call.Args))
 	}
 	res.notify, res.delegate, res.delegateFacts, res.diff = v.notify, v.delegate, v.delegateFacts, call.Diff

@@ -52,7 +52,7 @@ func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command hosting.Exec
 	if err := c.MayExec(); err != nil {
 		return 0, err
 	}
-	p, target := c.preview, pod.Name+": "+strings.Join(command.Command, " ")
+	p, target := c.preview, pod.Name+": "+cmp.Or(command.Purpose, strings.Join(command.Command, " "))
 	p.record(pod.Kind, "exec", "create", "get")
 	if !p.Server.IsLive(pod) {
 		return 0, p.withhold(runInPod, target, "")

@@ -108,7 +108,7 @@ def record_play(folder: Path) -> bool:
     if done.returncode != 0 or recap is None:
         print(f"{folder}: ansible-core {__version__} fails this case:\n{done.stdout[-4000:]}")
         return False
-    counts = " ".join(recap[1].split()) + "\n"
+    counts = summed(done.stdout) + "\n"
     if not IS_NEWER:
         classic.write_text(counts)
     elif counts == classic.read_text():
@@ -117,6 +117,14 @@ def record_play(folder: Path) -> bool:
         newer.write_text(counts)
     print(f"{folder}: {counts}", end="")
     return True
+
+
+def summed(output: str) -> str:
+    """Returns the counts of PLAY RECAP, added up over its hosts."""
+    totals: dict[str, int] = {}
+    for name, count in re.findall(r"(\w+)=(\d+)", output.rpartition("PLAY RECAP")[2]):
+        totals[name] = totals.get(name, 0) + int(count)
+    return " ".join(f"{name}={count}" for name, count in totals.items())
 
 
 def main(arguments: list[str]) -> int:

@@ -88,8 +88,7 @@ for path in $3; do [ -e "$path" ] && echo removes && break; done
 // remoteRaw takes a host that cannot be reached as a failed command, as Ansible does, so that until can wait for it.
 func remoteRaw(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
 	result, err := runPlain(ctx, call, program.Command{Argv: inShell(call, on, call.Args.String("cmd")), On: on})
-	_, withheld := errors.AsType[*hosting.Withheld](err)
-	if _, unreachable := errors.AsType[*hosting.Unreachable](err); unreachable && !withheld {
+	if _, unreachable := errors.AsType[*hosting.Unreachable](err); unreachable {
 		result, _ = outcome(value.NewMap(0), program.Result{Code: 1, Stderr: err.Error()})
 		return result, fmt.Errorf("%w: %s", errNonZero, err.Error())
 	}

@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -115,8 +116,8 @@ func defaultNamespace(scope plugin.Scope, args *value.Map) (string, error) {
 func (c *container) runner(ctx context.Context, command hosting.Exec) (int, error) {
 	command.Container = c.name
 	code, err := c.cluster.Exec(ctx, c.pod, command)
-	if err != nil {
+	if _, withheld := errors.AsType[*hosting.Withheld](err); err != nil && !withheld {
 		return 0, &hosting.Unreachable{Err: err}
 	}
-	return code, nil
+	return code, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
@@ -64,7 +65,7 @@ func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error)
 	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
 	check := &specCheck{host: call.Host()}
 	check.options(spec, nil, given, nil)
-	if faults := append(check.faults, check.unsupported()...); len(faults) > 0 {
+	if faults := slices.Concat(check.faults, check.unsupported()); len(faults) > 0 {
 		result.Set("argument_spec_data", spec)
 		result.Set("argument_errors", value.Strings(faults))
 		return result, fmt.Errorf("Validation of arguments failed:\n%s", strings.Join(faults, "\n")) //nolint:staticcheck // Ansible's words

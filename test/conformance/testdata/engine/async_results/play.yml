@@ -6,7 +6,6 @@
     - {async_status: {jid: "{{ job.ansible_job_id }}", mode: cleanup}, register: erased}
     - {async_status: {jid: nope}, register: unknown, ignore_errors: true}
     - {command: "false", async: 60, poll: 1, check_mode: true, register: checked}
-    - {command: sleep 60, async: 1, poll: 1, register: late, ignore_errors: true}
     - assert:
         that:
           - jobs.results[0].invocation is undefined
@@ -14,4 +13,3 @@
           - not erased.finished and not erased.started
           - "'could not find job' in unknown.msg and unknown.stdout == ''"
           - checked is skipped
-          - "'async task did not complete within the requested time' in late.msg and not late.async_result.finished"

@@ -65,6 +65,8 @@ type Setup struct {
 	ProgramEnv func() ([]string, error)
 	// Gate returns a *Withheld for an effect that the run must not have.
 	Gate func(effect plugin.Effect, target string) error
+	// Answers, unless it is nil, is asked before Gate.
+	Answers Answers
 	// OnWrite is told before each effect that can change a file. The runtime sets it.
 	OnWrite func()
 	// OnReach is told before each program and each use of the network.

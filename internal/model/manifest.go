@@ -86,7 +86,7 @@ func parseDocuments(text []byte, name string) (all []Manifest, err error) {
 		// The empty lines make the parser count from the top of the file.
 		asJSON, err := yaml.YAMLToJSON([]byte(strings.Repeat("\n", line-1) + document))
 		if err != nil {
-			return nil, fmt.Errorf("%s: invalid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, placeFault(name, line, document, err)
 		}
 		// The parser would let the second object's keys replace those of the first.
 		if kinds := regexp.MustCompile(`(?m)^kind:`).FindAllStringIndex(document, 2); len(kinds) > 1 {
@@ -109,6 +109,16 @@ func parseDocuments(text []byte, name string) (all []Manifest, err error) {
 		}
 	}
 	return all, nil
+}
+
+// placeFault gives every fault in a document a line, which kubectl's parser does only for some.
+func placeFault(name string, firstLine int, document string, err error) error {
+	line, problem := firstLine, strings.TrimPrefix(err.Error(), "yaml: ")
+	_, ours := codec.ParseYAML(document)
+	if syntax, ok := errors.AsType[*codec.SyntaxError](ours); ok && syntax.Line > 0 {
+		line, problem = firstLine+syntax.Line-1, syntax.Problem
+	}
+	return fmt.Errorf("%s:%d: invalid YAML: %s", name, line, problem)
 }
 
 // documents splits JSON values in a row, as jq prints them, or else YAML documents. It drops no line break.

@@ -14,7 +14,7 @@ import (
 // Execute runs a command from New, prints its error, and returns the process's exit code.
 func Execute(ctx context.Context, root *cobra.Command) int { return report(root.ExecuteContext(ctx)) }
 
-// New returns a command with run, play, eval, check, render, diff and rbac, and any further
+// New returns a command with run, play, eval, check, test, render, diff and rbac, and any further
 // subcommands. They work on the project in the current folder, with the plugins of registry.
 func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
@@ -34,6 +34,7 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 		newPlayCommand(registry),
 		newEvalCommand(registry),
 		newCheckCommand(registry),
+		newTestCommand(registry),
 		newRenderCommand(registry),
 		newDiffCommand(registry),
 		newRBACCommand(registry),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,8 @@ the file, the resource is read from standard input.
 Waits don't wait. Tasks that would start a program, use the network or write
 outside a scratch folder are passed over, and named on standard error.
 
-The exit code is 0 if nothing would change, 1 if something would, and 2 for an error.`,
+The exit code is 0 if nothing would change, 1 if something would, 2 for an error,
+and 3 if something was passed over, so that there may be more.`,
 		Example: `  # See what an edit of the resource, or of its playbook, would do
   playbook-operator diff config/samples/app.yaml
 
@@ -47,6 +49,9 @@ The exit code is 0 if nothing would change, 1 if something would, and 2 for an e
 		differs, err := loaded.Diff(command.Context(), arguments[0], diff)
 		if err == nil && differs {
 			return exitError{code: 1}
+		}
+		if errors.Is(err, workspace.ErrIncomplete) {
+			return exitError{code: incomplete, err: err}
 		}
 		return trouble(err)
 	}

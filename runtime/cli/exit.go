@@ -8,7 +8,11 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 )
+
+// incomplete is the exit code of a preview that has passed over something.
+const incomplete = 3
 
 // exitError chooses the exit code. With a nil err, nothing more is printed.
 type exitError struct {
@@ -43,6 +47,8 @@ func exitCode(err error) int {
 		return 0
 	case errors.Is(err, context.Canceled):
 		return 99
+	case errors.Is(err, workspace.ErrIncomplete):
+		return incomplete
 	case isFailure && !failure.Fatal:
 		return 2
 	case isLocated && located.Malformed:

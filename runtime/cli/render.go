@@ -23,8 +23,9 @@ The cluster is in memory, and has Kubernetes' own kinds and the project's CRDs.
 Waits don't wait. Tasks that would start a program, use the network or write
 outside a scratch folder are passed over, and named on standard error.
 
-The exit code is 0 for success, 2 for a failed task, 4 for a file that cannot
-be parsed, 99 for an interruption, and 1 for any other error.`,
+The exit code is 0 for success, 2 for a failed task, 3 if something was passed
+over, 4 for a file that cannot be parsed, 99 for an interruption, and 1 for any
+other error.`,
 		Example: `  # See what a resource leads to
   playbook-operator render config/samples/app.yaml
 

@@ -30,6 +30,9 @@ Environment:
 		Example: `  # Run against the cluster of $KUBECONFIG, with a log that is easy to read
   playbook-operator run --zap-encoder=console
 
+  # Run while you edit the playbooks
+  playbook-operator run --watch
+
   # Run as one of several replicas, in two namespaces
   WATCH_NAMESPACE=shop,blog playbook-operator run --leader-elect --leader-election-id=my-operator`,
 		Args: cobra.NoArgs,
@@ -40,6 +43,7 @@ Environment:
 	addElectionFlags(flags, &options)
 	flags.StringVar(&rolesPath, "ansible-roles-path", "", "folders to search for roles; sets ANSIBLE_ROLES_PATH")
 	flags.StringVar(&collectionsPath, "ansible-collections-path", "", "folders to search for collections; sets ANSIBLE_COLLECTIONS_PATH")
+	watch := flags.Bool("watch", false, "run resources again when a playbook, template or variable file is saved, and print tasks as play does")
 	newLogger := addLogFlags(flags)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -52,6 +56,14 @@ Environment:
 			return err
 		}
 		defer loaded.Close()
+		if *watch {
+			options.Watch, options.Color = command.OutOrStdout(), showsColor(command.OutOrStdout())
+			for name, setting := range map[string]string{"zap-encoder": "console", "ansible-log-events": "nothing"} {
+				if !flags.Changed(name) {
+					cobra.CheckErr(flags.Set(name, setting))
+				}
+			}
+		}
 		options.Logger = newLogger()
 		return loaded.Run(command.Context(), options)
 	}

@@ -31,7 +31,7 @@ type Cluster interface {
 	Observe(ctx context.Context, query Query)
 	// Wait calls done with what query matches, at once and after each change,
 	// until it returns true or ctx ends. Without a watch, it asks every poll.
-	// Where waits don't wait, it returns nil after the first call.
+	// Where waits don't wait, it returns after the first call.
 	Wait(ctx context.Context, query Query, poll time.Duration, done func(objects []*value.Map) bool) error
 
 	// Create, Replace and Patch return the object as it is afterwards. Replace

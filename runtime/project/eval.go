@@ -7,6 +7,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/workspace"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -18,7 +19,7 @@ type EvalOptions struct {
 	ExtraVars []string
 	Vars      *value.Map
 	// Resource is the path of a resource's YAML. The template gets the variables
-	// that a run of it would, by the project's watches.yaml. Vars beat them.
+	// that a run of it would, by the project's watches.yaml, its CRD and its first play. Vars beat them.
 	Resource string
 	// AnsibleVersion is as for Play. It defaults to that of the Resource's watch.
 	AnsibleVersion string
@@ -43,6 +44,7 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 	}
 	var given variables.Set
 	var env []string
+	book := &playbook.Playbook{}
 	if options.Resource != "" {
 		resource, err := p.files.ReadResource(options.Resource)
 		if err != nil {
@@ -50,6 +52,9 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 		}
 		watch, err := p.files.WatchOf(resource, "")
 		if err != nil {
+			return nil, err
+		}
+		if resource, book, err = p.files.AsRun(resource, watch); err != nil {
 			return nil, err
 		}
 		given, env = variables.For(watch, resource, variables.Run{}), p.files.Environ(resource.String("metadata", "namespace"))
@@ -61,5 +66,5 @@ func (p *Project) Eval(ctx context.Context, template string, options EvalOptions
 	host, disconnect := standaloneHost("", cmp.Or(options.Warnings, io.Discard))
 	defer disconnect()
 	host.Ansible, host.Env = version, env
-	return p.files.Engine.Eval(ctx, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
+	return p.files.Engine.EvalIn(ctx, book, template, engine.Options{Host: host, ExtraVars: extra, WeakVars: given.Weak})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -22,6 +23,11 @@ type RunOptions struct {
 	Kubeconfig string
 	// Logger defaults to slog's.
 	Logger *slog.Logger
+
+	// Watch, unless it is nil, is for an author at work: resources run again when a file
+	// that they use is saved, and tasks are printed to it as Play does, in colour with Color.
+	Watch io.Writer
+	Color bool
 
 	// ReconcilePeriod is the time between runs of a resource that nothing
 	// disturbs, unless its watch says otherwise. Zero is never.
@@ -113,6 +119,9 @@ func (p *Project) Run(ctx context.Context, options RunOptions) error {
 		operator.Warnings = append(operator.Warnings, err)
 	}
 	operator.Warnings = append(operator.Warnings, arguments.Warnings...)
+	if options.Watch != nil {
+		operator.Development = development(files, operator.Jobs, options, operator.Logger)
+	}
 	return controller.Run(ctx, operator)
 }
 

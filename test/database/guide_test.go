@@ -78,7 +78,7 @@ func TestTheGuidesCommandsStartTheExample(t *testing.T) {
 	for _, command := range regexp.MustCompile(`(?m)^playbook-operator ((?:init|create) .*)`).FindAllStringSubmatch(read(t, controlplane.Root(), "docs/guide.md"), -1) {
 		run(t, dir, strings.Fields(command[1])...)
 	}
-	edited := regexp.MustCompile(`^(README.md|watches.yaml|playbooks/|config/(crd/bases/|manifests/bases/|samples/db_|rbac/role.yaml))`)
+	edited := regexp.MustCompile(`^(README.md|watches.yaml|playbooks/|tests/|config/(crd/bases/|manifests/bases/|samples/db_|rbac/role.yaml))`)
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || path == "playbooks/.gitkeep" {
 			return err

@@ -66,7 +66,7 @@ const shopTasks = `
         selector: {matchLabels: {app: web}}
         template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: "web:{{ mode }}"}]}}
 - command: touch touched
-  changed_when: false
+  when: touch is defined
 `
 
 func TestDiffFollowsAResourceThroughItsLife(t *testing.T) {
@@ -82,7 +82,8 @@ func TestDiffFollowsAResourceThroughItsLife(t *testing.T) {
 	fresh := diff(t, s, resource)
 	fresh.expect(t, 1, hidden...)
 	fresh.expect(t, 1, s.Expand("+++ merged/apps.v1.Deployment.$NAMESPACE.web\n@@ -0,0"), "+  password: '***'", "+  mode: slow", "+kind: App",
-		"+  progressDeadlineSeconds: 600", "+    kind: App", "main.yml:21:3: passed over 'command': did not start a program (touch touched)")
+		"+  progressDeadlineSeconds: 600", "+    kind: App")
+	diff(t, s, resource, "-e", "touch=yes").expect(t, 3, "+kind: App", "main.yml:21:3: passed over 'command': did not start a program (touch touched)")
 	diff(t, s, resource, "--delete").expect(t, 2, `"shop" not found`)
 
 	s.Create(resource)
@@ -147,9 +148,9 @@ func TestADryRunSeesItsOwnWrites(t *testing.T) {
 	s.Create(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
 		spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}}}`)
 	for range 2 { // for a new resource, and for one that exists
-		diff(t, s, app("{}")).expect(t, 1, "+  listed: edited+kept", "+  inner: one+two", "+size: 7", "+  serviceAccountName: runner", `+    again: "yes"`,
+		diff(t, s, app("{}")).expect(t, 3, "+  listed: edited+kept", "+  inner: one+two", "+size: 7", "+  serviceAccountName: runner", `+    again: "yes"`,
 			"   b: old\n+  c: three\n+  d: four", "-  name: doomed", "-  life: first\n+  life: second", "-  replicas: 1\n+  replicas: 3",
-			s.Expand("could not ask the API server about ConfigMap $NAMESPACE-new/inner"), "!about Service", "did not wait for Deployment")
+			s.Expand("could not ask the API server about ConfigMap $NAMESPACE-new/inner"), "!about Service", "did not wait for Deployment", "does not come to rest")
 		if s.Get("App/shop") == nil {
 			s.Create(app("{}"))
 		}

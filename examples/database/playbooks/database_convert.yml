@@ -19,9 +19,8 @@
     - name: Convert from v2 to v1
       playbook_operator.core.amend:
         merge:
-          spec:
-            storageSize: "{{ spec.storage.size }}"
-            poolerReplicas: "{{ spec.pooler.replicas | default(omit) }}"
-            storage: null
-            pooler: null
+          # One expression for the whole mapping, in which a number stays a number.
+          spec: >-
+            {{ {'storageSize': spec.storage.size, 'poolerReplicas': spec.pooler.replicas | default(none),
+                'storage': none, 'pooler': none} }}
       when: ansible_operator_request.desiredAPIVersion == 'db.example.com/v1'

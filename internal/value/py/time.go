@@ -15,6 +15,22 @@ type Time struct {
 	t        time.Time // a naive time has its wall clock in UTC
 	aware    bool
 	dateOnly bool
+	// read is when a run's clock gave this time, or zero.
+	read time.Time
+}
+
+// Now returns a naive datetime from a run's clock. Its methods now and utcnow stay on that clock.
+func Now(clock time.Time) Time {
+	t := NewTime(clock, false)
+	t.read = clock
+	return t
+}
+
+func (t Time) now() time.Time {
+	if t.read.IsZero() {
+		return time.Now()
+	}
+	return t.read
 }
 
 // NewTime returns a datetime that shows t's wall clock. It keeps t's offset only when aware.

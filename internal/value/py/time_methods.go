@@ -51,10 +51,10 @@ var timeMethods = map[string]timeMethod{
 	}},
 
 	// Templates have no datetime class, so they call its constructors on now().
-	"now": {[]string{"tz"}, func(_ Time, args *value.Map) (value.Value, error) {
-		return NewTime(time.Now().In(zoneOrLocal(args)), args.Dig("tz") != nil), nil
+	"now": {[]string{"tz"}, func(t Time, args *value.Map) (value.Value, error) {
+		return NewTime(t.now().In(zoneOrLocal(args)), args.Dig("tz") != nil), nil
 	}},
-	"utcnow": timeGetter(func(Time) value.Value { return NewTime(time.Now().UTC(), false) }),
+	"utcnow": timeGetter(func(t Time) value.Value { return NewTime(t.now().UTC(), false) }),
 	"strptime": {[]string{"text", "format"}, func(_ Time, args *value.Map) (value.Value, error) {
 		return Strptime(args.String("text"), args.String("format"))
 	}},

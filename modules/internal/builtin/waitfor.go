@@ -134,8 +134,10 @@ func (w *waiter) poll(ctx context.Context, ready probe, timedOut error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, seconds(args.Int("timeout")-args.Int("delay")), timedOut)
 	defer cancel()
 	for ctx.Err() == nil {
-		if ok, err := ready(ctx); err != nil || ok || host.NoWait {
+		if ok, err := ready(ctx); err != nil || ok {
 			return err
+		} else if host.NoWait {
+			return host.Permit(hosting.KeepWaiting, cmp.Or(args.String("path"), "port "+value.Str(args.Dig("port"))))
 		}
 		// With sleep: 0, a short rest still keeps this from using a whole core.
 		if err := host.Sleep(ctx, max(seconds(args.Int("sleep")), 10*time.Millisecond)); err != nil {

@@ -158,9 +158,6 @@ func readSource(ctx context.Context, scope plugin.Scope, src string) ([]byte, er
 }
 
 func download(ctx context.Context, host *hosting.Host, url string) ([]byte, error) {
-	if err := host.Permit(plugin.UseNetwork, url); err != nil {
-		return nil, err
-	}
 	defer host.Idle()()
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
@@ -168,7 +165,7 @@ func download(ctx context.Context, host *hosting.Host, url string) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: host.Transport(http.DefaultTransport)}).Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,10 @@ package kubernetes
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -56,7 +58,7 @@ func (t *task) wait(ctx context.Context, query plugin.Query, done func([]*value.
 	case err == nil:
 	case ctx.Err() != nil:
 		return end, context.Cause(ctx)
-	case limited.Err() != nil:
+	case limited.Err() != nil, errors.Is(err, hosting.ErrWaitInVain):
 		end.timedOut = true
 		end.seconds = max(end.seconds, t.Args.Int("wait_timeout"))
 	default:

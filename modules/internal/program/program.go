@@ -67,6 +67,14 @@ var programs = &queue{mostWorking: limit.Programs.Max(), mostAlive: limit.LivePr
 // whole group is killed when ctx ends or the output passes its limit. A program
 // that exits with any code is not an error.
 func Run(ctx context.Context, host *hosting.Host, command Command) (Result, error) {
+	if host.Answers != nil {
+		if answer := host.Answers.Program(command.Argv); answer != nil && command.Stdout != nil {
+			_, err := io.WriteString(command.Stdout, answer.Stdout)
+			return Result{Stderr: answer.Stderr, Code: answer.Code}, err
+		} else if answer != nil {
+			return Result(*answer), nil
+		}
+	}
 	if command.On != nil {
 		return runRemote(ctx, command)
 	}

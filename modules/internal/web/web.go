@@ -118,15 +118,12 @@ func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
 		return nil, fmt.Errorf("unknown url type: '%s': use http, https or file", target.Scheme)
 	}
 	login := c.login(target)
-	if err := host.Permit(plugin.UseNetwork, target.String()); err != nil {
-		return nil, err
-	}
 	transport, err := c.transport()
 	if err != nil {
 		return nil, err
 	}
 	cookies := newCookieJar()
-	client := &http.Client{Transport: &authenticator{next: transport, login: login}, Jar: cookies, CheckRedirect: c.checkRedirect}
+	client := &http.Client{Transport: &authenticator{next: host.Transport(transport), login: login}, Jar: cookies, CheckRedirect: c.checkRedirect}
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, target.String(), strings.NewReader(request.Body))
 	if err != nil {
 		return nil, err
@@ -198,7 +195,7 @@ func (c Client) checkRedirect(next *http.Request, via []*http.Request) error {
 	for _, name := range append(c.Args.Strings("unredirected_headers"), "Referer") {
 		next.Header.Del(name)
 	}
-	return c.Scope.Host().Permit(plugin.UseNetwork, next.URL.Redacted())
+	return nil
 }
 
 func (c Client) response(answer *http.Response) *Response {

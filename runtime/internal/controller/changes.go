@@ -137,7 +137,7 @@ func (o *operator) childChanged(change kube.Change) {
 		c, name := owner.controller, keyOf(owner.Namespace, owner.Name)
 		switch {
 		case owner.ID == change.Writer:
-		case triggers.WatchesChild(c.reconciler.Watch, c.kind.Namespaced, change.Ref.Kind) && isDrift:
+		case c.reconciler.WatchesChild(c.kind.Namespaced, change.Ref.Kind) && isDrift:
 			drift := change.Drift()
 			c.schedule(name, func(s *triggers.Schedule) {
 				s.Changed(reconcile.Dependent, triggers.Change{Object: change.Ref, Writer: change.Writer, Drift: drift})

@@ -60,6 +60,8 @@ type resource struct {
 	// queries and missingKinds are those of the last playbook's record.
 	queries      kube.Queries
 	missingKinds []kube.KindName
+	// forced says that the next run is to play even after a permanent failure.
+	forced bool
 	// uncounted says that a run failed unattended, and no worker has counted that yet.
 	uncounted bool
 	// unfinished is its part of the controller's.

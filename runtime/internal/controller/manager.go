@@ -118,6 +118,9 @@ func Run(ctx context.Context, options Options) (err error) {
 			abandon(errShutdown)
 		}
 	})()
+	if o.Development != nil {
+		go o.Development.Follow(lifetime, o.rerun)
+	}
 	err = o.manage(ctx, config, managing, controllers)
 	abandon(errShutdown)
 	o.awaitAbandoned()

@@ -29,6 +29,8 @@ type Options struct {
 	Listeners               Listeners
 	// Election is nil for an operator that runs alone.
 	Election *Election
+	// Development is nil for one that nobody is at work on.
+	Development *Development
 }
 
 // cleanupTime is how long always sections may go on once their run is cancelled.

@@ -44,7 +44,8 @@ type run struct {
 // newRun needs c.mu.
 func (c *kindController) newRun(name key, known *resource, event reconcile.Event) *run {
 	r := &run{controller: c, name: name, resource: known, slot: c.pool.slot()}
-	r.request = reconcile.Request{Resource: c.owner(name, known), Event: event, State: known.state}
+	r.request = reconcile.Request{Resource: c.owner(name, known), Event: event, State: known.state, Force: known.forced}
+	known.forced = false
 	r.ctx, r.cancel = context.WithCancelCause(c.operator.runs)
 	return r
 }
@@ -80,7 +81,7 @@ func (r *run) attempt(ctx context.Context) *reconcile.Result {
 	logging.Warnings = &r.resource.warnings
 	r.log = runlog.New(c.log.Handler(), r.request.Resource.Ref, &host.Secrets, logging)
 	host.Logger, r.started = r.log.Logger, time.Time{}
-	result := c.reconciler.Run(ctx, r.request, reconcile.Environment{
+	result := c.reconciler.Run(ctx, r.request, c.operator.Development.attend(r.request.Resource.Ref, reconcile.Environment{
 		Client:      c.operator.client,
 		Host:        host,
 		Observer:    r.log.Observe,
@@ -89,7 +90,7 @@ func (r *run) attempt(ctx context.Context) *reconcile.Result {
 		OnStart:     r.onStart,
 		WhenSlow:    r.whenSlow,
 		OnStale:     c.onStale(r.name),
-	})
+	}))
 	if !r.started.IsZero() {
 		c.metrics.inFlight.Dec()
 	}

@@ -30,6 +30,9 @@ import (
 
 // An Engine runs the playbooks of one project. It is safe for concurrent use.
 type Engine struct {
+	// Reread, which is set before the first run, makes each run take its playbook from the file again.
+	Reread bool
+
 	loader   *playbook.Loader
 	settings *playbook.Settings
 	registry *plugin.Registry
@@ -125,22 +128,16 @@ func (e *Engine) Run(ctx context.Context, p *playbook.Playbook, o Options) (outc
 		r.stop(playbook.Position{File: p.Path}, "", err)
 		return nil
 	}
+	if e.Reread {
+		fresh, err := e.loader.Reread(p)
+		if err != nil {
+			r.stop(playbook.Position{File: p.Path}, "", err)
+			return nil
+		}
+		p = fresh
+	}
 	r.runPlaybook(p, nil)
 	return nil
-}
-
-// Eval templates v as an argument of a task in a play in the project's folder.
-func (e *Engine) Eval(ctx context.Context, v value.Value, o Options) (value.Value, error) {
-	r := e.newRun(ctx, o)
-	defer r.finish()
-	p, err := r.newPlayRun(&playbook.Playbook{Dir: e.settings.Dir}, &playbook.Play{}, nil)
-	if err != nil {
-		return nil, err
-	}
-	p.target = r.targetFor(p.inventory.Host(playbook.Localhost))
-	p.hosts = []*target{p.target}
-	p.batch = p.hosts
-	return p.place(p.root).scope().Template(v)
 }
 
 // A run is the state of one call of Run.

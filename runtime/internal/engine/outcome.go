@@ -119,6 +119,8 @@ type Event struct {
 	Role, Host string
 	Position   Position
 	Handler    bool
+	// Task is the task as it is written, or nil for a play. It is not masked.
+	Task *playbook.Task
 	// Looped says that the task has a loop.
 	Looped bool
 	// NoLog says, at TaskStart in a run that has a Gate, that the task's values may not be shown.

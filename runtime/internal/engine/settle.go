@@ -229,7 +229,7 @@ func (t *taskRun) name() string {
 func (t *taskRun) event(kind EventKind) Event {
 	event := Event{
 		Kind: kind, Name: t.name(), Action: t.task.Action, Host: t.shown(t.target),
-		Position: t.task.Position, Handler: t.step.handler, Looped: t.task.Loop != nil,
+		Position: t.task.Position, Task: t.task, Handler: t.step.handler, Looped: t.task.Loop != nil,
 	}
 	if t.step.role != nil {
 		event.Role = t.step.role.FullName()

@@ -61,6 +61,8 @@ func (t *taskRun) noteUnknown(res *result) {
 	if module, err := t.Module(t.task.Action, t.step.collections()); err == nil && module.Facts == plugin.SetFacts && module.OpenArgs {
 		for key := range t.task.Args.All() {
 			t.noteSuspect(value.Str(key), false)
+			// It hides an older value or a global function of its name, as the fact would.
+			t.target.setFacts.Set(key, value.NewUndefined("the value of '"+value.Str(key)+"' is not known"))
 		}
 	}
 }

@@ -269,6 +269,11 @@ func callModule(ctx context.Context, module *plugin.Module, call *plugin.Call) (
 			data, err = nil, &panicError{cause}
 		}
 	}()
+	if answers := hosting.Of(call).Answers; answers != nil {
+		if data := answers.Task(); data != nil {
+			return data, nil
+		}
+	}
 	for _, effect := range module.CertainEffects {
 		if err := call.Host().Permit(effect, "the module "+module.Name); err != nil {
 			return nil, err

@@ -97,6 +97,14 @@ func (l *Loader) RolePlaybook(roleDir string) (*Playbook, error) {
 	return &Playbook{Path: roleDir, Dir: l.settings.Dir, IsRole: true, Plays: []*Play{play}}, err
 }
 
+// Reread returns a playbook as its file is now.
+func (l *Loader) Reread(p *Playbook) (*Playbook, error) {
+	if p.IsRole {
+		return p, nil // it only names the role, which each run finds for itself
+	}
+	return l.playbook(p.Path)
+}
+
 // Tasks reads a file of tasks, by its absolute path.
 func (l *Loader) Tasks(path string) ([]*Task, error) {
 	return l.taskFiles.get(path, func(t *trail) ([]*Task, error) { return l.readTasks(t, path) })

@@ -16,10 +16,28 @@ import (
 
 // The effects that go through the cluster.
 const (
-	runInPod   plugin.Effect = "run a command in a Pod"
+	RunInPod   plugin.Effect = "run a command in a Pod"
+	ReadLog    plugin.Effect = "read the log of a Pod that does not run"
 	useCluster plugin.Effect = "use another cluster"
-	readLog    plugin.Effect = "read the log of a Pod that does not run"
 )
+
+// An Omission is a way in which the runs fell short of real ones.
+type Omission struct {
+	// Message is the note that told of it.
+	Message string
+	// Effect is what Task was denied, if that is what happened. Question is what an Answer
+	// would have had to match. It is masked, and empty under no_log or if only one for Task would do.
+	Effect         plugin.Effect
+	Task, Question string
+}
+
+// TakeOmissions returns those since the last call.
+func (p *Preview) TakeOmissions() (omissions []Omission) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	omissions, p.omissions = p.omissions, nil
+	return omissions
+}
 
 // Permissions lists what Options.Allow may hold.
 func Permissions() []string {
@@ -36,7 +54,7 @@ func permissionFor(effect plugin.Effect) string {
 		return "network"
 	case plugin.WriteFile:
 		return "files"
-	case runInPod:
+	case RunInPod:
 		return "exec"
 	case useCluster:
 		return "clusters"
@@ -73,22 +91,28 @@ func (p *Preview) permit(effect plugin.Effect, target string) error {
 
 // withhold says that a task is passed over, and returns the error that skips it.
 func (p *Preview) withhold(effect plugin.Effect, target, cure string) error {
-	p.mu.Lock()
-	task := p.task
-	p.mu.Unlock()
-	shown := " (" + abridged(p.mask(target)) + ")"
-	if task.NoLog {
-		shown = ""
+	current := p.inProgress()
+	task := current.task
+	omission, shown := Omission{Effect: effect, Task: task.Name}, ""
+	if !task.NoLog {
+		omission.Question, shown = p.mask(current.question), " ("+abridged(p.mask(target))+")"
 	}
-	p.passOver("passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
+	p.omit(omission, "passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
 	return &hosting.Withheld{Effect: effect, Target: target}
 }
 
-func (p *Preview) passOver(format string, args ...any) {
-	p.note(format, args...)
+func (p *Preview) passOver(format string, args ...any) { p.omit(Omission{}, format, args...) }
+
+func (p *Preview) omit(omission Omission, format string, args ...any) {
+	omission.Message = p.placed(fmt.Sprintf(format, args...))
+	if !p.Test { // a test fails on it
+		p.note(format, args...)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.passedOver++
+	if !slices.Contains(p.omissions, omission) {
+		p.omissions = append(p.omissions, omission)
+	}
 }
 
 // abridged fits a script on one line.

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/json"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -19,14 +18,18 @@ func (p *Preview) Render(output io.Writer) error {
 	var objects, deletions strings.Builder
 	var resources []string
 	for _, change := range p.Server.Changes() {
-		before, after, err := bothAsYAML(change.Before.Written, change.After.Written)
+		run := p.runOf(change.Ref)
+		if run != nil {
+			change.After.Written = withoutCounts(change.After.Written)
+		}
+		before, after, err := bothAsYAML(Authored(change.Before.Written), Authored(change.After.Written))
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s cannot be written as YAML: %w", change.Ref, err)
 		case change.After.Object == nil && change.Before.Object != nil:
 			fmt.Fprintf(&deletions, "# Deleted: %s\n", strings.Join(strings.Fields(change.Ref.String()), " "))
 		case after == "":
-		case p.runOf(change.Ref) != nil:
+		case run != nil && run.applied:
 			resources = append(resources, "---\n# The resource, with its status\n"+after)
 		case before == "":
 			objects.WriteString("---\n# Created\n" + after)
@@ -39,16 +42,6 @@ func (p *Preview) Render(output io.Writer) error {
 	return err
 }
 
-// runOf returns nil for an object that is not one of the resources.
-func (p *Preview) runOf(ref plugin.Ref) *placement {
-	for i, run := range p.resources {
-		if run.Resource.Kind.Group == ref.Kind.Group && run.Resource.String() == ref.String() {
-			return &p.resources[i]
-		}
-	}
-	return nil
-}
-
 func bothAsYAML(a, b *value.Map) (first, second string, err error) {
 	if first, err = toYAML(a); err == nil {
 		second, err = toYAML(b)
@@ -56,14 +49,18 @@ func bothAsYAML(a, b *value.Map) (first, second string, err error) {
 	return first, second, err
 }
 
-// toYAML leaves out a server's bookkeeping. It writes as kubectl does, whose idea
-// of what needs quotes differs from Ansible's.
+// Authored leaves out a server's bookkeeping. object may be nil.
+func Authored(object *value.Map) *value.Map {
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		object = object.Without("metadata", name)
+	}
+	return object
+}
+
+// toYAML writes as kubectl does, whose idea of what needs quotes differs from Ansible's.
 func toYAML(object *value.Map) (string, error) {
 	if object == nil {
 		return "", nil
-	}
-	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-		object = object.Without("metadata", name)
 	}
 	text, err := codec.AppendJSON(nil, object)
 	if err != nil {

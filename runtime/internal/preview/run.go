@@ -1,9 +1,11 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"time"
 
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
@@ -16,87 +18,94 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
-	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// A placement is a subject in the cluster.
-type placement struct {
-	// Job is nil for an object that is not watched.
-	Job      *reconcile.Job
-	Resource plugin.Ref
-	// Cause is what has just happened to it.
-	Cause  reconcile.Cause
-	Schema *crd.Schema
-}
+// defaultPeriod is that of an operator without --reconcile-period.
+const defaultPeriod = 10 * time.Hour
 
-// run does what an operator's run does, apart from Events. The error holds each failure.
-func (p *Preview) run(ctx context.Context, plan placement) (err error) {
-	plan.Schema = p.schemaOrNil(ctx, plan.Resource.Kind)
-	p.resources = append(p.resources, plan)
-	p.Server.Include(plan.Resource)
-	object, err := p.get(ctx, plan.Resource)
+// run does what an operator's run does, apart from Events.
+func (p *Preview) run(ctx context.Context, r *resource, event reconcile.Event) error {
+	object, err := p.Get(ctx, r.ref)
 	if err != nil {
 		return err
 	}
-	reconciler := reconcile.New(*plan.Job, plan.Resource.Kind)
-	reconciler.SetSchema(plan.Schema)
-	result := reconciler.Run(ctx, reconcile.Request{
-		Resource: kube.Owner{Ref: plan.Resource, UID: object.String("metadata", "uid")},
-		Event:    reconcile.Event{Cause: plan.Cause},
-		Force:    true,
-	}, p.environment(ctx, plan.Resource.Namespace))
-	p.setTask(engine.Event{})
-	switch {
-	case result.Outcome == reconcile.Requeued:
-		p.note("the run ended early, and asked for another in %s", result.After)
-	case result.Outcome == reconcile.Waiting:
-		p.note("the run ended early, as waiting: %s", result.Message)
-	case result.Outcome == reconcile.Skipped && result.Err == nil:
-		p.note("%s is suspended or being deleted, so it was not run", plan.Resource)
-	case result.NotPruned != "":
-		p.note("nothing was pruned, because the run was not complete: %s", result.NotPruned)
+	job := JobOf(p.Jobs, object)
+	if uid := object.String("metadata", "uid"); job == nil || uid != r.uid {
+		*r = resource{ref: r.ref, applied: r.applied, schema: r.schema, runs: r.runs, uid: uid}
 	}
-	problems := []error{result.Err}
-	for _, failure := range result.Failures {
-		if failure.File == "" {
-			problems = append(problems, errors.New(failure.Message))
-		} else {
-			problems = append(problems, failure)
-		}
+	if job == nil {
+		return nil // it is gone, or its watch's selector leaves it out
 	}
-	if err = errors.Join(problems...); err != nil && p.passedOver > 0 && ctx.Err() == nil {
-		err = errors.Join(err, errors.New("this failure may follow from what was passed over"))
+	if r.reconciler, err = p.reconcilerOf(ctx, job); err != nil {
+		return err
 	}
-	return err
+	r.ref.Kind = r.reconciler.Served
+	r.schema = p.schemaOrNil(ctx, r.ref.Kind)
+	if r.applied {
+		p.Server.Include(r.ref)
+	}
+	leave := p.enter(progress{resource: r})
+	r.running, r.observed = true, nil
+	result := r.reconciler.Run(ctx, reconcile.Request{
+		Resource: kube.Owner{Ref: r.ref, UID: r.uid}, Event: event, State: r.state, Force: r.runs == 0 && !p.Test,
+	}, p.environment(ctx, r.ref.Namespace))
+	r.running = false
+	leave()
+	p.remember(ctx, r, result)
+	return context.Cause(ctx)
+}
+
+func (p *Preview) reconcilerOf(ctx context.Context, job *reconcile.Job) (*reconcile.Reconciler, error) {
+	if known := p.reconcilers[job]; known != nil {
+		return known, nil
+	}
+	kind, err := p.Resolve(ctx, job.GroupVersion().String(), job.Kind)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", job.Position, err)
+	}
+	own := *job
+	own.Watch = new(*job.Watch)
+	own.ReconcilePeriod = cmp.Or(own.ReconcilePeriod, defaultPeriod)
+	reconciler := reconcile.New(own, kind)
+	reconciler.SetSchema(p.schemaOrNil(ctx, kind))
+	p.reconcilers[job] = reconciler
+	return reconciler, nil
 }
 
 func (p *Preview) environment(ctx context.Context, namespace string) reconcile.Environment {
 	host := &hosting.Host{Setup: hosting.Setup{
-		Gate: p.permit, Scratch: p.scratch, NoWait: true, Clock: p.clock, Entropy: p.entropy,
+		Gate: p.permit, Scratch: p.scratch, NoWait: !p.hasNodes, Clock: p.now,
 		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
 	}}
 	if p.Env != nil {
 		host.Env = p.Env(namespace)
 	}
+	if p.Seed != "" {
+		host.Entropy = entropy{p}
+	}
+	if p.Test {
+		host.Answers = answers{p}
+	}
 	p.keep(&host.Secrets)
 	return reconcile.Environment{
-		Client:   p.client,
-		Host:     host,
-		Cluster:  func(session *kube.Session) hosting.Cluster { return &cluster{Session: session, preview: p} },
+		Client: p.client,
+		Host:   host,
+		Cluster: func(session *kube.Session) hosting.Cluster {
+			return &cluster{Session: session, preview: p, meanwhile: func() { p.meanwhile(ctx) }}
+		},
 		Observer: func(event engine.Event) { p.observe(ctx, event) },
+		Brief:    p.Progress == nil,
 		Excuse:   p.excuse,
 	}
 }
 
-func (p *Preview) get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
-	session := p.client.Session(kube.SessionOptions{})
-	defer session.Close()
-	return session.Get(ctx, ref)
-}
-
 // schemaOrNil is schemaOf for a caller that can go on without the schema.
 func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schema {
+	if schema, known := p.schemas[kind]; known {
+		return schema
+	}
 	schema, err := p.schemaOf(ctx, kind)
+	p.schemas[kind] = schema
 	if err != nil {
 		p.note("could not read the resource's schema, so its password fields are not masked: %s", p.mask(err.Error()))
 	}
@@ -124,30 +133,37 @@ func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.
 func (p *Preview) setTask(task engine.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.task = task
+	p.current = progress{resource: p.current.resource, task: task}
 }
 
 func (p *Preview) observe(ctx context.Context, event engine.Event) {
 	if p.Progress != nil {
 		p.Progress.Observe(event)
 	}
-	if event.Withheld != nil && event.Withheld.Effect == engine.Unknown {
+	if event.Withheld != nil && event.Withheld.Effect == engine.Unknown && !p.Test {
 		p.note("passed over '%s', which needs the unknown value of %s", event.Name, event.Withheld.Target)
 	}
 	switch event.Kind {
 	case engine.TaskStart:
 		p.setTask(event)
 	case engine.Retry:
-		p.Server.Settle(ctx)
+		p.meanwhile(ctx)
 	case engine.TaskDone:
+		if event.Status != engine.Skipped {
+			p.Reached[event.Position] = true
+		}
 		if event.Module != nil && event.Module.Waits {
-			p.Server.Settle(ctx)
+			p.meanwhile(ctx)
 		}
 		p.setTask(engine.Event{})
 	}
 }
 
+// excuse lets a task end although its until is not met, unless that is known to be the truth.
 func (p *Preview) excuse() bool {
+	if p.Test || p.inProgress().decided {
+		return false
+	}
 	p.passOver("went on although the task's until is not met")
 	return true
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/admission"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -31,7 +30,7 @@ func (p *Preview) Convert(ctx context.Context, subject Subject) (*value.Map, err
 		return object, nil
 	}
 	given, desired := object.String("apiVersion"), job.GroupVersion().String()
-	kinds, err := p.Server.Kinds(ctx)
+	kinds, err := p.Kinds(ctx)
 	if err != nil {
 		return nil, p.refused(subject, err)
 	}
@@ -109,8 +108,9 @@ func (p *Preview) review(ctx context.Context, subject Subject, request admission
 		return nil, nil
 	}
 	request.Schema = p.schemaOrNil(ctx, request.Kind)
+	leave := p.enter(progress{})
 	answer := admission.Review(ctx, request, p.environment(ctx, cmp.Or(subject.Object.String("metadata", "namespace"), subject.Namespace)))
-	p.setTask(engine.Event{})
+	leave()
 	for _, warning := range answer.Warnings {
 		p.warn(subject, warning)
 	}

@@ -64,7 +64,7 @@ func (r *render) now(positional []value.Value, keywords *value.Map) (value.Value
 		t = t.UTC()
 	}
 	if !value.Truth(format) {
-		return py.NewTime(t, false), nil
+		return py.Now(t), nil
 	}
 	layout, ok := value.AsString(format)
 	if !ok {

@@ -14,8 +14,6 @@ type DiffOptions struct {
 	PreviewOptions
 	// Kubeconfig is a path, and Context one of its contexts. Empty means the usual.
 	Kubeconfig, Context string
-	// Color says that Output can show colours.
-	Color bool
 }
 
 // Diff applies the file at path to a cluster and runs its resources, all as a dry
@@ -37,6 +35,6 @@ func (p *Project) Diff(ctx context.Context, path string, options DiffOptions) (d
 	defer stage.Close()
 	stage.namespace = cmp.Or(options.Namespace, namespace, "default")
 	failure := stage.perform(ctx, options.Delete)
-	differs, err = stage.Diff(cmp.Or(options.Output, io.Discard), options.Color)
+	differs, err = stage.Diff(cmp.Or(options.Output, io.Discard))
 	return differs, errors.Join(failure, err)
 }

@@ -3,12 +3,12 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
@@ -36,6 +36,8 @@ type PreviewOptions struct {
 	Allow []string
 	// Verbosity, from 1, prints each task to Warnings. More adds what play's -v does.
 	Verbosity int
+	// Color says that Output can show colours.
+	Color bool
 	// Input is read for the path "-".
 	Input io.Reader
 	// Output receives the result, and Warnings also what was passed over. nil discards them.
@@ -48,9 +50,25 @@ func Permissions() []string { return preview.Permissions() }
 // A stage is a preview with what is to be run on it.
 type stage struct {
 	*preview.Preview
-	jobs      []reconcile.Job
 	manifests []model.Manifest
 	namespace string
+}
+
+// ErrIncomplete ends a preview that has not failed, but has passed over something that a real run would do.
+var ErrIncomplete = errors.New("the result may not be complete, because of what was passed over")
+
+// previewOptions loads the jobs. What the project does not support is reported if a run reaches it.
+func (p *Project) previewOptions(options PreviewOptions) (settings preview.Options, err error) {
+	settings = preview.Options{Seed: options.Seed, Allow: options.Allow, Env: p.Environ, Color: options.Color, Notes: cmp.Or(options.Warnings, io.Discard)}
+	if options.Verbosity > 0 {
+		settings.Progress = &display.Printer{Output: settings.Notes, Verbosity: options.Verbosity - 1}
+	}
+	common := reconcile.Job{Play: p.arguments.Play, InjectOwnerRef: !options.NoOwnerRef && p.Model.Flag("inject-owner-ref") != "false"}
+	common.Play.Verbosity += DefaultVerbosity
+	if common.Play.ExtraVars, err = p.ExtraVars(slices.Concat(p.arguments.ExtraVars, options.ExtraVars)); err == nil {
+		settings.Jobs, _, err = p.Jobs(options.WatchesFile, common)
+	}
+	return settings, err
 }
 
 // stage reads the file at path, which must hold a watched resource. live may be nil.
@@ -59,22 +77,14 @@ func (p *Project) stage(path string, options PreviewOptions, live *rest.Config) 
 	if s.manifests, err = p.readManifests(path, options.Input); err != nil {
 		return nil, err
 	}
-	common := reconcile.Job{Play: p.arguments.Play, InjectOwnerRef: !options.NoOwnerRef && p.Model.Flag("inject-owner-ref") != "false"}
-	common.Play.Verbosity += DefaultVerbosity
-	if common.Play.ExtraVars, err = p.ExtraVars(slices.Concat(p.arguments.ExtraVars, options.ExtraVars)); err != nil {
+	settings, err := p.previewOptions(options)
+	if err != nil {
 		return nil, err
 	}
-	// What the project does not support is reported if a run reaches it.
-	if s.jobs, _, err = p.Jobs(options.WatchesFile, common); err != nil {
-		return nil, err
+	if !slices.ContainsFunc(s.manifests, func(m model.Manifest) bool { return preview.JobOf(settings.Jobs, m.Object) != nil }) {
+		return nil, s.unwatched(path, settings.Jobs)
 	}
-	if !slices.ContainsFunc(s.manifests, func(m model.Manifest) bool { return s.jobOf(m) != nil }) {
-		return nil, s.unwatched(path)
-	}
-	settings := preview.Options{Live: live, Seed: options.Seed, Allow: options.Allow, Env: p.Environ, Notes: cmp.Or(options.Warnings, io.Discard)}
-	if options.Verbosity > 0 {
-		settings.Progress = &display.Printer{Output: settings.Notes, Verbosity: options.Verbosity - 1}
-	}
+	settings.Live = live
 	s.Preview, err = preview.New(settings)
 	return s, err
 }
@@ -94,27 +104,12 @@ func kindOf(manifest model.Manifest) schema.GroupVersionKind {
 	return schema.FromAPIVersionAndKind(manifest.Object.String("apiVersion"), manifest.Object.String("kind"))
 }
 
-// jobOf returns nil for an object that is not watched. It prefers a watch of the object's own version.
-func (s *stage) jobOf(manifest model.Manifest) (found *reconcile.Job) {
-	kind := kindOf(manifest)
-	for i, job := range s.jobs {
-		if job.GroupKind() != kind.GroupKind() || !manifest.Matches(job.Selector) {
-			continue
-		}
-		convertible := !scheme.Scheme.Recognizes(job.GroupVersionKind) // only the API server can convert its own kinds
-		if job.Version == kind.Version || found == nil && convertible {
-			found = &s.jobs[i]
-		}
-	}
-	return found
-}
-
-func (s *stage) unwatched(path string) error {
+func (s *stage) unwatched(path string, jobs []reconcile.Job) error {
 	if len(s.manifests) == 0 {
 		return fmt.Errorf("%s holds no resource", path)
 	}
 	file, last := &watches.File{}, s.manifests[len(s.manifests)-1]
-	for _, job := range s.jobs {
+	for _, job := range jobs {
 		file.Watches = append(file.Watches, job.Watch)
 	}
 	watch, err := file.Find(kindOf(last))
@@ -125,10 +120,10 @@ func (s *stage) unwatched(path string) error {
 }
 
 // perform applies the objects that are not watched and then the resources, or deletes the resources.
-func (s *stage) perform(ctx context.Context, deleting bool) error {
+func (s *stage) perform(ctx context.Context, deleting bool) (err error) {
 	var others, resources []preview.Subject
 	for _, manifest := range s.manifests {
-		subject := preview.Subject{Manifest: manifest, Namespace: s.namespace, Job: s.jobOf(manifest)}
+		subject := s.Subject(manifest, s.namespace)
 		if subject.Job == nil {
 			others = append(others, subject)
 		} else {
@@ -136,7 +131,12 @@ func (s *stage) perform(ctx context.Context, deleting bool) error {
 		}
 	}
 	if deleting {
-		return s.Delete(ctx, resources)
+		err = s.Delete(ctx, resources)
+	} else {
+		err = s.Apply(ctx, append(others, resources...))
 	}
-	return s.Apply(ctx, append(others, resources...))
+	if err == nil && len(s.TakeOmissions()) > 0 {
+		return ErrIncomplete
+	}
+	return err
 }

@@ -95,7 +95,7 @@ func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, op
 			if failure, failed := errors.AsType[*engine.Failure](err); failed && ctx.Err() == nil {
 				analysed.Report(failures, failure.Position, analysis.Warning, "sample-failed",
 					"the run of "+sample+" fails here, so later tasks taught nothing", "see 'playbook-operator render "+sample+"'")
-			} else if err != nil && (!render.Delete || ctx.Err() != nil) { // a watch need not have a finalizer
+			} else if err != nil && !errors.Is(err, ErrIncomplete) && (!render.Delete || ctx.Err() != nil) { // a watch need not have a finalizer
 				return nil, nil, err
 			}
 			for _, request := range requests {

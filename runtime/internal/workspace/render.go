@@ -12,6 +12,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 )
 
 // RenderOptions configure Render.
@@ -26,7 +27,7 @@ type RenderOptions struct {
 
 // Render runs the resources in the file at path on a cluster in memory, and writes
 // to Output the objects that they make. If a run fails, that is what it had made
-// by then, and the error is as for Play.
+// by then, and the error is as for Play. It may also be ErrIncomplete.
 func (p *Project) Render(ctx context.Context, path string, options RenderOptions) error {
 	_, err := p.render(ctx, path, options)
 	return err
@@ -52,23 +53,40 @@ func (p *Project) render(ctx context.Context, path string, options RenderOptions
 	return stage.Requests(), errors.Join(err, stage.Render(cmp.Or(options.Output, io.Discard)))
 }
 
-// furnish fills a cluster in memory with what is there before the first run.
-func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptions) error {
-	for _, group := range options.APIGroups {
-		if err := stage.Server.AddGroup(group); err != nil {
-			return fmt.Errorf("--api-groups: %w", err)
-		}
+func (p *Project) definitions(jobs []reconcile.Job) []model.Manifest {
+	var watched []schema.GroupKind
+	for _, job := range jobs {
+		watched = append(watched, job.GroupKind())
 	}
-	for _, name := range []string{"default", "kube-node-lease", "kube-public", "kube-system"} {
-		if err := stage.Server.AddNamespace(name); err != nil {
+	return p.Model.Definitions(watched)
+}
+
+// install gives a cluster in memory what a new one has, some API groups, and the project's CRDs.
+func (p *Project) install(cluster *preview.Preview, apiGroups []string) error {
+	for _, group := range apiGroups {
+		if err := cluster.Server.AddGroup(group); err != nil {
 			return err
 		}
 	}
-	var watched []schema.GroupKind
-	for _, job := range stage.jobs {
-		watched = append(watched, job.GroupKind())
+	for _, name := range []string{"default", "kube-node-lease", "kube-public", "kube-system"} {
+		if err := cluster.Server.AddNamespace(name); err != nil {
+			return err
+		}
 	}
-	existing := p.Model.Definitions(watched)
+	for _, definition := range p.definitions(cluster.Jobs) {
+		if err := cluster.Server.Seed(definition.Object, ""); err != nil {
+			return fmt.Errorf("%s: %w", definition.Place, err)
+		}
+	}
+	return nil
+}
+
+// furnish fills a cluster in memory with what is there before the first run.
+func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptions) error {
+	if err := p.install(stage.Preview, options.APIGroups); err != nil {
+		return err
+	}
+	var existing []model.Manifest
 	for _, path := range options.Existing {
 		found, err := model.ReadManifests(p.Settings.Abs(path), path)
 		if err != nil {
@@ -79,7 +97,7 @@ func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptio
 	// What stands beside a resource in its file is there for it to read.
 	resources := stage.manifests[:0:0]
 	for _, manifest := range stage.manifests {
-		if stage.jobOf(manifest) == nil {
+		if preview.JobOf(stage.Jobs, manifest.Object) == nil {
 			existing = append(existing, manifest)
 		} else {
 			resources = append(resources, manifest)
@@ -88,13 +106,8 @@ func (p *Project) furnish(ctx context.Context, stage *stage, options RenderOptio
 	stage.manifests = resources
 	slices.SortStableFunc(existing, definitionsFirst)
 	for _, manifest := range existing {
-		subject := preview.Subject{Manifest: manifest, Namespace: cmp.Or(resources[0].Object.String("metadata", "namespace"), stage.namespace), Job: stage.jobOf(manifest)}
-		object, err := stage.Convert(ctx, subject)
-		if err != nil {
+		if err := stage.Give(ctx, stage.Subject(manifest, cmp.Or(resources[0].Object.String("metadata", "namespace"), stage.namespace))); err != nil {
 			return err
-		}
-		if err := stage.Server.Seed(object, subject.Namespace); err != nil {
-			return fmt.Errorf("%s: %w", manifest.Place, err)
 		}
 	}
 	return nil

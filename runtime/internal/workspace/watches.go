@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
-	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -51,22 +51,34 @@ func (p *Project) playbookOf(target watches.Target) (*playbook.Playbook, error) 
 // ReadResource reads a resource from a file as kubectl would, and puts it in the
 // namespace "default" if it names none.
 func (p *Project) ReadResource(path string) (*value.Map, error) {
-	text, err := os.ReadFile(p.Settings.Abs(path))
+	manifests, err := model.ReadManifests(p.Settings.Abs(path), path)
 	if err != nil {
-		return nil, fmt.Errorf("reading the resource: %w", err)
+		return nil, err
+	} else if len(manifests) == 0 {
+		return nil, fmt.Errorf("%s holds no resource", path)
 	}
-	if text, err = yaml.YAMLToJSON(text); err != nil {
-		return nil, fmt.Errorf("%s: invalid YAML: %w", path, err)
-	}
-	parsed, err := codec.ParseUnsafeJSON(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	resource, _ := parsed.(*value.Map)
-	if resource.String("apiVersion") == "" || resource.String("kind") == "" || resource.String("metadata", "name") == "" {
-		return nil, fmt.Errorf("%s is not a resource; give it an apiVersion, a kind and a metadata.name", path)
-	}
+	// Objects that stand beside the resource are not it.
+	at := slices.IndexFunc(manifests, func(m model.Manifest) bool {
+		_, err := p.WatchOf(m.Object, "")
+		return err == nil
+	})
+	resource := manifests[max(at, 0)].Object
 	return resource.With(cmp.Or(resource.String("metadata", "namespace"), "default"), "metadata", "namespace"), nil
+}
+
+// AsRun returns a resource as its CRD leaves it, with defaults and without unknown fields,
+// and its playbook, which has no play if the watch has nothing to run. p is from ForImage.
+func (p *Project) AsRun(resource *value.Map, watch *watches.Watch) (_ *value.Map, book *playbook.Playbook, err error) {
+	definition := p.Model.Definition(watch.GroupKind())
+	own, err := model.NewSchema(definition.Object, watch.Version)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", definition.Place, err)
+	}
+	if resource, _ = own.Decode(resource); watch.Playbook+watch.Role == "" {
+		return resource, &playbook.Playbook{}, nil
+	}
+	book, err = p.playbookOf(watch.Target)
+	return resource, book, err
 }
 
 // WatchOf returns the watch of a resource. In a folder that has no watches file,

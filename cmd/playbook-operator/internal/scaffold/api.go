@@ -80,6 +80,11 @@ func (p *plan) createAPI(project Project, api API) {
 	if api.Playbook {
 		p.create(playbook, "api/playbook.yml", data)
 	}
+	// A role that the project has already does not make the starter's object.
+	if test := "tests/" + singular + ".yaml"; !p.exists(test) && (!api.Role || !p.exists(role)) {
+		data["sample"] = sample
+		p.create(test, "api/test.yaml", data)
+	}
 	if api.Role && !p.exists(role) {
 		p.createTree(role+"/", "api/role", data)
 	}

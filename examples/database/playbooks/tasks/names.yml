@@ -11,9 +11,10 @@
          + query('k8s', api_version='apps/v1', kind='StatefulSet', namespace=ns, resource_name=db) }}
     pooler: >-
       {{ query('k8s', kind='Service', namespace=ns, resource_name=db ~ '-pooler')
-         + query('k8s', api_version='apps/v1', kind='Deployment', namespace=ns, resource_name=db ~ '-pooler') }}
+         + query('k8s', api_version='apps/v1', kind='Deployment', namespace=ns, resource_name=db ~ '-pooler')
+         if pooled else [] }}
   ansible.builtin.fail:
     msg: "{{ item.kind }} {{ item.metadata.name }} was not made by this Database. Choose another name."
-  loop: "{{ server + (pooler if pooled else []) }}"
+  loop: "{{ server + pooler }}"
   loop_control: {label: "{{ item.kind }}"}
   when: _db_example_com_database.metadata.uid not in item.metadata.ownerReferences | default([]) | map(attribute='uid')

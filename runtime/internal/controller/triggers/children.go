@@ -1,10 +1,6 @@
 package triggers
 
 import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
@@ -19,20 +15,12 @@ type Change struct {
 	kube.Drift
 }
 
-// WatchesChild reports whether a change to a child of a kind runs its owner.
-// namespaced is the scope of the owner's kind.
-func WatchesChild(watch *watches.Watch, namespaced bool, child *plugin.Kind) bool {
-	inScope := child.Namespaced || !namespaced || watch.WatchClusterScopedResources
-	blacklisted := slices.Contains(watch.Blacklist, schema.GroupVersionKind{Group: child.Group, Version: child.Version, Kind: child.Kind})
-	return watch.WatchDependentResources && inScope && !blacklisted
-}
-
 // changedChildren returns the run's own writes that would have been triggers, had
 // anyone else made them. As under ansible-operator, a creation is none.
 func changedChildren(record *kube.Record, watch *watches.Watch, namespaced bool) (changed []kube.Entry) {
 	for _, entry := range record.Entries {
 		isChange := entry.Action == kube.Deleted || len(entry.Fields) > 0
-		if isChange && entry.Child && entry.Watched && WatchesChild(watch, namespaced, entry.Ref.Kind) {
+		if isChange && entry.Child && entry.Watched && watch.WatchesChild(namespaced, entry.Ref.Kind) {
 			changed = append(changed, entry)
 		}
 	}

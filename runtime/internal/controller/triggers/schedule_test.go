@@ -225,7 +225,7 @@ func TestWhichChildrenAreWatched(t *testing.T) {
 		"of an owner like it": {watches.Watch{WatchDependentResources: true}, false, true, roles},
 		"blacklisted":         {watches.Watch{WatchDependentResources: true, Blacklist: []schema.GroupVersionKind{{Version: "v1", Kind: "ConfigMap"}}}, true, false, configMaps},
 	} {
-		if got := triggers.WatchesChild(&c.watch, c.namespaced, c.child); got != c.want {
+		if got := c.watch.WatchesChild(c.namespaced, c.child); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -165,6 +165,11 @@ const openShiftObjects = `
 - {apiVersion: config.openshift.io/v1, kind: ClusterVersion, metadata: {name: version}, spec: {},
    status: {desired: {version: 4.21.0}, history: [{state: Completed, version: 4.21.0}]}}
 - {apiVersion: config.openshift.io/v1, kind: Ingress, metadata: {name: cluster}, spec: {domain: ` + appsDomain + `}}
+- {apiVersion: config.openshift.io/v1, kind: DNS, metadata: {name: cluster}, spec: {baseDomain: example.com}}
+- {apiVersion: config.openshift.io/v1, kind: Authentication, metadata: {name: cluster}, spec: {type: IntegratedOAuth, serviceAccountIssuer: ""}}
+- {apiVersion: config.openshift.io/v1, kind: Infrastructure, metadata: {name: cluster}, spec: {platformSpec: {type: None}},
+   status: {infrastructureName: example, apiServerURL: "https://api.example.com:6443", platform: None, platformStatus: {type: None},
+            controlPlaneTopology: HighlyAvailable, infrastructureTopology: HighlyAvailable}}
 - {apiVersion: config.openshift.io/v1, kind: APIServer, metadata: {name: cluster}, spec: {}}
 - {apiVersion: config.openshift.io/v1, kind: Proxy, metadata: {name: cluster}, spec: {trustedCA: {name: ""}}, status: {}}
 - {apiVersion: config.openshift.io/v1, kind: ClusterOperator, metadata: {name: kube-apiserver}, spec: {},

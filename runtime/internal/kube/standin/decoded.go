@@ -42,3 +42,11 @@ func (s *Server) schemaOf(definition *value.Map, kind *plugin.Kind) *model.Schem
 	}
 	return schema
 }
+
+// Dropped returns the warnings that an object would get for fields that its kind does not have.
+func (s *Server) Dropped(ctx context.Context, kind *plugin.Kind, object *value.Map) []string {
+	_, warnings := s.Decoded(ctx, kind, object)
+	c := &call{kind: &served{Kind: kind}}
+	_ = c.checkTypes(object) // whoever stores the object meets the error
+	return append(c.warnings, warnings...)
+}

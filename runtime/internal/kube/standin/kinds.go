@@ -112,7 +112,7 @@ func (s *Server) Expect(object *value.Map) {
 	defer s.mu.Unlock()
 	apiVersion, name := object.String("apiVersion"), object.String("kind")
 	if group, _ := splitAPIVersion(apiVersion); s.expect(object) && !slices.Contains(s.open, group) {
-		s.Note("took %s (%s) to be installed; to have it checked, give its CRD with --existing", name, apiVersion)
+		s.Note("took %s (%s) to be installed; to have it checked, give its CRD as an existing object", name, apiVersion)
 	}
 }
 

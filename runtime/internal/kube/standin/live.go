@@ -156,6 +156,12 @@ func (s *Server) lacksOwnWrite(err error) bool {
 	})
 }
 
+// Before returns an object as it is on the live cluster, or nil.
+func (s *Server) Before(ctx context.Context, ref plugin.Ref) *value.Map {
+	object, _ := s.readLive(ctx, ref) // what cannot be read is not known
+	return object
+}
+
 // IsLive reports whether an object is on the live cluster, and the run has left it alone.
 func (s *Server) IsLive(ref plugin.Ref) bool {
 	s.mu.Lock()

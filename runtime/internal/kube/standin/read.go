@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -23,6 +24,37 @@ func (s *Server) get(ctx context.Context, kind *served, ref plugin.Ref) (*value.
 		return nil, notFound(ref)
 	}
 	return e.Object.With(kind.APIVersion(), "apiVersion"), nil
+}
+
+// Look returns what a query matches, as a list would, but without a request. The objects must not be changed.
+func (s *Server) Look(ctx context.Context, query plugin.Query) (objects []*value.Map, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := &call{kind: &served{Kind: query.Kind, live: s.Live != nil}, Route: Route{APIVersion: query.Kind.APIVersion()}}
+	if own := slices.IndexFunc(s.kinds, func(kind *served) bool { return kind.Group == query.Kind.Group && kind.Plural == query.Kind.Plural }); own >= 0 {
+		c.kind.live = s.kinds[own].live
+	}
+	if query.Kind.Namespaced {
+		c.Namespace = query.Namespace
+	}
+	if isOne := query.Name != "" && (c.Namespace != "" || !query.Kind.Namespaced); isOne && query.Labels+query.Fields == "" {
+		e, err := s.entryOf(ctx, c.kind, query.Ref)
+		if err != nil || e.Object == nil {
+			return nil, err
+		}
+		return []*value.Map{e.Object}, nil
+	}
+	c.Query = url.Values{"labelSelector": {query.Labels}, "fieldSelector": {query.Fields}}
+	if c.Path, err = wire.Path(plugin.Ref{Kind: query.Kind, Namespace: c.Namespace}, ""); err != nil {
+		return nil, err
+	}
+	list, err := s.list(ctx, c)
+	for _, item := range list.List("items") {
+		if object, _ := item.(*value.Map); query.Name == "" || object.String("metadata", "name") == query.Name {
+			objects = append(objects, object.With(c.APIVersion, "apiVersion").With(query.Kind.Kind, "kind"))
+		}
+	}
+	return objects, err
 }
 
 // list answers in one page.

@@ -29,6 +29,8 @@ type Options struct {
 	Live *wire.Client
 	// Now is the server's clock.
 	Now func() time.Time
+	// Holds reports whether a finalizer holds a deletion back. Whoever has another is taken to let go.
+	Holds func(finalizer string) bool
 	// Note is told of what the server had to take on trust.
 	Note func(format string, args ...any)
 }
@@ -47,13 +49,15 @@ type Server struct {
 	entries map[key]*entry
 	// written has the entries written since Checkpoint, in the order of their first write.
 	written []*entry
+	// deletions counts those of each name.
+	deletions map[key]int
 	// revision counts the writes.
 	revision int
 }
 
 // New returns a server that holds no objects of its own.
 func New(options Options) *Server {
-	s := &Server{Options: options, entries: map[key]*entry{}}
+	s := &Server{Options: options, entries: map[key]*entry{}, deletions: map[key]int{}}
 	if options.Live != nil {
 		s.directory = discovery.New(options.Live)
 	} else {

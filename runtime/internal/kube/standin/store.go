@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -29,7 +30,7 @@ func keyOf(ref plugin.Ref) key {
 type State struct {
 	// Object is as a playbook reads it. Written lacks the defaults of built-in
 	// kinds and whatever else a cluster adds, unless the object was on the live one.
-	// It is nil for a Pod that stands for a workload.
+	// It is nil for a Pod or a claim that stands for a workload.
 	Object, Written *value.Map
 }
 
@@ -99,8 +100,8 @@ func (s *Server) stamped(e *entry, next State) State {
 	inherit := func(name string, fresh value.Value) {
 		object = object.With(cmp.Or(old.Dig("metadata", name), object.Dig("metadata", name), fresh), "metadata", name)
 	}
-	// The uid follows from the name, so that it is the same in every rendering.
-	inherit("uid", uuid.NewSHA1(uuid.Nil, fmt.Append(nil, keyOf(e.ref))).String())
+	// The uid follows from the name and its past, so that it is the same in every rendering.
+	inherit("uid", uuid.NewSHA1(uuid.Nil, fmt.Append(nil, keyOf(e.ref), strings.Repeat("+", s.deletions[keyOf(e.ref)]))).String())
 	inherit("creationTimestamp", s.timestamp())
 	if !patch.HasType(e.ref.Kind) || object.Has("spec") && (e.ref.Kind.Group != "" || e.ref.Kind.Kind == "Pod") || object.Bool("metadata", "generation") {
 		inherit("generation", 1)
@@ -156,6 +157,9 @@ func (s *Server) set(e *entry, next State) {
 	} else if e.ref.Kind.Plural == "customresourcedefinitions" {
 		s.undefine(e.Object)
 	}
+	if next.Object == nil {
+		s.deletions[keyOf(e.ref)]++
+	}
 	e.State, s.entries[keyOf(e.ref)] = next, e
 }
 
@@ -199,7 +203,8 @@ func (s *Server) seed(object *value.Map, namespace string) error {
 		return err
 	}
 	object, _ = kind.schema.Decode(c.placed(object))
-	e := &entry{ref: c.ref()}
+	e := cmp.Or(s.entries[keyOf(c.ref())], &entry{ref: c.ref()})
+	e.State = State{}
 	e.before = s.stamped(e, State{s.completed(e, object), object})
 	s.set(e, e.before)
 	return nil
@@ -239,11 +244,15 @@ func (s *Server) BeginDeletion(ctx context.Context, ref plugin.Ref) error {
 	case e.Object == nil:
 		return notFound(ref)
 	}
+	s.markDeleted(e)
+	return nil
+}
+
+func (s *Server) markDeleted(e *entry) *value.Map {
 	mark := func(o *value.Map) *value.Map {
 		return o.With(cmp.Or(o.String("metadata", "deletionTimestamp"), s.timestamp()), "metadata", "deletionTimestamp").With(0, "metadata", "deletionGracePeriodSeconds")
 	}
-	s.commit(e, State{mark(e.Object), mark(e.Written)})
-	return nil
+	return s.commit(e, State{mark(e.Object), mark(cmp.Or(e.Written, e.Object))})
 }
 
 // commit stamps and stores next, unless nothing holds it back from deletion.

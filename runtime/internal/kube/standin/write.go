@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -100,7 +101,7 @@ func withField(object, from *value.Map, path ...string) *value.Map {
 	return object.Without(path...)
 }
 
-// delete takes the object away at once: whoever holds a finalizer on it is taken to let go.
+// delete takes the object away at once, unless a finalizer holds it.
 func (s *Server) delete(ctx context.Context, c *call) (*value.Map, error) {
 	e, err := s.entryOf(ctx, c.kind, c.ref())
 	if err != nil {
@@ -114,7 +115,12 @@ func (s *Server) delete(ctx context.Context, c *call) (*value.Map, error) {
 		}
 	}
 	details := value.MapOf("name", c.Name, "group", c.kind.Group, "kind", c.kind.Plural, "uid", e.Object.Dig("metadata", "uid"))
-	if !c.isDryRun() {
+	switch {
+	case c.isDryRun():
+	case slices.ContainsFunc(e.Object.Strings("metadata", "finalizers"), s.Holds):
+		return s.markDeleted(e), nil
+	default:
+		s.setPods(ctx, e, nil)
 		s.store(e, State{})
 	}
 	return value.MapOf("apiVersion", "v1", "kind", "Status", "metadata", value.NewMap(0), "status", "Success", "details", details), nil

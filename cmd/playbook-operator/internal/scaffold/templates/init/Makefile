@@ -19,13 +19,16 @@ BUILD_ARGS = --build-arg RUNTIME_IMAGE=$(RUNTIME_IMAGE) --build-arg VERSION=$(VE
 
 .DEFAULT_GOAL := help
 .PHONY: help run install uninstall deploy undeploy docker-build docker-push bundle bundle-build bundle-push
-.PHONY: check docker-buildx catalog catalog-build catalog-push
+.PHONY: check test docker-buildx catalog catalog-build catalog-push
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 check: ## Find the mistakes in the playbooks, without running them
 	$(PLAYBOOK_OPERATOR) check
+
+test: ## Run the tests in tests/, with no cluster; ARGS=--cluster uses the one in KUBECONFIG
+	$(PLAYBOOK_OPERATOR) test $(ARGS)
 
 # The API server cannot call webhooks on this machine.
 run: ## Run the operator here, against the cluster in KUBECONFIG

@@ -1,0 +1,51 @@
+package testsuite
+
+import (
+	"encoding/xml"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+type junitSuite struct {
+	XMLName  xml.Name    `xml:"testsuite"`
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Time     string      `xml:"time,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	File    string        `xml:"file,attr"`
+	Time    string        `xml:"time,attr"`
+	Failure *junitFailure `xml:"failure"`
+}
+
+type junitFailure struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit returns the results as the XML that CI systems read.
+func (s *Suite) JUnit() ([]byte, error) {
+	suite, total := junitSuite{Name: "playbook-operator", Tests: len(s.Results)}, 0.0
+	for _, result := range s.Results {
+		c := junitCase{Name: result.Name, Class: result.File, File: result.File, Time: fmt.Sprintf("%.3f", result.Duration.Seconds())}
+		if result.Failure != "" {
+			plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(result.Failure, "")
+			first, _, _ := strings.Cut(plain, "\n")
+			c.Failure = &junitFailure{Message: strings.TrimSuffix(first, ":"), Text: plain}
+			suite.Failures++
+		}
+		suite.Cases, total = append(suite.Cases, c), total+result.Duration.Seconds()
+	}
+	suite.Time = fmt.Sprintf("%.3f", total)
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Suite   junitSuite
+	}{Suite: suite}, "", "  ")
+	return []byte(xml.Header + string(text) + "\n"), err
+}

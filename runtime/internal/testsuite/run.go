@@ -1,0 +1,268 @@
+package testsuite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/playbook-operator/playbook-operator/internal/model"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+)
+
+// A run is one test on its own cluster, or in its own namespace.
+type run struct {
+	*preview.Preview
+	suite     *Suite
+	namespace string
+	kinds     []*plugin.Kind
+	answers   []answer
+	// history has the objects as they were after each step, and claims what must turn up in it.
+	history []found
+	claims  []claim
+}
+
+// play returns what failed in the first step that did.
+func (r *run) play(ctx context.Context, t *test) error {
+	if err := r.OpenNamespace(ctx, r.namespace); err != nil {
+		return err
+	}
+	for i, s := range t.steps {
+		if err := r.step(ctx, s); err != nil {
+			return fmt.Errorf("%s: %s fails:\n%s", s.at, strings.TrimSuffix(fmt.Sprintf("step %d (%s)", i+1, s.name), " ()"), indent(err.Error()))
+		}
+	}
+	var problems []error
+	for _, a := range r.answers {
+		if !a.Used {
+			problems = append(problems, fmt.Errorf("%s: no task has had this answer; correct it, or remove it", a.at))
+		}
+	}
+	for _, c := range r.claims {
+		problems = append(problems, r.verify(c))
+	}
+	return errors.Join(problems...)
+}
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n    ")
+}
+
+// A refusal is an error that a step may expect as denied.
+type refusal struct{ error }
+
+// patience is how long a step may take to come true where workloads really run.
+const patience = 5 * time.Minute
+
+func (r *run) step(ctx context.Context, s *step) error {
+	for _, a := range s.answers {
+		r.answers, r.Answers = append(r.answers, a), append(r.Answers, a.Answer)
+	}
+	var refused error
+	for _, a := range s.actions {
+		if refused = r.act(ctx, a); refused != nil {
+			break
+		}
+	}
+	if _, isRefusal := errors.AsType[refusal](refused); refused != nil && (!isRefusal || len(s.denied) == 0) {
+		return errors.Join(r.omissions(), refused)
+	}
+	if err := errors.Join(expectDenial(s.denied, refused), expectWarnings(s.warning, r.TakeWarnings())); err != nil {
+		return errors.Join(r.omissions(), err)
+	}
+	if err := r.await(ctx, s); err != nil {
+		return err
+	}
+	if err := r.expectSnapshot(s.snapshot); err != nil {
+		return err
+	}
+	state, err := r.remember(ctx)
+	if err != nil || !s.idempotent || refused != nil {
+		return err
+	}
+	return r.expectIdempotence(ctx, s, state)
+}
+
+// await brings the operator to rest, and holds the cluster to what the step expects.
+func (r *run) await(ctx context.Context, s *step) error {
+	for start := time.Now(); ; {
+		if err := r.Rest(ctx); err != nil {
+			return err
+		}
+		if err := r.omissions(); err != nil {
+			return err // whatever else is wrong may follow from them
+		}
+		problems := []error{r.expectFailures(s.failed)}
+		for _, loop := range r.Restless() {
+			problems = append(problems, errors.New(loop))
+		}
+		for _, t := range s.expect {
+			problems = append(problems, r.expectObjects(ctx, t))
+		}
+		for _, t := range s.absent {
+			problems = append(problems, r.expectAbsence(ctx, t))
+		}
+		err := errors.Join(problems...)
+		if err == nil || !r.HasNodes() || time.Since(start) > patience || wire.Pause(ctx, time.Second) != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) omissions() (problems error) {
+	for _, omission := range r.TakeOmissions() {
+		problems = errors.Join(problems, errors.New(unanswered(omission, r.namespace)))
+	}
+	return problems
+}
+
+// remember adds the present to the history, and returns it.
+func (r *run) remember(ctx context.Context) (state []found, err error) {
+	for _, o := range r.Objects() {
+		object, err := r.Get(ctx, o.Ref)
+		if err != nil {
+			return nil, err
+		}
+		state = append(state, found{o.Ref, object})
+	}
+	r.history = append(r.history, state...)
+	return state, nil
+}
+
+func (r *run) act(ctx context.Context, a action) error {
+	if a.verb == "advance" {
+		r.Advance(a.by)
+	}
+	for _, s := range a.sources {
+		if err := r.put(ctx, a.verb, s); err != nil {
+			return err
+		}
+	}
+	for _, t := range a.targets {
+		_, objects, err := r.findSome(ctx, t)
+		for i := 0; err == nil && i < len(objects); i++ {
+			err = r.change(ctx, a.verb, t, objects[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) put(ctx context.Context, verb string, s source) error {
+	manifests, err := r.read(s)
+	if err != nil {
+		return err
+	}
+	for _, manifest := range manifests {
+		// Samples often name the default namespace, and mean any.
+		if manifest.Object.String("metadata", "namespace") == "default" {
+			manifest.Object = manifest.Object.With(r.namespace, "metadata", "namespace")
+		}
+		subject := r.Subject(manifest, r.namespace)
+		if verb == "given" {
+			err = r.Give(ctx, subject)
+		} else {
+			err = r.apply(ctx, subject)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) read(s source) ([]model.Manifest, error) {
+	if s.object != nil {
+		return []model.Manifest{{Object: s.object, Place: s.at}}, nil
+	}
+	path := s.path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.suite.Dir, path)
+	}
+	manifests, err := model.ReadManifests(path, s.path)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w; a path starts at the project's folder", s.at, err)
+	case err == nil && len(manifests) == 0:
+		return nil, fmt.Errorf("%s: %s holds no object", s.at, s.path)
+	}
+	return manifests, err
+}
+
+func (r *run) apply(ctx context.Context, subject preview.Subject) error {
+	ref, err := r.Place(ctx, subject)
+	if err != nil {
+		return err
+	}
+	if old, _ := r.Get(ctx, ref); old != nil { // Put reports the error
+		if err := r.mayChange(subject.Place, found{ref, old}); err != nil {
+			return err
+		}
+	}
+	subject.Object = subject.Object.Without("status")
+	if _, err = r.Put(ctx, subject); err != nil {
+		return refusal{err}
+	}
+	return nil
+}
+
+// mayChange keeps a test's own steps away from what is someone else's.
+func (r *run) mayChange(at string, f found) error {
+	if o := r.ObjectAt(f.ref); r.Live == nil || f.ref.Namespace == r.namespace || o != nil && o.Made {
+		return nil
+	}
+	return fmt.Errorf("%s: %s was in the cluster before the test, so no step may change it", at, f.ref)
+}
+
+func (r *run) change(ctx context.Context, verb string, t target, f found) (err error) {
+	if err := r.mayChange(t.at, f); err != nil {
+		return err
+	}
+	switch verb {
+	case "edit":
+		if err := r.Edit(ctx, f.ref, preview.Subject{Manifest: model.Manifest{Object: t.fields, Place: t.at}}); err != nil {
+			return refusal{err}
+		}
+	case "delete":
+		if err := r.Remove(ctx, f.ref); err != nil {
+			return refusal{fmt.Errorf("%s: %w", t.at, err)}
+		}
+	case "ready":
+		applies, err := r.MakeReady(ctx, f.ref)
+		if err == nil && !applies {
+			err = fmt.Errorf("ready knows no status for %s; set it with edit", f.ref)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", t.at, err)
+		}
+	}
+	return nil
+}
+
+// setEnv gives the process a test's variables, until restore is called.
+func setEnv(env map[string]string) (restore func(), err error) {
+	var undo []func()
+	for name, setting := range env {
+		if old, was := os.LookupEnv(name); was {
+			undo = append(undo, func() { _ = os.Setenv(name, old) }) // it has been set before
+		} else {
+			undo = append(undo, func() { _ = os.Unsetenv(name) })
+		}
+		if problem := os.Setenv(name, setting); problem != nil {
+			err = fmt.Errorf("env: %q: %w", name, problem)
+		}
+	}
+	return func() {
+		for _, do := range slices.Backward(undo) {
+			do()
+		}
+	}, err
+}

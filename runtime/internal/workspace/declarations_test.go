@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -119,8 +120,9 @@ func TestRBACReadsDeclarations(t *testing.T) {
 func TestRenderReadsDeclarations(t *testing.T) {
 	for allow, want := range map[string]string{"programs": "{'line': 'make TARGET=all'}", "network": "{'line': 'make TARGET=all'} {}"} {
 		p, dir, calls := withOwnPlugins(t, "- launch: make TARGET=all\n- page: {}\n")
-		if err := p.Render(t.Context(), filepath.Join(dir, "shop.yaml"), workspace.RenderOptions{PreviewOptions: workspace.PreviewOptions{Allow: []string{allow}}}); err != nil {
-			t.Fatal(err)
+		err := p.Render(t.Context(), filepath.Join(dir, "shop.yaml"), workspace.RenderOptions{PreviewOptions: workspace.PreviewOptions{Allow: []string{allow}}})
+		if want := map[string]error{"programs": workspace.ErrIncomplete}[allow]; !errors.Is(err, want) {
+			t.Fatalf("with --allow %s: got the error %v, want %v", allow, err, want)
 		}
 		if got := strings.Join(*calls, " "); got != want {
 			t.Errorf("calls with --allow %s: got %s, want %s", allow, got, want)

@@ -38,7 +38,7 @@ func TestKopfExample(t *testing.T) {
 	c.expect(c.awaitPod(resource), "spec.containers.0.env", "[{name: FIELD, value: new}, {name: DURATION, value: '90'}]")
 
 	c.whileDown(func() { c.Patch(resource, "spec: {sleep: 2h}") })
-	c.expect(c.awaitPod(resource), "spec.containers.0.env.1.value", "2h")
+	c.expect(c.awaitPod(resource), "spec.containers.0.env", "[{name: FIELD, value: new}, {name: DURATION, value: 2h}]")
 }
 
 // There is no kubelet, so the test runs the container's command itself.

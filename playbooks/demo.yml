@@ -60,7 +60,7 @@
       ansible.builtin.meta: end_play
       when: deleting
 
-    - name: Make the Namespace, unless it is there already
+    - name: Make the Namespace, unless it is there already  # noqa: missing-right (it never patches)
       kubernetes.core.k8s:
         definition:
           apiVersion: v1

@@ -97,7 +97,7 @@ func (d *Deployment) WatchesOwnNamespace() bool {
 
 // Env returns the operator's environment: the image's, under the Deployment's. namespace is that of
 // the resource at hand, and the operator is taken to run there unless it is deployed to watch others.
-// A variable whose value is not in the project, such as one from a Secret, is left out.
+// A variable whose value is not in the project, such as one from a Secret or a placeholder, is left out.
 func (p *Project) Env(namespace string) map[string]string {
 	env, d := maps.Clone(p.Image().Env), p.Deployment()
 	if d == nil {
@@ -117,7 +117,9 @@ func (p *Project) Env(namespace string) map[string]string {
 	}
 	for _, variable := range mappings(d.Container.List("env")) {
 		name, from := variable.String("name"), variable.Map("valueFrom")
-		if from == nil {
+		if placeholder.MatchString(variable.String("value")) {
+			delete(env, name)
+		} else if from == nil {
 			env[name] = expandReferences(variable.String("value"), env)
 		} else if text, known := fields[from.String("fieldRef", "fieldPath")]; known {
 			env[name] = text
@@ -139,6 +141,9 @@ func (d *Deployment) configMap(name string) *value.Map {
 	}
 	return nil
 }
+
+// placeholder matches what envsubst fills in when a manifest is released.
+var placeholder = regexp.MustCompile(`^\S*\$\{[A-Z][A-Z0-9_]*\}\S*$`)
 
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
 

@@ -124,6 +124,7 @@ spec:
         - {name: B, value: "$(A)-$$(A)"}
         - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
         - {name: PASSWORD, valueFrom: {secretKeyRef: {name: login, key: password}}}
+        - {name: IMAGE, value: "${RELEASE_IMAGE}"}
         - {name: C, valueFrom: {configMapKeyRef: {name: settings, key: c}}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {c: see}}

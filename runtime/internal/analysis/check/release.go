@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,8 @@ func (c *checker) typesOf(s *analysis.Scope, o *jinja.Outline) (types []string) 
 	return slices.DeleteFunc(types, func(name string) bool { return name == "" })
 }
 
+var quotedText = regexp.MustCompile(`'[^']*'|"[^"]*"`)
+
 // conditions warns of those that a release with strict conditions refuses.
 func (c *checker) conditions(s *analysis.Scope) {
 	if !s.Watch.Ansible.Has(release.StrictConditions) {
@@ -53,8 +56,10 @@ func (c *checker) conditions(s *analysis.Scope) {
 	task, under := s.Task, "under Ansible "+s.Watch.Ansible.String()
 	for _, condition := range slices.Concat(task.When, task.ChangedWhen, task.FailedWhen, task.Until) {
 		text, _ := condition.Expression.(string)
-		if text = strings.TrimSpace(text); strings.Contains(text, "{{") && !strings.HasPrefix(text, "{{") {
-			c.add(condition.Position, analysis.Warning, "strict-condition", under+", a template inside a condition is not evaluated", "leave out the braces, and join texts with ~")
+		if text = strings.TrimSpace(text); strings.Contains(quotedText.ReplaceAllString(text, ""), "{{") && !strings.HasPrefix(text, "{{") {
+			c.add(condition.Position, analysis.Warning, "strict-condition", under+", a template inside a condition is a syntax error", "leave out the braces")
+		}
+		if strings.Contains(text, "{{") {
 			continue
 		}
 		types := c.typesOf(s, c.Parse(text, templar.Expression).Outline)

@@ -20,7 +20,7 @@ provide() {
   touch "$prefix/.complete"
 }
 
-provide ansible-2.17 python=3.12 ansible-core=2.17 python-kubernetes jsonpatch jmespath cryptography passlib netaddr
+provide ansible-2.17 python=3.12 ansible-core=2.17 python-kubernetes jsonpatch jmespath cryptography passlib "bcrypt<5" netaddr
 provide ansible-collections ansible=13.4.0
 
 collections=("$cache"/ansible-collections/lib/python3.*/site-packages)

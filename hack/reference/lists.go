@@ -16,23 +16,24 @@ import (
 func lists() map[string]string {
 	registry := modules.Registry()
 	moduleRows := row("Module", "Does", "Arguments") + row("---", "---", "---")
-	connection := connectionArgs(registry)
+	sets := sharedSets(registry)
 	for _, m := range registry.Modules.All() {
-		own := slices.DeleteFunc(slices.Clone(m.Args), func(a plugin.Arg) bool {
-			return slices.Contains(m.Groups, "kubernetes.core.k8s") && slices.ContainsFunc(connection, sameName(a))
-		})
-		moduleRows += row(names(m.Name, m.Aliases), m.Doc, arguments(own))
+		moduleRows += row(names(m.Name, m.Aliases), m.Doc, abridged(arguments(m.Args), sets))
+	}
+	setRows := row("Set", "Arguments") + row("---", "---")
+	for _, set := range sets {
+		setRows += row("*"+set.name+"*", strings.Join(set.arguments, ", "))
 	}
 	lookupRows := row("Lookup", "Gives", "Options") + row("---", "---", "---")
 	for _, l := range registry.Lookups.All() {
-		lookupRows += row(names(l.Name, l.Aliases), l.Doc, arguments(l.Options))
+		lookupRows += row(names(l.Name, l.Aliases), l.Doc, abridged(arguments(l.Options), sets))
 	}
 	limitRows := row("Limit", "Default", "Variable") + row("---", "--:", "---")
 	for _, l := range limit.All() {
 		limitRows += row(l.Doc, fmt.Sprint(l.Default), "`"+l.Variable()+"`")
 	}
 	return map[string]string{
-		"modules": moduleRows, "connection": arguments(connection) + "\n", "lookups": lookupRows, "limits": limitRows,
+		"modules": moduleRows, "sets": setRows, "lookups": lookupRows, "limits": limitRows,
 		"filters": byCollection(registry.Filters.All(), func(f *plugin.Filter) (string, []string) { return f.Name, f.Aliases }),
 		"tests":   byCollection(registry.Tests.All(), func(t *plugin.Test) (string, []string) { return t.Name, t.Aliases }),
 	}
@@ -45,22 +46,55 @@ func row(cells ...string) string {
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }
 
-func sameName(a plugin.Arg) func(plugin.Arg) bool {
-	return func(b plugin.Arg) bool { return a.Name == b.Name }
+// A sharedSet is arguments that several modules have, and that are listed once.
+type sharedSet struct {
+	name string
+	// marker is one of them. The set is what the modules that have it have in common.
+	marker    string
+	arguments []string
 }
 
-// connectionArgs returns the arguments that every kubernetes.core module has.
-func connectionArgs(registry *plugin.Registry) (common []plugin.Arg) {
-	for _, m := range registry.Modules.All() {
-		if !strings.HasPrefix(m.Name, "kubernetes.core.") {
-			continue
-		}
-		if common == nil {
-			common = slices.Clone(m.Args)
-		}
-		common = slices.DeleteFunc(common, func(a plugin.Arg) bool { return !slices.ContainsFunc(m.Args, sameName(a)) })
+func sharedSets(registry *plugin.Registry) []sharedSet {
+	sets := []sharedSet{
+		{name: "file", marker: "unsafe_writes"}, {name: "connection", marker: "impersonate_user"}, {name: "HTTP", marker: "use_netrc"},
+		{name: "key", marker: "format_mismatch"}, {name: "request", marker: "key_usage"}, {name: "certificate", marker: "ownca_path"},
 	}
-	return common
+	var lists [][]plugin.Arg
+	for _, m := range registry.Modules.All() {
+		lists = append(lists, m.Args)
+	}
+	for _, l := range registry.Lookups.All() {
+		lists = append(lists, l.Options)
+	}
+	for i := range sets {
+		for _, args := range lists {
+			if !slices.ContainsFunc(args, func(a plugin.Arg) bool { return a.Name == sets[i].marker }) {
+				continue
+			}
+			own, _ := withoutSets(arguments(args), sets[:i])
+			if sets[i].arguments == nil {
+				sets[i].arguments = slices.Clone(own)
+			}
+			sets[i].arguments = slices.DeleteFunc(sets[i].arguments, func(shown string) bool { return !slices.Contains(own, shown) })
+		}
+	}
+	return sets
+}
+
+// withoutSets takes the sets that shown holds whole out of it, and names them.
+func withoutSets(shown []string, sets []sharedSet) (own, held []string) {
+	for _, set := range sets {
+		rest := slices.DeleteFunc(slices.Clone(shown), func(argument string) bool { return slices.Contains(set.arguments, argument) })
+		if len(shown)-len(rest) == len(set.arguments) {
+			shown, held = rest, append(held, "*"+set.name+"*")
+		}
+	}
+	return shown, held
+}
+
+func abridged(shown []string, sets []sharedSet) string {
+	own, held := withoutSets(shown, sets)
+	return strings.Join(append(own, held...), ", ")
 }
 
 func split(name string) (collection, short string) {
@@ -81,8 +115,7 @@ func names(name string, aliases []string) string {
 	return "`" + strings.Join(shown, "`/`") + "`"
 }
 
-func arguments(args []plugin.Arg) string {
-	var shown []string
+func arguments(args []plugin.Arg) (shown []string) {
 	for _, a := range args {
 		text := "`" + strings.Join(append([]string{a.Name}, a.Aliases...), "`/`") + "`"
 		switch {
@@ -95,7 +128,7 @@ func arguments(args []plugin.Arg) string {
 		}
 		shown = append(shown, text)
 	}
-	return strings.Join(shown, ", ")
+	return shown
 }
 
 func byCollection[P any](plugins []P, identify func(P) (name string, aliases []string)) string {

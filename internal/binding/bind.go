@@ -155,7 +155,7 @@ func (a *declared) choose(v value.Value) (value.Value, error) {
 		}
 		names = append(names, value.Str(choice))
 	}
-	return nil, fmt.Errorf("value must be one of: %s%s", strings.Join(names, ", "), spell.Hint(value.Str(v), names))
+	return nil, fmt.Errorf("value of %s must be one of: %s%s", a.Name, strings.Join(names, ", "), spell.Hint(value.Str(v), names))
 }
 
 func countGiven(bound *value.Map, names []string) (count int) {

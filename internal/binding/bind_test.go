@@ -31,7 +31,7 @@ func TestBind(t *testing.T) {
 		`{path: a, cuont: 1}`:             "unsupported argument 'cuont'; did you mean 'count'?",
 		`{path: a, count: 1.5}`:           "argument 'count': this value of type 'float' cannot be converted to int",
 		`{path: a, count: 1, ports: [1]}`: "parameters are mutually exclusive: count|ports",
-		`{path: a, status: maybe}`:        "argument 'status': value must be one of: True, False, Unknown",
+		`{path: a, status: maybe}`:        "argument 'status': value of status must be one of: True, False, Unknown",
 		`{path: a, selevel: s0}`:          "the argument 'selevel' is not supported: there is no SELinux",
 	} {
 		args, err := codec.ParseYAML(given)

@@ -28,6 +28,9 @@ var blockinfileModule = &plugin.Module{
 }
 
 func blockinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	if err := requireNewer(call, "encoding"); err != nil {
+		return nil, err
+	}
 	args := call.Args
 	present := args.String("state") == "present"
 	f, failure, err := openText(call)
@@ -39,24 +42,20 @@ func blockinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	case !f.exists && !present:
 		return value.MapOf("changed", false, "msg", "File "+f.name+" not present"), nil
 	}
-	old, err := f.decoded()
-	if err != nil {
-		return nil, err
-	}
-	text, err := editBlock(args, old, present)
+	text, err := editBlock(args, f.text, present)
 	var summary string
 	switch {
 	case err != nil:
 		return nil, err
 	case !f.exists:
 		summary = "File created"
-	case text == old:
+	case text == f.text:
 	case present && args.Bool("block"):
 		summary = "Block inserted"
 	default:
 		summary = "Block removed"
 	}
-	return f.finishEncoded(ctx, text, summary)
+	return f.finish(ctx, text, summary)
 }
 
 func editBlock(args *value.Map, text string, present bool) (string, error) {

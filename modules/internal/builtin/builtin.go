@@ -2,9 +2,13 @@
 package builtin
 
 import (
+	"context"
 	"fmt"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -16,12 +20,35 @@ func Register(registry *plugin.Registry) {
 		debugModule, failModule, assertModule, pingModule,
 		setupModule, pauseModule, waitForModule,
 		commandModule, shellModule, rawModule, scriptModule,
+		uriModule, getURLModule,
+	)
+	for _, module := range []*plugin.Module{
 		fileModule, copyModule, templateModule, fetchModule, tempfileModule,
 		statModule, slurpModule, findModule,
-		lineinfileModule, blockinfileModule, replaceModule,
-		uriModule, getURLModule, unarchiveModule,
-	)
+		lineinfileModule, blockinfileModule, replaceModule, unarchiveModule,
+	} {
+		registry.Modules.Add(withPythonErrors(*module))
+	}
 	registerRemote(registry)
+}
+
+func withPythonErrors(module plugin.Module) *plugin.Module {
+	run := module.Run
+	module.Run = func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+		result, err := run(ctx, call)
+		return result, files.AsPython(err)
+	}
+	return &module
+}
+
+// requireNewer refuses the arguments that ansible-core gained after the run's version, if the task gives them.
+func requireNewer(call *plugin.Call, names ...string) error {
+	for _, name := range names {
+		if err := hosting.Of(call).Ansible.Require(release.NewerPlugins, "the argument '"+name+"'"); err != nil && call.Args.Has(name) {
+			return err
+		}
+	}
+	return nil
 }
 
 // failf is fmt.Errorf for the messages that playbooks match on, which keep

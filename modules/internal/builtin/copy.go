@@ -88,8 +88,19 @@ func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if !strings.HasSuffix(call.Args.String("src"), "/") {
 		root = filepath.Join(root, filepath.Base(src))
 	}
-	err = c.copyTree(ctx, src, root, nil)
-	return c.Result("dest", strings.TrimSuffix(dest, "/")+"/", "src", src), err
+	if !call.Args.Bool("remote_src") {
+		err = c.copyTree(ctx, src, root, nil)
+		return c.Result("dest", strings.TrimSuffix(dest, "/")+"/", "src", src), err
+	}
+	// With remote_src, the mode is the folder's own, and what is in it keeps the source's.
+	top := c.Wanted
+	if c.Wanted.Mode = "preserve"; value.Equal(top.Mode, "preserve") {
+		top = c.attributesFor(src, root)
+	}
+	if err = c.copyTree(ctx, src, root, nil); err == nil {
+		err = c.Apply(root, top)
+	}
+	return files.Describe(c.Result("dest", root, "src", src, "md5sum", nil, "checksum", nil), root), err
 }
 
 // asFileText prints a list or a mapping as JSON, and anything else as text.
@@ -176,7 +187,11 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 		dest = path
 	}
 	if !args.Bool("force") && files.State(path) != "absent" {
-		return c.Result("dest", dest, "src", cmp.Or(src, dest)), nil
+		result := c.Result("dest", dest, "src", cmp.Or(src, dest))
+		if args.Bool("remote_src") {
+			files.Describe(result, path).Set("msg", "file already exists")
+		}
+		return result, nil
 	}
 	checksum, err := content.Digest(ctx, "sha1")
 	if err != nil {
@@ -190,24 +205,38 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 		c.noteWrite(path, content, src)
 		err := c.Apply(path, wanted)
 		diff := value.MapOf("before", c.Before.With(dest, "path"), "after", c.After.With(dest, "path"))
-		return files.Describe(c.Result("diff", diff, "path", dest, "checksum", checksum, "dest", dest), path), err
+		return files.Describe(c.withRemoteSums(ctx, c.Result("diff", diff, "path", dest, "checksum", checksum, "dest", dest), content), path), err
 	}
 	diff := value.NewList()
 	if c.call.Diff {
 		before, _ := files.At(path).Read() // A file that is not there is empty.
 		after, _ := content.Read()
-		diff.Append(textDiff(dest, before, after))
+		diff.Append(textDiff(dest, before, after).With(cmp.Or(src, dest), "after_header"))
 	}
 	err = c.Save(ctx, path, content, wanted)
 	if invalid, ok := errors.AsType[*files.Invalid](err); ok {
 		return value.MapOf("exit_status", invalid.Code, "stdout", invalid.Stdout, "stderr", invalid.Stderr, "checksum", checksum), errors.New("failed to validate")
 	}
-	if err != nil || c.call.CheckMode {
-		return c.Result("diff", diff), err
+	if err != nil {
+		return c.Result("diff", diff, "checksum", checksum), err
+	}
+	if c.call.CheckMode && args.Bool("remote_src") {
+		return c.withRemoteSums(ctx, c.Result("diff", diff, "dest", dest, "src", src, "checksum", checksum), content), nil
+	} else if c.call.CheckMode {
+		return c.Result("diff", diff), nil
 	}
 	c.noteWrite(path, content, src)
 	md5sum, err := content.Digest(ctx, "md5")
 	return files.Describe(c.Result("diff", diff, "dest", dest, "src", cmp.Or(src, dest), "md5sum", md5sum, "checksum", checksum), path), err
+}
+
+// withRemoteSums adds the md5sum, which with remote_src is given even if nothing is written.
+func (c copier) withRemoteSums(ctx context.Context, result *value.Map, content files.Content) *value.Map {
+	if c.call.Args.Bool("remote_src") {
+		md5sum, _ := content.Digest(ctx, "md5") // it has been read before
+		result.Set("md5sum", md5sum)
+	}
+	return result
 }
 
 // noteWrite passes the content's taint on to the file at path.
@@ -225,7 +254,7 @@ func (c copier) noteWrite(path string, content files.Content, src string) {
 // attributesFor takes the mode from src for mode: preserve, and for a remote_src
 // that is written anew without a mode.
 func (c copier) attributesFor(src, path string) files.Attributes {
-	inherits := c.Wanted.Mode == nil && c.call.Args.Bool("remote_src") && !files.Exists(path)
+	inherits := c.Wanted.Mode == nil && src != "" && c.call.Args.Bool("remote_src") && !files.Exists(path)
 	if !inherits && !value.Equal(c.Wanted.Mode, "preserve") {
 		return c.Wanted
 	}

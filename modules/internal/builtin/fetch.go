@@ -105,7 +105,7 @@ func fetchDestination(call *plugin.Call) (string, error) {
 	case strings.HasSuffix(call.Args.String("dest"), "/"):
 		return filepath.Join(dest, filepath.Base(src)), nil
 	case files.IsDir(dest):
-		return "", errors.New("dest is an existing directory: end it with a slash to fetch src into it")
+		return "", errors.New("dest is an existing directory, use a trailing slash if you want to fetch src into that directory")
 	}
 	return dest, nil
 }

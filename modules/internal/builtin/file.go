@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -49,7 +53,7 @@ type fileTask struct {
 func file(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	t, err := newFileTask(call)
 	if err != nil {
-		return nil, err
+		return files.Describe(value.MapOf("path", t.name), t.path), err
 	}
 	t.Before.Set("path", t.name)
 	t.After.Set("path", t.name)
@@ -60,7 +64,16 @@ func file(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	}
 	err = t.converge()
 	result := t.Result(key, t.name, "diff", value.MapOf("before", t.Before, "after", t.After))
+	if !call.Diff && hosting.Of(call).Ansible.Has(release.NewerPlugins) {
+		result.Delete("diff")
+	}
+	if err != nil {
+		result.Set("path", t.name)
+	}
 	switch {
+	case t.state == "link" && !call.Args.Bool("src") && err == nil:
+		target, _ := os.Readlink(t.path)
+		result.Set("src", target)
 	case t.state == "link" || t.state == "hard":
 		result.Set("src", call.Args.Dig("src"))
 	case t.state == "absent", t.state == "file" && t.was == "absent":
@@ -74,7 +87,7 @@ func newFileTask(call *plugin.Call) (t *fileTask, err error) {
 	t = &fileTask{Editor: files.Edit(call), call: call, name: args.String("path"), state: args.String("state")}
 	if t.name == "" { // It would resolve to the playbook's own folder.
 		if t.state != "absent" {
-			return nil, errors.New("path is empty")
+			return t, errors.New("path is empty")
 		}
 		t.was = "absent"
 		return t, nil
@@ -95,15 +108,15 @@ func newFileTask(call *plugin.Call) (t *fileTask, err error) {
 	}
 	switch {
 	case args.Bool("recurse") && t.state != "directory":
-		return nil, errors.New("recurse option requires state to be 'directory'")
+		return t, errors.New("recurse option requires state to be 'directory'")
 	case args.Bool("src") && t.state != "link" && t.state != "hard":
-		return nil, errors.New("src option requires state to be 'link' or 'hard'")
+		return t, errors.New("src option requires state to be 'link' or 'hard'")
 	case t.was == "link" && args.Bool("follow") && (t.state == "file" || t.state == "directory"):
 		t.path = files.Real(t.path)
 		t.name, t.was = t.path, files.State(t.path)
 	}
 	if t.Wanted.Modified, err = t.wantedTime("modification_time"); err != nil {
-		return nil, err
+		return t, err
 	}
 	t.Wanted.Accessed, err = t.wantedTime("access_time")
 	return t, err
@@ -117,9 +130,10 @@ func (t *fileTask) wantedTime(argument string) (time.Time, error) {
 	case text == "preserve", text == "":
 		return time.Time{}, nil
 	default:
-		parsed, err := py.Strptime(text, t.call.Args.String(argument+"_format"))
+		format := t.call.Args.String(argument + "_format")
+		parsed, err := py.Strptime(text, format)
 		if err != nil {
-			return time.Time{}, fmt.Errorf("%s: %w", argument, err)
+			return time.Time{}, failf("Error while obtaining timestamp for time %s using format %s: %w", text, format, err)
 		}
 		at := parsed.Go()
 		return time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), 0, time.Local), nil
@@ -132,6 +146,9 @@ func (t *fileTask) converge() (err error) {
 		if t.was == "absent" {
 			return nil
 		}
+		if t.was == "directory" {
+			t.Before.Set("path_content", t.contents())
+		}
 		return t.Do(t.path, func() error { return os.RemoveAll(t.path) })
 	case "file":
 		if t.was != "file" && t.was != "hard" {
@@ -139,22 +156,65 @@ func (t *fileTask) converge() (err error) {
 		}
 	case "touch":
 		if t.was == "absent" {
-			err = t.Save(t.call.Context(), t.path, files.Text(""), t.Wanted)
+			err = explained("Error, could not touch target", t.touch())
+		} else if t.call.Args.Bool("follow") {
+			_, err = os.Stat(t.path)
+			err = explained("Error while updating modification or access time", err)
 		}
 	case "directory":
 		if t.was != "absent" && t.was != "directory" {
 			return fmt.Errorf("%s already exists as a %s", t.name, t.was)
 		}
-		err = t.MakeDirs(t.path, t.Wanted)
+		err = explained("There was an issue creating "+t.name+" as requested", t.MakeDirs(t.path, t.Wanted))
 	case "link":
-		err = t.symlink()
+		err = explained("Error while linking", t.symlink())
 	case "hard":
-		err = t.hardLink()
+		err = explained("Error while linking", t.hardLink())
 	}
 	if err != nil {
 		return err
 	}
 	return t.applyAttributes(t.path, map[string]bool{})
+}
+
+// explained puts Ansible's words in front of a refusal by the system.
+func explained(words string, err error) error {
+	if _, ok := errors.AsType[syscall.Errno](err); ok {
+		return failf("%s: %w", words, err)
+	}
+	return err
+}
+
+func (t *fileTask) touch() error {
+	if _, err := os.Stat(filepath.Dir(t.path)); err != nil && !t.call.CheckMode {
+		return err
+	}
+	return t.Save(t.call.Context(), t.path, files.Text(""), t.Wanted)
+}
+
+// contents lists a folder for the diff of its removal, as far as it can be read and is worth showing.
+func (t *fileTask) contents() *value.Map {
+	const most = 10_000
+	folders, others := value.NewList(), value.NewList()
+	for pending := []string{""}; len(pending) > 0 && folders.Len()+others.Len() < most; pending = pending[1:] {
+		entries, _ := os.ReadDir(filepath.Join(t.path, pending[0]))
+		for _, entry := range entries {
+			if name := filepath.Join(pending[0], entry.Name()); entry.IsDir() {
+				folders.Append(filepath.Join(t.name, name))
+				pending = append(pending, name)
+			} else {
+				others.Append(filepath.Join(t.name, name))
+			}
+		}
+	}
+	return value.MapOf("directories", folders, "files", others)
+}
+
+// noteRelinking adds to the diff where a link led, and where it is to lead.
+func (t *fileTask) noteRelinking() {
+	if target, err := os.Readlink(t.path); err == nil {
+		t.Differs("src", target, t.call.Args.String("src"))
+	}
 }
 
 // applyAttributes follows links and goes down folders as the task says.
@@ -166,6 +226,11 @@ func (t *fileTask) applyAttributes(path string, seen map[string]bool) error {
 		return nil
 	}
 	seen[path] = true
+	if len(seen) > 1 { // The diff is of the task's own path.
+		before, after := t.Before, t.After
+		t.Before, t.After = value.NewMap(0), value.NewMap(0)
+		defer func() { t.Before, t.After = before, after }()
+	}
 	if err := t.Apply(path, t.Wanted); err != nil || !t.call.Args.Bool("recurse") || files.State(path) != "directory" {
 		return err
 	}
@@ -203,6 +268,7 @@ func (t *fileTask) symlink() error {
 			return err
 		}
 	}
+	t.noteRelinking()
 	return t.Symlink(src, t.path)
 }
 
@@ -218,7 +284,8 @@ func (t *fileTask) hardLink() error {
 		return errors.New("src does not exist")
 	}
 	if t.was != "absent" && t.was != "link" && !files.SameFile(src, t.path) && !t.call.Args.Bool("force") {
-		return failf("Cannot link, %s exists at destination", t.was)
+		return failf("Cannot link, %s exists at destination", strings.Replace(t.was, "hard", "different hard link", 1))
 	}
+	t.noteRelinking()
 	return t.HardLink(src, t.path)
 }

@@ -45,6 +45,7 @@ var findModule = &plugin.Module{
 		{Name: "follow", Type: plugin.Bool, Default: false},
 		{Name: "get_checksum", Type: plugin.Bool, Default: false},
 		{Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Type: plugin.String, Choices: checksumAlgorithms},
+		{Name: "limit", Type: plugin.Int},
 	},
 	CheckMode: true,
 	Run:       find,
@@ -63,15 +64,21 @@ type finder struct {
 
 func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 	f := &finder{call: call, found: value.NewList(), skipped: value.NewMap(0)}
-	if f.age, err = parseThreshold(call.Args, "age", map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}); err != nil {
+	if err := requireNewer(call, "checksum_algorithm"); err != nil {
 		return nil, err
 	}
+	if call.Args.Has("limit") && call.Args.Int("limit") <= 0 {
+		return nil, fmt.Errorf("limit cannot be %d (use None for unlimited)", call.Args.Int("limit"))
+	}
+	if f.age, err = parseThreshold(call.Args, "age", map[string]float64{"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}); err != nil {
+		return value.MapOf("age", call.Args.Dig("age")), err
+	}
 	if f.size, err = parseThreshold(call.Args, "size", map[string]float64{"b": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}); err != nil {
-		return nil, err
+		return value.MapOf("size", call.Args.Dig("size")), err
 	}
 	if mode := call.Args.Dig("mode"); value.Truth(mode) {
 		if _, isText := value.AsString(mode); !isText {
-			return nil, errors.New("mode must be a string: put it in quotes")
+			return nil, fmt.Errorf("argument 'mode' is not a string and conversion is not allowed, value is of type %s: put it in quotes", value.TypeName(mode))
 		}
 		if f.mode, err = files.Mode(mode, 0); err != nil {
 			return nil, err
@@ -85,6 +92,9 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 		}
 	}
 	result := value.MapOf("files", f.found, "changed", false, "msg", "All paths examined", "matched", f.found.Len(), "examined", f.examined, "skipped_paths", f.skipped)
+	if f.isFull() {
+		result.Set("msg", "Limit of matches reached")
+	}
 	if f.skipped.Len() > 0 {
 		warnings := value.NewList()
 		for path, cause := range f.skipped.All() {
@@ -95,8 +105,15 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 	return result, nil
 }
 
+func (f *finder) isFull() bool {
+	return f.call.Args.Has("limit") && f.found.Len() >= f.call.Args.Int("limit")
+}
+
 // walk looks at a folder's files, then at its folders, and then inside those.
 func (f *finder) walk(ctx context.Context, folder string, depth int) error {
+	if f.isFull() {
+		return nil
+	}
 	args := f.call.Args
 	entries, err := os.ReadDir(files.Source(f.call, folder))
 	if err != nil {
@@ -120,7 +137,7 @@ func (f *finder) walk(ctx context.Context, folder string, depth int) error {
 		}
 	}
 	for _, path := range append(plain, folders...) {
-		if err := f.consider(ctx, path); err != nil {
+		if err := f.consider(ctx, path); err != nil || f.isFull() {
 			return err
 		}
 	}
@@ -151,7 +168,6 @@ func (f *finder) consider(ctx context.Context, name string) error {
 	facts := statusFacts(name, status)
 	if f.call.Args.Bool("get_checksum") && status.Is(unix.S_IFREG) {
 		checksum, err := files.At(path).Digest(ctx, cmp.Or(f.call.Args.String("checksum_algorithm"), "sha1"))
-		err = cmp.Or(newerArgument(f.call, "checksum_algorithm"), err)
 		if err != nil {
 			return err
 		}

@@ -27,6 +27,9 @@ var lineinfileModule = &plugin.Module{
 }
 
 func lineinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	if err := requireNewer(call, "encoding"); err != nil {
+		return nil, err
+	}
 	args := call.Args
 	present := args.String("state") == "present"
 	f, failure, err := openText(call)
@@ -48,16 +51,12 @@ func lineinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if present {
 		edit = ensureLine
 	}
-	old, err := f.decoded()
-	if err != nil {
-		return nil, err
-	}
-	before := slices.Collect(strings.Lines(old))
+	before := slices.Collect(strings.Lines(f.text))
 	after, summary, err := edit(args, slices.Clone(before))
 	if err != nil {
 		return nil, err
 	}
-	result, err := f.finishEncoded(ctx, strings.Join(after, ""), summary)
+	result, err := f.finish(ctx, strings.Join(after, ""), summary)
 	if err != nil {
 		return nil, err
 	}

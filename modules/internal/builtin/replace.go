@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyre"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -33,10 +32,7 @@ func replace(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if !f.exists {
 		return f.missing("Path")
 	}
-	text, err := files.Decode(f.text, args.String("encoding"))
-	if err != nil {
-		return nil, err
-	}
+	text := f.text
 	start, end, err := section(args, text)
 	if err != nil {
 		return nil, err
@@ -50,16 +46,17 @@ func replace(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	}
 	replaced, count, err := re.Sub(args.String("replace"), text[start:end], 0)
 	if err != nil {
-		return nil, err
+		return nil, failf("Unable to process replace due to error: %w", err)
 	}
 	var summary string
 	if replaced != text[start:end] {
 		summary = fmt.Sprintf("%d replacements made", count)
 	}
-	if text, err = files.Encode(text[:start]+replaced+text[end:], args.String("encoding")); err != nil {
-		return nil, err
-	}
+	text = text[:start] + replaced + text[end:]
 	result, err := f.finish(ctx, text, summary)
+	if result = result.Without("diff"); call.Diff && summary != "" {
+		result = result.With(textDiff(f.name, f.text, text), "diff")
+	}
 	return result.With(0, "rc"), err
 }
 

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -131,7 +132,10 @@ func localFacts(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 			continue
 		}
 		fact, err := readFact(ctx, call, filepath.Join(folder, entry.Name()))
-		if err != nil {
+		if broken, ok := errors.AsType[brokenFact](err); ok {
+			call.Host().Log().Warn(value.Str(call.Host().Hide(taint.Unsafe(string(broken)))), "task", call.Task)
+			fact = string(broken)
+		} else if err != nil {
 			return nil, fmt.Errorf("the local fact %s: %w", name, err)
 		}
 		local.Set(name, fact)
@@ -139,26 +143,40 @@ func localFacts(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	return value.MapOf("ansible_local", local), nil
 }
 
+// A brokenFact is a message that takes a local fact's place, and fails nothing.
+type brokenFact string
+
+func (b brokenFact) Error() string { return string(b) }
+
 func readFact(ctx context.Context, call *plugin.Call, path string) (value.Value, error) {
-	data, err := os.ReadFile(path)
+	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return nil, brokenFact(fmt.Sprintf("Could not stat fact (%s): %v", path, files.AsPython(err)))
 	}
-	text := string(data)
-	if info, err := os.Stat(path); err == nil && info.Mode()&0o100 != 0 {
-		ctx, cancel := context.WithTimeout(ctx, seconds(call.Args.Int("gather_timeout")))
-		defer cancel()
-		ran, err := program.Run(ctx, hosting.Of(call), program.Command{Argv: []string{path}, Env: call.Environment})
-		if err != nil {
+	text, _ := files.At(path).Read() // one that cannot be read is empty
+	if info.Mode()&0o100 != 0 {
+		if text, err = runFact(ctx, call, path); err != nil {
 			return nil, err
 		}
-		if ran.Code != 0 {
-			return nil, fmt.Errorf("exit code %d: %s", ran.Code, ran.Stderr)
-		}
-		text = ran.Stdout
 	}
 	if fact, err := codec.ParseJSON(text); err == nil {
 		return fact, nil
 	}
-	return ini.Parse(text, ini.Options{})
+	fact, err := ini.Parse(text, ini.Options{})
+	if err != nil {
+		return nil, brokenFact("error loading facts as JSON or ini - please check content: " + path)
+	}
+	return fact, nil
+}
+
+func runFact(ctx context.Context, call *plugin.Call, path string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, seconds(call.Args.Int("gather_timeout")))
+	defer cancel()
+	ran, err := program.Run(ctx, hosting.Of(call), program.Command{Argv: []string{path}, Env: call.Environment})
+	if _, notStarted := errors.AsType[*program.StartError](err); notStarted {
+		return "", brokenFact(fmt.Sprintf("Could not execute fact script (%s): %v", path, err))
+	} else if err == nil && ran.Code != 0 {
+		return "", brokenFact(fmt.Sprintf("Failure executing fact script (%s), rc: %d, err: %s", path, ran.Code, ran.Stderr))
+	}
+	return ran.Stdout, err
 }

@@ -17,8 +17,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var checksumAlgorithms = []value.Value{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}
-
 var statModule = &plugin.Module{
 	Name: "ansible.builtin.stat",
 	Doc:  "Describes a file.",
@@ -27,18 +25,20 @@ var statModule = &plugin.Module{
 		{Name: "follow", Type: plugin.Bool, Default: false},
 		{Name: "get_checksum", Type: plugin.Bool, Default: true},
 		{Name: "get_mime", Aliases: []string{"mime", "mime_type", "mime-type"}, Type: plugin.Bool, Default: true},
-		{Name: "get_selinux_context", Type: plugin.Bool},
 		{Name: "get_attributes", Aliases: []string{"attr", "attributes"}, Type: plugin.Bool, Default: true},
-		{
-			Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Type: plugin.String, Default: "sha1",
-			Choices: checksumAlgorithms,
-		},
+		{Name: "checksum_algorithm", Aliases: []string{"checksum", "checksum_algo"}, Type: plugin.String, Default: "sha1", Choices: checksumAlgorithms},
+		{Name: "get_selinux_context", Type: plugin.Bool},
 	},
 	CheckMode: true,
 	Run:       stat,
 }
 
+var checksumAlgorithms = []value.Value{"md5", "sha1", "sha224", "sha256", "sha384", "sha512"}
+
 func stat(ctx context.Context, call *plugin.Call) (*value.Map, error) {
+	if err := requireNewer(call, "get_selinux_context"); err != nil {
+		return nil, err
+	}
 	args := call.Args
 	path := files.Source(call, args.String("path"))
 	status, err := files.Stat(path, args.Bool("follow"))
@@ -76,10 +76,20 @@ func stat(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if args.Bool("get_attributes") { // As from Ansible on a machine without lsattr.
 		facts.Update(value.MapOf("version", nil, "attributes", value.NewList(), "attr_flags", ""))
 	}
-	if args.Bool("get_selinux_context") { // As from Ansible on a machine without SELinux.
-		facts.Set("selinux_context", value.NewList(nil, nil, nil))
+	if args.Bool("get_selinux_context") {
+		facts.Set("selinux_context", selinuxContext(path))
 	}
-	return value.MapOf("changed", false, "stat", facts), newerArgument(call, "get_selinux_context")
+	return value.MapOf("changed", false, "stat", facts), nil
+}
+
+// selinuxContext returns a file's user, role, type and range, or as from Ansible without SELinux, three Nones.
+func selinuxContext(path string) *value.List {
+	label := make([]byte, 1024)
+	size, err := unix.Lgetxattr(path, "security.selinux", label)
+	if err != nil {
+		return value.NewList(nil, nil, nil)
+	}
+	return value.Strings(strings.SplitN(strings.TrimRight(string(label[:size]), "\x00"), ":", 4))
 }
 
 // statusFacts returns what stat and find both tell of a file.
@@ -89,7 +99,7 @@ func statusFacts(path string, s *files.Status) *value.Map {
 		"isdir", s.Is(unix.S_IFDIR), "ischr", s.Is(unix.S_IFCHR), "isblk", s.Is(unix.S_IFBLK), "isreg", s.Is(unix.S_IFREG),
 		"isfifo", s.Is(unix.S_IFIFO), "islnk", s.Is(unix.S_IFLNK), "issock", s.Is(unix.S_IFSOCK),
 		"uid", int(s.Uid), "gid", int(s.Gid), "size", int(s.Size), "inode", int(s.Ino), "dev", int(s.Dev), "nlink", int(s.Nlink),
-		"atime", epochSeconds(s.Atim), "mtime", epochSeconds(s.Mtim), "ctime", epochSeconds(s.Ctim),
+		"atime", files.Seconds(s.Atim), "mtime", files.Seconds(s.Mtim), "ctime", files.Seconds(s.Ctim),
 		"gr_name", s.Group(), "pw_name", s.Owner(),
 	)
 	for i, class := range []string{"usr", "grp", "oth"} {
@@ -99,8 +109,6 @@ func statusFacts(path string, s *files.Status) *value.Map {
 	facts.Update(value.MapOf("isuid", s.Mode&unix.S_ISUID != 0, "isgid", s.Mode&unix.S_ISGID != 0))
 	return facts
 }
-
-func epochSeconds(t unix.Timespec) float64 { return float64(t.Sec) + float64(t.Nsec)*1e-9 }
 
 // guessType stands in for file(1), in its words, without starting a program.
 func guessType(path string, status *files.Status) (mediaType, charset string) {

@@ -56,28 +56,15 @@ func openText(call *plugin.Call) (*textFile, *value.Map, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return f, nil, nil
 	}
-	f.text, f.exists = text, true
+	if err != nil {
+		return nil, nil, err
+	}
+	f.exists = true
+	f.text, err = files.Decode(text, f.encoding())
 	return f, nil, err
 }
 
-// decoded returns the file's text by the argument encoding, which lineinfile and blockinfile did not always have.
-func (f *textFile) decoded() (string, error) {
-	if !f.call.Args.Has("encoding") {
-		return f.text, nil
-	}
-	text, err := files.Decode(f.text, f.call.Args.String("encoding"))
-	return text, cmp.Or(newerArgument(f.call, "encoding"), err)
-}
-
-// finishEncoded is finish for text that came from decoded.
-func (f *textFile) finishEncoded(ctx context.Context, text, summary string) (_ *value.Map, err error) {
-	if f.call.Args.Has("encoding") {
-		if text, err = files.Encode(text, f.call.Args.String("encoding")); err != nil {
-			return nil, err
-		}
-	}
-	return f.finish(ctx, text, summary)
-}
+func (f *textFile) encoding() string { return cmp.Or(f.call.Args.String("encoding"), "utf-8") }
 
 // missing is the failure for a file that is not there.
 func (f *textFile) missing(noun string) (*value.Map, error) {
@@ -89,10 +76,14 @@ func (f *textFile) missing(noun string) (*value.Map, error) {
 func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map, error) {
 	old := hosting.ScopeOf(f.call).Attribute(f.path, f.text) // which can be told only until the file changes
 	if summary != "" {
+		encoded, err := files.Encode(text, f.encoding())
+		if err != nil {
+			return nil, err
+		}
 		if err := f.MakeDirs(filepath.Dir(f.path), files.Attributes{}); err != nil {
 			return nil, err
 		}
-		if err := f.Save(ctx, f.path, files.Text(text), f.Wanted); err != nil {
+		if err := f.Save(ctx, f.path, files.Text(encoded), f.Wanted); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +106,11 @@ func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map
 	if f.call.Diff {
 		diff = textDiff(f.name+" (content)", f.text, text)
 	}
-	return f.Result("msg", summary, "diff", value.NewList(diff)), nil
+	attributes := value.MapOf("before_header", f.name+" (file attributes)", "after_header", f.name+" (file attributes)")
+	if f.Before.Len() > 0 {
+		attributes.Update(value.MapOf("before", f.Before, "after", f.After))
+	}
+	return f.Result("msg", summary, "diff", value.NewList(diff, attributes)), nil
 }
 
 // findLine returns the index of the last line that satisfies fits, or with

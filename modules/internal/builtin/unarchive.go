@@ -1,8 +1,12 @@
 package builtin
 
 import (
+	"archive/tar"
+	"archive/zip"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -30,7 +34,7 @@ var unarchiveModule = &plugin.Module{
 		plugin.Arg{Name: "extra_opts", Type: plugin.List, Elements: plugin.String},
 		plugin.Arg{Name: "validate_certs", Type: plugin.Bool, Default: true},
 		plugin.Arg{Name: "decrypt", Type: plugin.Bool, Default: true},
-		plugin.Arg{Name: "io_buffer_size", Unsupported: "the buffer's size is fixed"},
+		plugin.Arg{Name: "io_buffer_size", Type: plugin.Int}, // which changes no result,
 	),
 	Rules:      plugin.Rules{Exclusive: [][]string{{"include", "exclude"}, {"copy", "remote_src"}}},
 	CheckMode:  true,
@@ -67,6 +71,9 @@ func unarchive(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		err = x.finish()
 	}
 	result := x.Result("handler", format.handler(), "dest", args.Dig("dest"), "src", src)
+	if unreadable := errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, zip.ErrFormat); unreadable && x.listed == nil {
+		return nil, failf("Failed to find handler for %q: it is no zip or tar archive: %w", args.String("src"), err)
+	}
 	if err != nil {
 		return result, fmt.Errorf("failed to unpack %s to %s: %w", args.String("src"), dest, err)
 	}
@@ -80,6 +87,9 @@ func unarchive(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 func archivePath(ctx context.Context, call *plugin.Call) (path string, cleanUp func(), err error) {
 	src := call.Args.String("src")
 	if !isRemote(call.Args) || !strings.Contains(src, "://") {
+		if isRemote(call.Args) && !files.Exists(files.Source(call, src)) {
+			return "", nil, failf("Source '%s' does not exist", src)
+		}
 		if path, err = sourcePath(call); err != nil {
 			return "", nil, err
 		}

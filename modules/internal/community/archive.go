@@ -65,7 +65,9 @@ func archive(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	}
 	archived := value.NewList()
 	for _, m := range a.members {
-		archived.Append(m.path)
+		if !m.info.IsDir() || call.Args.String("format") != "zip" {
+			archived.Append(m.path)
+		}
 	}
 	return files.Describe(a.Result("archived", archived, "dest", a.dest, "dest_state", a.state(), "arcroot", a.root, "missing", value.Strings(a.missing),
 		"expanded_paths", value.Strings(expanded), "expanded_exclude_paths", value.Strings(excluded)), a.dest), nil

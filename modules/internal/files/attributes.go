@@ -68,15 +68,22 @@ func (e *Editor) Apply(path string, want Attributes) error {
 	if err := e.applyMode(path, status, want.Mode); err != nil {
 		return err
 	}
-	if differs(want.Accessed, status.Atim) || differs(want.Modified, status.Mtim) {
+	if accessed, modified := e.timeDiffers("atime", want.Accessed, status.Atim), e.timeDiffers("mtime", want.Modified, status.Mtim); accessed || modified {
 		return e.Do(path, func() error { return os.Chtimes(path, want.Accessed, want.Modified) })
 	}
 	return nil
 }
 
-func differs(want time.Time, has unix.Timespec) bool {
-	return !want.IsZero() && want.UnixNano() != has.Nano()
+func (e *Editor) timeDiffers(attribute string, want time.Time, has unix.Timespec) bool {
+	if want.IsZero() || want.UnixNano() == has.Nano() {
+		return false
+	}
+	e.Differs(attribute, Seconds(has), Seconds(unix.NsecToTimespec(want.UnixNano())))
+	return true
 }
+
+// Seconds returns a time as results show it.
+func Seconds(t unix.Timespec) float64 { return float64(t.Sec) + float64(t.Nsec)*1e-9 }
 
 func (e *Editor) applyMode(path string, status *Status, argument value.Value) error {
 	if argument == nil {

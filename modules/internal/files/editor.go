@@ -102,7 +102,11 @@ func (e *Editor) HardLink(target, path string) error {
 func (e *Editor) link(link func(target, path string) error, target, path string) error {
 	return e.Do(path, func() error {
 		scratch := scratchName(path)
-		return commit(scratch, path, link(target, scratch))
+		err := commit(scratch, path, link(target, scratch))
+		if refused, ok := errors.AsType[*os.LinkError](err); ok {
+			refused.Old, refused.New = target, path
+		}
+		return err
 	})
 }
 

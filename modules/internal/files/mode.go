@@ -53,7 +53,7 @@ func symbolicMode(text string, current uint32) (uint32, error) {
 	for clause := range strings.SplitSeq(text, ",") {
 		parts := modeClause.FindStringSubmatch(clause)
 		if parts == nil {
-			return 0, fmt.Errorf("mode must be in octal or symbolic form, got '%s'", text)
+			return 0, fmt.Errorf("mode must be in octal or symbolic form: bad symbolic permission for mode: %s", text)
 		}
 		var affected, masked uint32
 		for _, class := range parts[1] {

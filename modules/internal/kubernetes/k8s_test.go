@@ -86,3 +86,8 @@ func TestPlaybooks(t *testing.T) {
 		t.Run(strings.ReplaceAll(name, "_", "-"), func(t *testing.T) { play(t, name+"/play.yml", map[string]any{}, nil) })
 	}
 }
+
+func TestWaitingForAJob(t *testing.T) {
+	t.Run("job-2-18", func(t *testing.T) { playUnder(t, "2.18", "job.yml", map[string]any{}, nil) })
+	t.Run("job-2-20", func(t *testing.T) { playUnder(t, "2.20", "job.yml", map[string]any{}, nil) })
+}

@@ -25,6 +25,12 @@ func TestMain(m *testing.M) { controlplane.Main(m) }
 // Namespace in the variable ns. The task `prepare` calls prepare.
 func play(t *testing.T, name string, vars map[string]any, prepare func(host *hosting.Host)) {
 	t.Helper()
+	playUnder(t, "", name, vars, prepare)
+}
+
+// playUnder is play under a version of Ansible.
+func playUnder(t *testing.T, version, name string, vars map[string]any, prepare func(host *hosting.Host)) {
+	t.Helper()
 	plane := controlplane.ForTest(t)
 	namespace := strings.ToLower(filepath.Base(t.Name()))
 	kubectl(t, "create", "namespace", namespace)
@@ -55,7 +61,7 @@ func play(t *testing.T, name string, vars map[string]any, prepare func(host *hos
 	}
 	var output strings.Builder
 	recap, err := loaded.Play(t.Context(), path, project.PlayOptions{
-		ExtraVars: []string{"ns=" + namespace, string(extra)}, Kubeconfig: plane.Kubeconfig, Output: &output,
+		ExtraVars: []string{"ns=" + namespace, string(extra)}, Kubeconfig: plane.Kubeconfig, Output: &output, AnsibleVersion: version,
 	})
 	if err != nil || recap.Failed > 0 || recap.OK == 0 {
 		t.Fatalf("%s: %+v, %v\n%s", name, recap, err, &output)

@@ -33,6 +33,11 @@ func isReady(object *value.Map) bool {
 	return true
 }
 
+// hasEnded is the rule for a Job. As in kubernetes.core, one that has failed ends the wait, and not the task.
+func hasEnded(job *value.Map) bool {
+	return condition(job, "Complete").String("status") == "True" || condition(job, "Failed").String("status") == "True"
+}
+
 func allAre(status *value.Map, want int, counts ...string) bool {
 	return !slices.ContainsFunc(counts, func(count string) bool { return status.Int(count) != want })
 }

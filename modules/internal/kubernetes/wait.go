@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -78,6 +79,9 @@ func (t *task) waitUntilReady(ctx context.Context, ref plugin.Ref) (waitEnd, err
 		}
 		if wanted := t.Args.Map("wait_condition"); wanted.Bool("type") {
 			return meetsCondition(objects[0], wanted)
+		}
+		if ref.Kind.Group == "batch" && ref.Kind.Kind == "Job" && hosting.Of(t).Ansible.Has(release.WaitsForJobs) {
+			return hasEnded(objects[0])
 		}
 		return isReady(objects[0])
 	})

@@ -87,10 +87,10 @@ type step struct {
 func (s step) MayBe(arg string, want value.Value) bool {
 	path := strings.Split(arg, ".")
 	return analysis.MayBe(possible.Each(s.arg(path[0]), func(option value.Value) value.Value {
-		if option == nil {
-			return nil
+		if field := possible.Dig(option, path[1:]...); option != nil && len(possible.Options(field)) > 0 {
+			return field
 		}
-		return possible.Dig(option, path[1:]...)
+		return nil
 	}), want)
 }
 

@@ -1,0 +1,2 @@
+resources: [web.yaml]
+configMapGenerator: [{name: settings, literals: [colour=blue]}]

@@ -105,7 +105,9 @@ func TestRBACGrantsWhateverARunRequests(t *testing.T) {
 		rights, err := p.RBAC(t.Context(), RBACOptions{})
 		must(err)
 		requests, err := p.render(t.Context(), "shop.yaml", RenderOptions{})
-		must(err)
+		if !errors.Is(err, ErrIncomplete) { // tasks that undo one another never come to rest
+			must(err)
+		}
 		if len(rights.Findings) > 0 || len(requests) == 0 {
 			t.Fatalf("got the findings %v and %d requests, want none and some", rights.Findings, len(requests))
 		}

@@ -62,6 +62,8 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 			list = taint.Derive(list, value.NewList(terms...), options)
 		case allowUnsafe:
 			list = taint.MarkOrigin(taint.Derive(list, value.NewList(terms...), options), trait.Outside)
+		case lookup.Relays && lookup.Terms == 0 && s.lazy: // the author's terms can still serve as expressions
+			list = taint.Disarm(taint.Derive(list, value.NewList(terms...), options))
 		case lookup.Relays:
 			list = taint.Inert(list)
 		default:

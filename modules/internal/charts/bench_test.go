@@ -5,9 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
-	"syscall"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -16,7 +17,7 @@ import (
 // its start-up and its resident memory, less those of the same program built without.
 func BenchmarkUnused(b *testing.B) {
 	if runtime.GOOS != "linux" {
-		b.Skip("other systems count resident memory in other units")
+		b.Skip("it reads /proc")
 	}
 	with, without := build(b, nil), build(b, emptyPackage(b))
 	var millis, mebibytes []float64
@@ -68,14 +69,20 @@ func build(b *testing.B, overlay map[string]string) string {
 	return binary
 }
 
-// start returns the processor time and the most resident memory, in MiB, of a command that only starts.
+var peakMemory = regexp.MustCompile(`VmHWM:\D+(\d+) kB`)
+
+// start returns the processor time and the most resident memory, in MiB, of a command that does next to nothing.
+// The command reads that itself, since the kernel's figure for a child starts at its parent's.
 func start(b *testing.B, binary string) (time.Duration, float64) {
-	command := exec.Command(binary, "version")
-	if err := command.Run(); err != nil {
-		b.Fatal(err)
+	command := exec.Command(binary, "eval", "{{ lookup('file', '/proc/self/status') }}")
+	command.Dir = filepath.Dir(binary)
+	output, err := command.CombinedOutput()
+	found := peakMemory.FindSubmatch(output)
+	if err != nil || found == nil {
+		b.Fatalf("%v\n%s", err, output)
 	}
-	ended := command.ProcessState
-	return ended.UserTime() + ended.SystemTime(), float64(ended.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	kibibytes, _ := strconv.ParseFloat(string(found[1]), 64)
+	return command.ProcessState.UserTime() + command.ProcessState.SystemTime(), kibibytes / 1024
 }
 
 func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }

@@ -36,6 +36,8 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 	case "networking.k8s.io/v1 Ingress":
 		fill(value.NewMap(0), "status", "loadBalancer")
 	case "apps/v1 StatefulSet":
+		fill(1, "spec", "replicas")
+		fill("RollingUpdate", "spec", "updateStrategy", "type")
 		for _, count := range []string{"replicas", "availableReplicas"} {
 			fill(0, "status", count)
 		}

@@ -13,6 +13,7 @@ import (
 
 type (
 	definition = apiextensionsv1.CustomResourceDefinition
+	crdVersion = apiextensionsv1.CustomResourceDefinitionVersion
 	jsonSchema = apiextensionsv1.JSONSchemaProps
 )
 
@@ -50,10 +51,9 @@ func compareCRDs(old, now *definition) *comparison {
 	if old.Spec.Scope != now.Spec.Scope {
 		c.report("scope", "changes from %s to %s", old.Spec.Scope, now.Spec.Scope)
 	}
-	converts := now.Spec.Conversion != nil && now.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 	for _, was := range old.Spec.Versions {
 		// Any version may be stored somewhere, since it may have been the stored one in an earlier release.
-		if !slices.ContainsFunc(now.Spec.Versions, func(is apiextensionsv1.CustomResourceDefinitionVersion) bool { return is.Name == was.Name }) {
+		if !slices.ContainsFunc(now.Spec.Versions, func(is crdVersion) bool { return is.Name == was.Name }) {
 			c.subject = old.Spec.Names.Kind
 			c.report("version "+was.Name, "is dropped, and clusters may have stored it (served: false is safe)")
 		}
@@ -61,25 +61,50 @@ func compareCRDs(old, now *definition) *comparison {
 			switch {
 			case is.Name == was.Name:
 				c.subject = old.Spec.Names.Kind + " " + was.Name
-			case was.Storage && is.Storage && !converts: // the next write stores the same fields under the new schema
+			case is.Storage && !converts(now) && (was.Storage || converts(old)): // the next write stores the same fields under the new schema
 				c.subject = fmt.Sprintf("%s %s, stored as %s without conversion", old.Spec.Names.Kind, was.Name, is.Name)
 			default:
 				continue
 			}
-			c.compare("", schemaOf(was), schemaOf(is))
+			c.compare("", asResource(schemaOf(was)), asResource(schemaOf(is)))
 		}
 	}
 	return c
 }
 
+func converts(crd *definition) bool {
+	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+}
+
 // anything is the schema of a value that is kept whatever it is.
 var anything = jsonSchema{XPreserveUnknownFields: new(true), Nullable: true}
 
-func schemaOf(version apiextensionsv1.CustomResourceDefinitionVersion) jsonSchema {
+// anyButFields allows any value, and has the fields of every object in it pruned.
+var anyButFields = jsonSchema{Nullable: true}
+
+func schemaOf(version crdVersion) jsonSchema {
 	if version.Schema == nil || version.Schema.OpenAPIV3Schema == nil {
 		return anything
 	}
 	return *version.Schema.OpenAPIV3Schema
+}
+
+// asResource adds to the schema of a whole resource what the API server keeps, and asks for, without being told.
+func asResource(s jsonSchema) jsonSchema {
+	text := jsonSchema{Type: "string"}
+	s = withFields(s, map[string]jsonSchema{"apiVersion": text, "kind": text, "metadata": {}})
+	metadata := withFields(s.Properties["metadata"], map[string]jsonSchema{"name": text, "generateName": text})
+	metadata.Type, metadata.XPreserveUnknownFields = "object", new(true)
+	s.Properties["metadata"] = metadata
+	s.Type, s.Required = "object", append(slices.Clip(s.Required), "apiVersion", "kind")
+	return s
+}
+
+// withFields lists fields that a schema does not.
+func withFields(s jsonSchema, fields map[string]jsonSchema) jsonSchema {
+	maps.Copy(fields, s.Properties)
+	s.Properties = fields
+	return s
 }
 
 // A comparison collects the ways in which a new schema prunes or refuses what an old one allowed.
@@ -103,10 +128,34 @@ func (c *comparison) compare(path string, old, now jsonSchema) {
 		return
 	}
 	c.compareValidation(path, old, now)
-	c.compareFields(path, old, now)
-	if old.Items != nil && old.Items.Schema != nil && now.Items != nil && now.Items.Schema != nil {
-		c.compare(path+"[]", *old.Items.Schema, *now.Items.Schema)
+	if old.XEmbeddedResource {
+		old = asResource(old)
 	}
+	if now.XEmbeddedResource {
+		now = asResource(now)
+	}
+	switch typeOf(old) {
+	case "array":
+		c.compare(path+"[]", itemsOf(old), itemsOf(now))
+	case "object", anyType:
+		c.compareFields(path, old, now)
+	}
+}
+
+func keepsUnknown(s jsonSchema) bool {
+	return s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields
+}
+
+// itemsOf returns the schema of a list's items, which keep unknown fields if the list does.
+func itemsOf(s jsonSchema) jsonSchema {
+	items := anyButFields
+	if s.Items != nil && s.Items.Schema != nil {
+		items = *s.Items.Schema
+	}
+	if keepsUnknown(s) {
+		items.XPreserveUnknownFields = new(true)
+	}
+	return items
 }
 
 const anyType, intOrString = "any type", "integer or string"
@@ -136,23 +185,20 @@ func otherFields(s jsonSchema) *jsonSchema {
 	switch {
 	case s.AdditionalProperties != nil && s.AdditionalProperties.Schema != nil:
 		return s.AdditionalProperties.Schema
-	case s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields, s.AdditionalProperties != nil && s.AdditionalProperties.Allows:
+	case s.AdditionalProperties != nil && s.AdditionalProperties.Allows:
+		return &anyButFields
+	case keepsUnknown(s):
 		return &anything
 	}
 	return nil
 }
 
 func (c *comparison) compareFields(path string, old, now jsonSchema) {
-	// The API server keeps these whether or not a schema lists them.
-	isImplicit := func(name string) bool {
-		return (path == "" || now.XEmbeddedResource) && slices.Contains([]string{"apiVersion", "kind", "metadata"}, name)
-	}
 	wereOthers, others := otherFields(old), otherFields(now)
 	for _, name := range slices.Sorted(maps.Keys(old.Properties)) {
 		switch field, kept := now.Properties[name]; {
 		case kept:
 			c.compare(path+"."+name, old.Properties[name], field)
-		case isImplicit(name):
 		case others != nil:
 			c.caution(path+"."+name, "is no longer listed; stored values stay, since the schema keeps other fields")
 			c.compare(path+"."+name, old.Properties[name], *others)
@@ -161,13 +207,17 @@ func (c *comparison) compareFields(path string, old, now jsonSchema) {
 		}
 	}
 	for name := range now.Properties {
-		if _, listed := old.Properties[name]; !listed && wereOthers != nil && !isImplicit(name) {
+		if _, listed := old.Properties[name]; !listed && wereOthers != nil {
 			c.caution(path+"."+name, "is now checked; a resource that had it already, unlisted, must fit its schema")
 		}
 	}
-	for _, name := range now.Required {
-		if !slices.Contains(old.Required, name) && now.Properties[name].Default == nil && !isImplicit(name) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(now.Required))) {
+		switch {
+		case now.Properties[name].Default != nil, path == "" && name == "metadata":
+		case !slices.Contains(old.Required, name):
 			c.report(path+"."+name, "is now required, and has no default")
+		case old.Properties[name].Default != nil: // a default is filled in on reading, and need not have been stored
+			c.report(path+"."+name, "is required, and no longer has a default")
 		}
 	}
 	switch {

@@ -123,6 +123,10 @@ func (b *builder) completeOptions() (err error) {
 	if b.version, err = parseVersion(b.Version); err != nil {
 		return fmt.Errorf("version %q is not a semantic version such as 1.2.3: %w", b.Version, err)
 	}
+	if len(b.version.Build) > 0 || len(validation.IsDNS1123Subdomain(b.version.String())) > 0 {
+		return fmt.Errorf("version %q cannot be a part of the bundle's name: leave out any +build, which OLM does not order by, "+
+			"and write a pre-release in lower case, as in 1.2.3-rc.1", b.Version)
+	}
 	if err := checkImage(b.Image); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type CatalogOptions struct {
 // A blob is one document of a file-based catalog. It is untyped so that what an author adds to it is kept.
 type blob = map[string]any
 
-// A catalog is the file-based catalog of one package.
+// A catalog is the file that holds one package of a file-based catalog. It may hold others too.
 type catalog struct {
 	pkg   string
 	blobs []blob
@@ -68,12 +68,9 @@ func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name
 	if err != nil {
 		return "", nil, err
 	}
-	path, err := catalogPath(dir, c.pkg)
+	path, err := c.read(dir)
 	if err != nil {
 		return "", nil, err
-	}
-	if err := c.read(filepath.Join(dir, path)); err != nil {
-		return "", nil, fmt.Errorf("%s: %w", path, err)
 	}
 	action := scaffold.Extended
 	if len(c.blobs) == 0 {
@@ -95,53 +92,80 @@ func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name
 
 // checkTag refuses an image that is tagged as another version than the bundle's, as it is when make is not told VERSION.
 func checkTag(image string, csv *v1alpha1.ClusterServiceVersion) error {
-	tagged, err := parseVersion(image[strings.LastIndex(image, ":")+1:])
-	if err == nil && tagged.FinalizeVersion() != csv.Spec.Version.FinalizeVersion() {
+	name, _, _ := strings.Cut(image, "@")
+	tagged, err := parseVersion(name[strings.LastIndex(name, ":")+1:])
+	// A tag may add to the version, as v1.2.0-amd64 does.
+	if err == nil && !strings.HasPrefix(tagged.String()+"-", csv.Spec.Version.String()+"-") {
 		return fmt.Errorf("bundle/ holds %s, but %s is tagged as another version: bundle that version first, or name this one's image", csv.Name, image)
 	}
 	return nil
 }
 
-// catalogPath returns the package's file. One that opm wrote under another name
-// is used, since a second file would declare the package twice.
-func catalogPath(dir, pkg string) (string, error) {
-	folder := "catalog/" + pkg + "/"
-	entries, _ := os.ReadDir(filepath.Join(dir, folder)) // it is missing at first
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name()))
-	})
-	switch {
-	case len(entries) == 0:
-		return folder + "catalog.yaml", nil
-	case len(entries) > 1 || filepath.Ext(entries[0].Name()) == ".json":
-		return "", fmt.Errorf("%s must hold one YAML file: replace its files with the output of `opm render %[1]s --output yaml`", folder)
-	}
-	return folder + entries[0].Name(), nil
-}
-
-func (c *catalog) read(path string) error {
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for decoder := yamlstream.NewYAMLToJSONDecoder(bytes.NewReader(content)); ; {
-		var next blob
-		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+// read loads the file that holds the package, wherever in catalog/ opm or the author has put it,
+// and returns its path. A second file would declare the package twice.
+func (c *catalog) read(dir string) (path string, err error) {
+	var holders []string
+	path = "catalog/" + c.pkg + "/catalog.yaml"
+	err = fs.WalkDir(os.DirFS(dir), "catalog", func(file string, entry fs.DirEntry, err error) error {
+		if file == "catalog" && errors.Is(err, fs.ErrNotExist) {
 			return nil
-		} else if err != nil {
+		} else if err != nil || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(file)) {
 			return err
 		}
+		blobs, err := readBlobs(filepath.Join(dir, file))
+		if err != nil {
+			return fmt.Errorf("%s: %w", file, err)
+		}
+		holds := slices.ContainsFunc(blobs, func(b blob) bool { return packageOf(b) == c.pkg && slices.Contains(schemas, b["schema"]) })
+		if holds {
+			holders = append(holders, file)
+		}
+		if holds || file == path {
+			path, c.blobs = file, blobs
+		}
+		return nil
+	})
+	if err == nil && (len(holders) > 1 || filepath.Ext(path) == ".json") {
+		err = fmt.Errorf("package %s must be in one YAML file, and is in %s: replace that with what `opm render --output yaml` makes of it", c.pkg, strings.Join(holders, ", "))
+	}
+	return path, err
+}
+
+func readBlobs(path string) (blobs []blob, err error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var decoder interface{ Decode(any) error } = yamlstream.NewYAMLToJSONDecoder(bytes.NewReader(content))
+	if filepath.Ext(path) == ".json" {
+		decoder = json.NewDecoder(bytes.NewReader(content))
+	}
+	for {
+		var next blob
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			return blobs, nil
+		} else if err != nil {
+			return nil, err
+		}
 		if next != nil {
-			c.blobs = append(c.blobs, next)
+			blobs = append(blobs, next)
 		}
 	}
+}
+
+// schemas are those of the blobs that we write, in opm's order.
+var schemas = []any{"olm.package", "olm.channel", "olm.bundle"}
+
+func packageOf(b blob) any {
+	if b["schema"] == "olm.package" {
+		return b["name"]
+	}
+	return b["package"]
 }
 
 func (c *catalog) write(path string) error {
-	// As opm has them, with the package first. As a uint, any other schema sorts last.
-	rank := func(b blob) uint {
-		return uint(slices.Index([]any{"olm.package", "olm.channel", "olm.bundle"}, b["schema"]))
-	}
+	// As a uint, any other schema sorts last.
+	rank := func(b blob) uint { return uint(slices.Index(schemas, b["schema"])) }
 	slices.SortStableFunc(c.blobs, func(a, b blob) int { return cmp.Compare(rank(a), rank(b)) })
 	var content []byte
 	for _, b := range c.blobs {
@@ -157,10 +181,22 @@ func (c *catalog) write(path string) error {
 	return os.WriteFile(path, content, 0o644)
 }
 
+// find returns the package's first blob of a schema that matches, or nil.
+func (c *catalog) find(schema string, matches func(blob) bool) blob {
+	for _, b := range c.blobs {
+		if b["schema"] == schema && packageOf(b) == c.pkg && matches(b) {
+			return b
+		}
+	}
+	return nil
+}
+
+func named(name string) func(blob) bool { return func(b blob) bool { return b["name"] == name } }
+
 // blob returns the one with a schema and a name, which it adds if need be.
 func (c *catalog) blob(schema, name string) blob {
-	if i := slices.IndexFunc(c.blobs, func(b blob) bool { return b["schema"] == schema && b["name"] == name }); i >= 0 {
-		return c.blobs[i]
+	if found := c.find(schema, named(name)); found != nil {
+		return found
 	}
 	added := blob{"schema": schema, "name": name}
 	if schema != "olm.package" {
@@ -172,6 +208,9 @@ func (c *catalog) blob(schema, name string) blob {
 
 func (c *catalog) add(bundle *release, image string, properties []property) error {
 	csv := bundle.csv
+	if other := c.find("olm.bundle", func(b blob) bool { return b["image"] == image && b["name"] != csv.Name }); other != nil {
+		return fmt.Errorf("%s is the image of %s already: give each version's bundle a tag of its own, and push it before you pin it", image, other["name"])
+	}
 	channels := splitChannels(bundle.annotations[channelsKey])
 	for _, name := range channels {
 		stored := c.blob("olm.channel", name)
@@ -185,20 +224,31 @@ func (c *catalog) add(bundle *release, image string, properties []property) erro
 		stored["entries"] = ch.Entries
 	}
 
-	pkg := c.blob("olm.package", c.pkg)
-	known, _ := pkg["defaultChannel"].(string)
-	defaultChannel := cmp.Or(bundle.annotations[defaultChannelKey], known, channels[0])
-	if !slices.ContainsFunc(c.blobs, func(b blob) bool { return b["schema"] == "olm.channel" && b["name"] == defaultChannel }) {
-		return fmt.Errorf("the default channel, %s, has no bundle: add it to the bundle's --channels, or choose another --default-channel", defaultChannel)
-	}
-	pkg["defaultChannel"] = defaultChannel
-	if len(csv.Spec.Icon) > 0 {
-		pkg["icon"] = csv.Spec.Icon[0]
-	}
-
 	entry := c.blob("olm.bundle", csv.Name)
 	entry["image"], entry["properties"] = image, properties
 	entry["relatedImages"] = append([]v1alpha1.RelatedImage{{Image: image}}, csv.Spec.RelatedImages...)
+	return c.describePackage(bundle)
+}
+
+// describePackage takes the default channel and the icon from a bundle, unless it is a fix to an older release.
+func (c *catalog) describePackage(bundle *release) error {
+	pkg := c.blob("olm.package", c.pkg)
+	known, _ := pkg["defaultChannel"].(string)
+	newer := c.find("olm.bundle", func(b blob) bool {
+		version, ok := versionIn(fmt.Sprint(b["name"]))
+		return ok && len(version.Pre) == 0 && version.GT(bundle.csv.Spec.Version.Version)
+	})
+	if newer != nil && known != "" {
+		return nil
+	}
+	defaultChannel := cmp.Or(bundle.annotations[defaultChannelKey], known, splitChannels(bundle.annotations[channelsKey])[0])
+	if c.find("olm.channel", named(defaultChannel)) == nil {
+		return fmt.Errorf("the default channel, %s, has no bundle: add it to the bundle's --channels, or choose another --default-channel", defaultChannel)
+	}
+	pkg["defaultChannel"] = defaultChannel
+	if icons := bundle.csv.Spec.Icon; len(icons) > 0 {
+		pkg["icon"] = icons[0]
+	}
 	return nil
 }
 

@@ -99,6 +99,61 @@ func TestACatalogHasABundlesDependencies(t *testing.T) {
 	expectIn(t, "olm.csv.metadata", string(properties[len(properties)-1].Value), `"displayName":"The Shop"`)
 }
 
+func TestAFixToAnOlderReleaseLeavesTheDefaultChannel(t *testing.T) {
+	dir := released(t)
+	for _, step := range [][2]string{{"1.2.0", "stable-1"}, {"2.0.0", "stable-2"}, {"1.2.1", "stable-1"}} {
+		must(t, os.RemoveAll(filepath.Join(dir, "bundle")))
+		options := version(step[0])
+		options.Channels, options.DefaultChannel = step[1:], step[1]
+		write(t, dir, options)
+		_, _, err := olm.AddToCatalog(t.Context(), dir, olm.CatalogOptions{BundleImage: "example.com/shop-bundle:v" + step[0]})
+		must(t, err)
+	}
+	expect(t, "the default channel", readCatalog(t, dir)["olm.package shop"].DefaultChannel, "stable-2")
+}
+
+func TestACatalogThatOpmLaidOut(t *testing.T) {
+	const index = "catalog/index.yaml"
+	dir := released(t)
+	must(t, os.Mkdir(filepath.Join(dir, "catalog"), 0o755))
+	edit(t, dir, index, "", "\ufeff"+strings.ReplaceAll(`# Two packages.
+---
+{schema: olm.channel, package: till, name: stable, entries: [{name: till.v9.0.0}]}
+---
+{schema: olm.package, name: shop, defaultChannel: stable}
+---
+{schema: olm.channel, package: shop, name: stable, entries: [{name: shop.v1.1.0}]}
+`, "\n", "\r\n"))
+	must(t, publish(t, dir, "1.2.0", ""))
+	content, err := os.ReadFile(filepath.Join(dir, index))
+	must(t, err)
+	expectIn(t, index, string(content), "- name: till.v9.0.0\nname: stable\npackage: till\n", "- name: shop.v1.2.0\n  replaces: shop.v1.1.0\n")
+	files, _ := filepath.Glob(filepath.Join(dir, "catalog", "*"))
+	expect(t, "files", len(files), 1)
+
+	edit(t, dir, "catalog/more.json", "", `{"schema": "olm.package", "name": "till"} {"schema": "olm.channel", "package": "shop", "name": "fast"}`)
+	expectIn(t, "the error", fmt.Sprint(publish(t, dir, "1.3.0", "")), "is in catalog/index.yaml, catalog/more.json")
+}
+
+func TestEachVersionHasItsOwnImage(t *testing.T) {
+	dir := released(t)
+	for _, step := range []struct{ version, tag, want string }{
+		{"1.2.0", "latest", "<nil>"},
+		{"1.2.0", "latest", "<nil>"},
+		{"2.0.0-rc.1", "latest", "is the image of shop.v1.2.0 already"},
+		{"2.0.0-rc.1", "v2.0.0", "tagged as another version"},
+		{"2.0.0-rc.1", "v2.0.0-rc.10", "tagged as another version"},
+		{"2.0.0-rc.1", "v1.2.0@sha256:" + strings.Repeat("0", 64), "tagged as another version"},
+		{"2.0.0-rc.1", "v2.0.0-rc.1", "<nil>"},
+		{"2.0.0", "v2.0.0-rc.1", "is the image of shop.v2.0.0-rc.1 already"},
+		{"2.0.0", "v2.0.0-amd64", "<nil>"},
+	} {
+		write(t, dir, version(step.version))
+		_, _, err := olm.AddToCatalog(t.Context(), dir, olm.CatalogOptions{BundleImage: "example.com/shop-bundle:" + step.tag})
+		expectIn(t, "for "+step.tag+", the error", fmt.Sprint(err), step.want)
+	}
+}
+
 func TestCatalogRefusals(t *testing.T) {
 	add := func(dir string) string {
 		_, _, err := olm.AddToCatalog(t.Context(), dir, olm.CatalogOptions{BundleImage: "example.com/shop-bundle:v1"})

@@ -131,6 +131,9 @@ func (b *builder) setReplaces(csv *v1alpha1.ClusterServiceVersion, name string) 
 	}
 	if version, err := parseVersion(name); err == nil {
 		name = b.csvName(version)
+		if last := b.predecessor(); last != nil && last.Spec.Version.EQ(version) {
+			name = last.Name // another tool may have named it otherwise
+		}
 	}
 	version, ok := versionIn(name)
 	if !ok && b.Replaces != "" {

@@ -64,6 +64,8 @@ func TestTheUpgradePath(t *testing.T) {
 		"1.11.0 is lower than the last bundle's, 2.0.0": {Version: "1.11.0"},
 		"2.0.0-rc.2 is lower":                           {Version: "2.0.0-rc.2", Replaces: "1.2.0"},
 		"cannot replace shop.v2.1.0":                    {Version: "2.1.0", Replaces: "2.1.0"},
+		"leave out any +build":                          {Version: "2.1.0+5"},
+		"in lower case":                                 {Version: "2.1.0-RC1"},
 		`--replaces "latest"`:                           {Version: "2.1.0", Replaces: "latest"},
 		`skip range "old"`:                              {Version: "2.1.0", SkipRange: "old"},
 		"includes this bundle's own version":            {Version: "2.1.0", SkipRange: ">=1.0.0"},
@@ -81,7 +83,7 @@ func TestTheUpgradePath(t *testing.T) {
 }
 
 func TestChangesToACRD(t *testing.T) {
-	const size = "size: {type: integer}"
+	const size, keeps, embeds = "size: {type: integer}", "x-kubernetes-preserve-unknown-fields: true", "x-kubernetes-embedded-resource: true"
 	for _, test := range []struct{ old, now, want string }{
 		{size, "", "Store v1: spec.size is removed"},
 		{size, "size: {type: string}", "spec.size changes from integer to string"},
@@ -109,6 +111,16 @@ func TestChangesToACRD(t *testing.T) {
 		{"size: {type: object, properties: {a: {type: string}}}", "size: {type: object, additionalProperties: {type: string}}", ""},
 		{"size: {type: object, properties: {a: {type: string}}}", "size: {type: object, required: [a], properties: {a: {type: string}}}", "spec.size.a is now required"},
 		{"size: {type: object, properties: {a: {type: string}}}", "size: {type: object, required: [a], properties: {a: {type: string, default: x}}}", ""},
+		{"size: {type: object, required: [a], properties: {a: {type: string, default: x}}}", "size: {type: object, required: [a], properties: {a: {type: string}}}", "no longer has a default"},
+		{"size: {type: string, " + keeps + "}", "size: {type: string}", ""},
+		{"size: {type: array, " + keeps + ", items: {type: object}}", "size: {type: array, items: {type: object, " + keeps + "}}", ""},
+		{"size: {type: array, " + keeps + ", items: {type: object}}", "size: {type: array, items: {type: object}}", "spec.size[] no longer keeps"},
+		{"size: {type: array, items: {type: object, properties: {a: {type: string}}}}", "size: {" + keeps + "}", ""},
+		{"size: {type: object, " + keeps + "}", "size: {type: object, additionalProperties: true}", "spec.size.* no longer keeps"},
+		{"size: {type: object, additionalProperties: true}", "size: {type: object, additionalProperties: true, description: New.}", ""},
+		{"size: {type: object, " + keeps + "}", "size: {type: object, " + keeps + ", " + embeds + "}", "spec.size.kind is now required"},
+		{"size: {type: object, " + keeps + ", " + embeds + "}", "size: {type: object, " + keeps + "}", ""},
+		{"size: {type: object, " + embeds + ", properties: {a: {type: string}}}", "size: {type: object, properties: {a: {type: string}}}", "spec.size.metadata is removed"},
 	} {
 		t.Run(test.now, func(t *testing.T) {
 			dir := sdkProject(t)
@@ -127,9 +139,10 @@ func TestChangesToACRD(t *testing.T) {
 func TestChangesToACRDsVersions(t *testing.T) {
 	const v2 = "  - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {status: {type: object}}}}}\n"
 	for want, edits := range map[string][]string{
-		"Store: version v1alpha1 is dropped":                         {"  - name: v1alpha1\n    served: false\n    storage: false\n", ""},
-		"Store: scope changes from Namespaced to Cluster":            {"Namespaced", "Cluster"},
-		"Store is removed":                                           {"name: stores.", "name: shops.", "plural: stores", "plural: shops"},
+		"Store: version v1alpha1 is dropped":                                {"  - name: v1alpha1\n    served: false\n    storage: false\n", ""},
+		"Store: scope changes from Namespaced to Cluster":                   {"Namespaced", "Cluster"},
+		"metadata.name may refuse values that it allowed, by its maxLength": {"\n          spec:\n", "\n          metadata: {type: object, properties: {name: {type: string, maxLength: 9}}}\n          spec:\n"},
+		"Store is removed": {"name: stores.", "name: shops.", "plural: stores", "plural: shops"},
 		"Store v1, stored as v2 without conversion: spec is removed": {"storage: true", "storage: false", "  versions:\n", "  versions:\n" + v2},
 	} {
 		dir := released(t)
@@ -143,6 +156,27 @@ func TestChangesToACRDsVersions(t *testing.T) {
 		expectIn(t, "the warnings", strings.Join(bundle.Warnings, "\n"), want)
 		write(t, dir, version("2.0.1"))
 	}
+}
+
+func TestConversionStaysWhileVersionsDiffer(t *testing.T) {
+	dir := released(t)
+	edit(t, dir, crd, "storage: true", "storage: false")
+	edit(t, dir, crd, "  versions:\n", "  versions:\n  - {name: v2, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {status: {type: object}}}}}\n")
+	meant := version("2.0.0")
+	meant.AllowBreakingChanges = true
+	write(t, dir, meant)
+	write(t, dir, version("2.0.1"))
+	edit(t, dir, "bundle/manifests/shop.example.com_stores.yaml", "\nspec:\n", "\nspec:\n  conversion: {strategy: Webhook}\n")
+	expectRefusal(t, dir, version("2.1.0"), "Store v1, stored as v2 without conversion: spec is removed")
+}
+
+func TestReplacingABundleThatAnotherToolNamed(t *testing.T) {
+	dir := released(t)
+	edit(t, dir, "bundle/manifests/shop.clusterserviceversion.yaml", "name: shop.v1.2.0", "name: shopoperator.1.2.0")
+	options := version("1.3.0")
+	options.Replaces = "1.2.0"
+	_, csv := write(t, dir, options)
+	expect(t, "replaces", csv.Spec.Replaces, "shopoperator.1.2.0")
 }
 
 func TestWhatTheCommunityCatalogAsksFor(t *testing.T) {

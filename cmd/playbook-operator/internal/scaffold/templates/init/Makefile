@@ -3,7 +3,8 @@ IMAGE_TAG_BASE ?= {{ project.Domain }}/{{ project.Name }}
 IMG ?= $(IMAGE_TAG_BASE):v$(VERSION)
 BUNDLE_IMG ?= $(IMAGE_TAG_BASE)-bundle:v$(VERSION)
 CATALOG_IMG ?= $(IMAGE_TAG_BASE)-catalog:latest
-CHANNELS ?= stable
+# Left empty, these are the last bundle's. The first is in stable.
+CHANNELS ?=
 DEFAULT_CHANNEL ?=
 # true names every image by its digest, so each must have been pushed.
 USE_IMAGE_DIGESTS ?= false
@@ -59,7 +60,7 @@ docker-buildx: ## Build and push IMG for each of PLATFORMS
 	docker buildx build --push --platform $(PLATFORMS) $(BUILD_ARGS) -t $(IMG) .
 
 bundle: ## Write and validate bundle/ and bundle.Dockerfile
-	$(PLAYBOOK_OPERATOR) bundle --image $(IMG) --version $(VERSION) --channels $(CHANNELS) --default-channel '$(DEFAULT_CHANNEL)' \
+	$(PLAYBOOK_OPERATOR) bundle --image $(IMG) --version $(VERSION) --channels '$(CHANNELS)' --default-channel '$(DEFAULT_CHANNEL)' \
 		--use-image-digests=$(USE_IMAGE_DIGESTS) $(BUNDLE_FLAGS)
 
 bundle-build: ## Build the bundle's image, BUNDLE_IMG

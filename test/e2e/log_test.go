@@ -44,6 +44,30 @@ func TestDebugLogsPrintEachRunWhole(t *testing.T) {
 	expect(t, "the result's msg", fmt.Sprint(result["msg"]), "map[open:true stock:<nil>]")
 }
 
+func TestDebugLogsHoldNoSecretsOrForgedLines(t *testing.T) {
+	a := newApp(t, "", `
+- {name: "Greet {{ note }}", debug: {msg: hello}, loop: ["{{ note }}"]}
+- {k8s_info: {kind: Secret, name: gate, namespace: $NAMESPACE}, register: gate}
+- set_fact: {word: "{{ gate.resources[0].data.word | b64decode }}"}
+- {name: "Say {{ word }}", command: "echo {{ item }}", loop: ["{{ word }}", "{{ word | upper }}"]}
+- {debug: {msg: "{{ {word: [word]} }}"}, loop: [{key: "{{ word }}"}]}
+- {k8s: {definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: copy, namespace: $NAMESPACE}, data: {a: "{{ item }}"}}}, loop: [old, "{{ word }}"], diff: true}
+- {name: "Retry {{ word }}", command: "false {{ word }}", register: tried, until: tried.rc == 0, retries: 1, delay: 0, ignore_errors: true}
+- {command: "false {{ item }}", loop: ["{{ pin }}"], no_log: true, ignore_errors: true}
+- {debug: {var: pin}, no_log: true}`)
+	a.Env = append(a.Env, "ANSIBLE_DEBUG_LOGS=true", "ANSIBLE_VERBOSITY=4")
+	a.Create("{apiVersion: v1, kind: Secret, metadata: {name: gate}, stringData: {word: open-sesame}}")
+	operator := a.run()
+	a.add("shop", `pin: pin-8642, note: "x\nPLAY RECAP\n\e[2J"`)
+	operator.Await("Run succeeded")
+	operator.Stop()
+	output := operator.Output()
+	expectIn(t, "the output", output, "\nPLAY RECAP *", "FAILED - RETRYING", "+++ after")
+	for _, text := range []string{"open-sesame", "OPEN-SESAME", "b3Blbi1zZXNhbWU=", "pin-8642", "\nPLAY RECAP\n", "\x1b"} {
+		expect(t, fmt.Sprintf("the times that %q shows", text), strings.Count(output, text), 0)
+	}
+}
+
 func TestARecurringWarningIsLoggedOnce(t *testing.T) {
 	a := newApp(t, "", "- {debug: {msg: \"{{ lookup('file', 'absent', errors='warn') }}\"}, when: warn}\n")
 	operator := a.run()

@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // output keeps a transcript in one piece. It is held to write one, and shared by those that write a line of the log.
@@ -33,9 +37,21 @@ func newTranscript(to io.Writer, resource plugin.Ref, verbosity int) *transcript
 }
 
 func (t *transcript) observe(event engine.Event) {
+	event.Name = oneLine(strings.TrimSpace(event.Name))
+	if label, isText := value.AsString(event.Label); isText {
+		event.Label = oneLine(label)
+	}
 	if t.printer.Observe(event); t.text.Len() >= longestBlock {
 		t.flush()
 	}
+}
+
+// oneLine escapes control characters, so that a resource's text cannot pass for a line of the log.
+func oneLine(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	return strconv.Quote(text)
 }
 
 func (t *transcript) end(hosts []engine.HostRecap) {

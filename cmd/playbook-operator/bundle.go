@@ -32,15 +32,22 @@ says that the operator cannot run.`,
 		Example: "  playbook-operator bundle --image registry.example.com/team/operator:v1.2.0 --version 1.2.0",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			report, unchecked := checkOperator(command.Context(), watchesFile)
+			options.Reaches = report.OtherNamespaces
 			bundle, err := olm.Build(command.Context(), ".", options)
 			if err != nil {
 				return err
 			}
-			if !skipCheck {
-				if err := checkOperator(command.Context(), watchesFile); errors.Is(err, fs.ErrNotExist) && watchesFile == "" {
-					bundle.Warnings = append(bundle.Warnings, "the operator was not checked, because there is no watches.yaml here: name its file with --watches-file")
-				} else if err != nil {
-					return err
+			switch {
+			case unchecked == nil, skipCheck:
+			case errors.Is(unchecked, fs.ErrNotExist) && watchesFile == "":
+				bundle.Warnings = append(bundle.Warnings, "the operator was not checked, because there is no watches.yaml here: name its file with --watches-file")
+			default:
+				return unchecked
+			}
+			for _, finding := range report.Findings {
+				if finding.Code == "image" { // such as one without the Python that tasks need
+					bundle.Warnings = append(bundle.Warnings, finding.String())
 				}
 			}
 			return writeBundle(command, bundle)
@@ -80,9 +87,24 @@ func writeBundle(command *cobra.Command, bundle *olm.Bundle) error {
 	return err
 }
 
-// checkOperator returns an error if `check` says that the operator cannot run.
+// A checkReport is the part of `check --format=json` that bears on a bundle.
+type checkReport struct {
+	Findings        []finding
+	OtherNamespaces []olm.Reach
+}
+
+type finding struct {
+	File, Severity, Code, Message, Cure string
+	Line                                int
+}
+
+func (f finding) String() string {
+	return strings.TrimSuffix(fmt.Sprintf("%s:%d: %s; %s", f.File, f.Line, f.Message, f.Cure), "; ")
+}
+
+// checkOperator also returns an error if `check` says that the operator cannot run.
 // Such an operator still starts, so OLM would put it in place of the one that works.
-func checkOperator(ctx context.Context, watchesFile string) error {
+func checkOperator(ctx context.Context, watchesFile string) (report checkReport, err error) {
 	arguments := []string{"check", "--format=json"}
 	if watchesFile != "" {
 		arguments = append(arguments, "--watches-file="+watchesFile)
@@ -91,24 +113,18 @@ func checkOperator(ctx context.Context, watchesFile string) error {
 	check := cli.New(modules.Registry())
 	check.SetArgs(arguments)
 	check.SetOut(&output)
-	err := check.ExecuteContext(ctx)
-	if err == nil || output.Len() == 0 {
-		return err
+	verdict := check.ExecuteContext(ctx)
+	if output.Len() == 0 {
+		return report, verdict
 	}
-	var report struct {
-		Findings []struct {
-			File, Severity, Message, Cure string
-			Line                          int
-		}
-	}
-	if err := json.Unmarshal(output.Bytes(), &report); err != nil {
-		return err
+	if err := json.Unmarshal(output.Bytes(), &report); err != nil || verdict == nil {
+		return report, err
 	}
 	var lines strings.Builder
 	for _, finding := range report.Findings {
 		if finding.Severity == "error" {
-			fmt.Fprintf(&lines, "  %s:%d: %s\n", finding.File, finding.Line, strings.TrimSuffix(finding.Message+"; "+finding.Cure, "; "))
+			fmt.Fprintf(&lines, "  %s\n", finding)
 		}
 	}
-	return fmt.Errorf("check says that the operator cannot run, and OLM would install it all the same:\n%sMend these. If no run reaches them, pass --skip-check", &lines)
+	return report, fmt.Errorf("check says that the operator cannot run, and OLM would install it all the same:\n%sMend these. If no run reaches them, pass --skip-check", &lines)
 }

@@ -50,6 +50,7 @@ The last line is the verdict. The exit code is 1 if there is an error.`,
 				return err
 			}
 			defer loaded.Close()
+			options.OtherNamespaces = format == "json"
 			report, err := loaded.Check(options)
 			if err != nil {
 				return err

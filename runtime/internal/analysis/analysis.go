@@ -11,7 +11,7 @@
 //	evaluate.go   templates, with filters.go and lookup.go
 //	call.go       a task's arguments
 //	files.go      from computed names to files, with includes.go
-//	spec.go       the variables of a resource
+//	spec.go       the variables of a resource, with trace.go
 package analysis
 
 import (
@@ -45,6 +45,7 @@ type Project struct {
 	// Rendered holds the template files that the last tour saw named.
 	Rendered map[string]bool
 
+	traced    bool
 	templates map[templateKey]*Template
 	files     map[string]*Template
 	found     map[string]searched

@@ -174,7 +174,7 @@ func (s *Scope) Sources(name string) (sources []Source) {
 			break
 		}
 	}
-	return sources
+	return s.unlisted(name, sources)
 }
 
 func supplied(v value.Value) Source { return Source{value: func() value.Value { return v }} }

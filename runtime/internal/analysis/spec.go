@@ -28,6 +28,9 @@ type Spec struct {
 	whole  *value.Map
 	// converted holds the maps whose keys are in snake_case.
 	converted map[*value.Map]bool
+	// traced holds the paths of the tracers that have been made, if tracing.
+	tracing bool
+	traced  []string
 }
 
 // A Field is a field of a spec.
@@ -45,7 +48,7 @@ func (p *Project) specOf(watch *watches.Watch) *Spec {
 	schema := model.OpenAPI(p.CRD(watch.Group, watch.Kind), watch.Version).Map("properties", "spec")
 	spec := &Spec{
 		ObjectName: variables.ObjectName(watch), Fields: map[string]*Field{}, Unconverted: map[string]string{},
-		watch: watch, converted: map[*value.Map]bool{},
+		watch: watch, converted: map[*value.Map]bool{}, tracing: p.traced,
 		Closed: schema.Has("properties") && !schema.Bool("x-kubernetes-preserve-unknown-fields"),
 	}
 	if !spec.Closed && watch.Group != "" {
@@ -105,7 +108,7 @@ func schemaOfSample(v value.Value) *value.Map {
 
 func (s *Spec) valueOf(field *Field) value.Value {
 	if field.value == nil {
-		field.value = s.shape(field.Schema, s.watch.SnakeCaseParameters)
+		field.value = s.shape("spec."+field.Name, field.Schema, s.watch.SnakeCaseParameters)
 	}
 	return field.value
 }
@@ -113,22 +116,22 @@ func (s *Spec) valueOf(field *Field) value.Value {
 func (s *Spec) object() *value.Map {
 	if s.whole == nil {
 		s.whole = possible.Open("apiVersion", s.watch.GroupVersion().String(), "kind", s.watch.Kind,
-			"metadata", possible.Open("name", possible.Unknown), "spec", s.shape(s.schema, false))
+			"metadata", possible.Open("name", possible.Unknown), "spec", s.shape("spec", s.schema, false))
 	}
 	return s.whole
 }
 
 // shape returns what a value that fits schema may be.
-func (s *Spec) shape(schema *value.Map, convert bool) value.Value {
+func (s *Spec) shape(path string, schema *value.Map, convert bool) value.Value {
 	switch {
 	case len(schema.List("enum")) > 0:
 		return possible.Join(schema.List("enum")...)
 	case schema.String("type") == "array":
-		return possible.Some(s.shape(schema.Map("items"), convert))
+		return possible.Some(s.shape(path, schema.Map("items"), convert))
 	case schema.String("type") != "object" && schema.Has("default"):
-		return possible.Join(schema.Dig("default"), possible.Unknown)
+		return possible.Join(schema.Dig("default"), s.trace(path))
 	case schema.String("type") != "object":
-		return possible.Unknown
+		return s.trace(path)
 	}
 	m := possible.Open()
 	s.converted[m] = convert
@@ -138,7 +141,7 @@ func (s *Spec) shape(schema *value.Map, convert bool) value.Value {
 			name = snakecase.Of(name)
 		}
 		field, _ := v.(*value.Map)
-		m.Set(name, s.shape(field, convert))
+		m.Set(name, s.shape(path+"."+value.Str(key), field, convert))
 	}
 	return m
 }

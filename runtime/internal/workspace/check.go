@@ -9,6 +9,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/check"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/rbac"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 )
 
@@ -18,6 +19,8 @@ type CheckOptions struct {
 	WatchesFile string
 	// AnsibleVersion, unless it is empty, checks every watch as if it had moved to that version.
 	AnsibleVersion string
+	// OtherNamespaces asks for those of the report, which take a second reading.
+	OtherNamespaces bool
 }
 
 // A Finding is one thing to say about one place in a project.
@@ -62,6 +65,8 @@ type CheckReport struct {
 	Findings []Finding `json:"findings"`
 	// Migration is nil unless the project could run, and its image is still ansible-operator's.
 	Migration *check.Migration `json:"migration,omitempty"`
+	// OtherNamespaces are the fields by which a resource chooses the namespace that a task works in.
+	OtherNamespaces []rbac.Reach `json:"otherNamespaces,omitempty"`
 }
 
 // Check reads all that the watches can reach, and runs none of it. The project's
@@ -90,6 +95,9 @@ func (p *Project) Check(options CheckOptions) (*CheckReport, error) {
 	report := &CheckReport{
 		Verdict: RunsNatively, Python: append([]string{}, found.Python...), Programs: append([]string{}, found.Programs...),
 		Findings: findingsOf(found.Findings), Migration: found.Migration,
+	}
+	if options.OtherNamespaces {
+		report.OtherNamespaces = rbac.Reaches(p.analysed(file))
 	}
 	if slices.ContainsFunc(report.Findings, func(f Finding) bool { return f.Severity == analysis.Error }) {
 		report.Verdict, report.Migration = CannotRun, nil

@@ -44,6 +44,8 @@ type Options struct {
 	AllowBreakingChanges bool
 	// UseImageDigests asks the registries for each image's digest.
 	UseImageDigests bool
+	// Reaches are those that check has found.
+	Reaches []Reach
 }
 
 // A Bundle has passed validation.

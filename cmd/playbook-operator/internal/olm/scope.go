@@ -1,6 +1,7 @@
 package olm
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -60,7 +61,14 @@ func (c *config) splitByScope(rules []rbacv1.PolicyRule) (namespaced, clusterWid
 	return namespaced, clusterWide
 }
 
-// checkReach warns of each namespaced kind whose spec names a namespace. OLM adds
+// A Reach is a field of a kind that chooses the namespace in which the task at File and Line works.
+type Reach struct {
+	Kind, Field, File string
+	Line              int
+}
+
+// checkReach warns of each namespaced kind whose spec chooses a namespace, by what tasks do with a field
+// or else by its name, since a program or a chart may be what uses it. OLM adds
 // every owned kind to the admin and edit roles, so any project's editor can make one.
 func (b *builder) checkReach(c *config) {
 	for _, crd := range c.crds {
@@ -78,7 +86,14 @@ func (b *builder) checkReach(c *config) {
 				paths = append(paths, usedPaths("spec", sample.Object["spec"])...)
 			}
 		}
-		if paths = slices.DeleteFunc(paths, func(path string) bool { return !namesNamespaces(path) }); len(paths) > 0 {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !namesNamespaces(path) })
+		for _, reach := range b.Reaches {
+			if reach.Kind == crd.Spec.Names.Kind {
+				paths = slices.DeleteFunc(paths, func(path string) bool { return path == reach.Field })
+				paths = append(paths, fmt.Sprintf("%s (%s:%d)", reach.Field, reach.File, reach.Line))
+			}
+		}
+		if len(paths) > 0 {
 			slices.Sort(paths)
 			b.warn("%s: OLM lets every project's editor create one, and its %s can point the operator at another namespace: "+
 				"make sure that the playbook refuses one that is not theirs, or make the kind cluster-scoped",

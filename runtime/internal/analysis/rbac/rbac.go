@@ -32,7 +32,8 @@ type Result struct {
 	// Findings name the tasks whose needs are not known, and those that need sweeping rights.
 	Findings []analysis.Finding
 
-	grants grants
+	grants  grants
+	reaches []Reach
 }
 
 // Namespaced returns the rules that a Role can hold. lacking is told, at the first place that needs it,
@@ -65,6 +66,7 @@ type planner struct {
 	findings analysis.Findings
 	roles    []role
 	bindings []binding
+	reaches  []Reach
 }
 
 // Plan returns the rights that p needs. seen supplies the kinds that its text does not.
@@ -78,7 +80,7 @@ func Plan(p *analysis.Project, seen []Request) Result {
 		Fault: plan.fault, Missing: plan.missing, Unfollowed: plan.unfollowed,
 	})
 	plan.bind()
-	return Result{Rules: plan.grants.rules(), Needs: plan.needs, Findings: plan.findings.Sorted(), grants: plan.grants}
+	return Result{Rules: plan.grants.rules(), Needs: plan.needs, Findings: plan.findings.Sorted(), grants: plan.grants, reaches: plan.reaches}
 }
 
 func (p *planner) watch(watch *watches.Watch) {

@@ -99,6 +99,7 @@ func (s step) Target(apiVersion, kind string) plugin.Target {
 		apiVersion = "/" + apiVersion
 	}
 	found, _ := s.plan.resolve(apiVersion, kind)
+	s.reach(found, nil, s.arg("namespace"))
 	return s.target(found, possible.Unknown, nil)
 }
 
@@ -109,6 +110,7 @@ func (s step) Targets(manifests ...string) (targets []plugin.Target) {
 			manifest = nil
 		}
 		for _, kind := range s.kindsOf(object) {
+			s.reach(kind, object.Dig("name"), object.Dig("namespace"))
 			targets = append(targets, s.target(kind, object.Dig("name"), manifest))
 		}
 	}

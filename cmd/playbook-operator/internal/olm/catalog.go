@@ -1,14 +1,12 @@
 package olm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,8 +15,6 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime"
-	yamlstream "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/playbook-operator/playbook-operator/cmd/playbook-operator/internal/scaffold"
 )
@@ -32,16 +28,7 @@ type CatalogOptions struct {
 	UseImageDigests bool
 }
 
-// A blob is one document of a file-based catalog. It is untyped so that what an author adds to it is kept.
-type blob = map[string]any
-
-// A catalog is the file that holds one package of a file-based catalog. It may hold others too.
-type catalog struct {
-	pkg   string
-	blobs []blob
-}
-
-// AddToCatalog adds the project's bundle to catalog/PACKAGE/catalog.yaml, or
+// AddToCatalog adds the project's bundle to its catalog/, or
 // updates it there, and returns its name. Other versions stay as they are.
 func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name string, changes []scaffold.Change, err error) {
 	if err := checkImage(options.BundleImage); err != nil {
@@ -68,21 +55,15 @@ func AddToCatalog(ctx context.Context, dir string, options CatalogOptions) (name
 	if err != nil {
 		return "", nil, err
 	}
-	path, err := c.read(dir)
-	if err != nil {
+	if err := c.read(dir); err != nil {
 		return "", nil, err
-	}
-	action := scaffold.Extended
-	if len(c.blobs) == 0 {
-		action = scaffold.Created
 	}
 	if err := c.add(bundle, image.name, properties); err != nil {
-		return "", nil, fmt.Errorf("%s: %w", path, err)
+		return "", nil, fmt.Errorf("catalog: %w", err)
 	}
-	if err := c.write(filepath.Join(dir, path)); err != nil {
-		return "", nil, err
+	if changes, err = c.write(dir); err != nil {
+		return "", changes, err
 	}
-	changes = []scaffold.Change{{Action: action, Path: path}}
 	if _, err = os.Lstat(filepath.Join(dir, "catalog.Dockerfile")); errors.Is(err, fs.ErrNotExist) {
 		changes = append(changes, scaffold.Change{Action: scaffold.Created, Path: "catalog.Dockerfile"})
 		err = os.WriteFile(filepath.Join(dir, "catalog.Dockerfile"), catalogDockerfile, 0o644)
@@ -101,119 +82,14 @@ func checkTag(image string, csv *v1alpha1.ClusterServiceVersion) error {
 	return nil
 }
 
-// read loads the file that holds the package, wherever in catalog/ opm or the author has put it,
-// and returns its path. A second file would declare the package twice.
-func (c *catalog) read(dir string) (path string, err error) {
-	var holders []string
-	path = "catalog/" + c.pkg + "/catalog.yaml"
-	err = fs.WalkDir(os.DirFS(dir), "catalog", func(file string, entry fs.DirEntry, err error) error {
-		if file == "catalog" && errors.Is(err, fs.ErrNotExist) {
-			return nil
-		} else if err != nil || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(file)) {
-			return err
-		}
-		blobs, err := readBlobs(filepath.Join(dir, file))
-		if err != nil {
-			return fmt.Errorf("%s: %w", file, err)
-		}
-		holds := slices.ContainsFunc(blobs, func(b blob) bool { return packageOf(b) == c.pkg && slices.Contains(schemas, b["schema"]) })
-		if holds {
-			holders = append(holders, file)
-		}
-		if holds || file == path {
-			path, c.blobs = file, blobs
-		}
-		return nil
-	})
-	if err == nil && (len(holders) > 1 || filepath.Ext(path) == ".json") {
-		err = fmt.Errorf("package %s must be in one YAML file, and is in %s: replace that with what `opm render --output yaml` makes of it", c.pkg, strings.Join(holders, ", "))
-	}
-	return path, err
-}
-
-func readBlobs(path string) (blobs []blob, err error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var decoder interface{ Decode(any) error } = yamlstream.NewYAMLToJSONDecoder(bytes.NewReader(content))
-	if filepath.Ext(path) == ".json" {
-		decoder = json.NewDecoder(bytes.NewReader(content))
-	}
-	for {
-		var next blob
-		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
-			return blobs, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if next != nil {
-			blobs = append(blobs, next)
-		}
-	}
-}
-
-// schemas are those of the blobs that we write, in opm's order.
-var schemas = []any{"olm.package", "olm.channel", "olm.bundle"}
-
-func packageOf(b blob) any {
-	if b["schema"] == "olm.package" {
-		return b["name"]
-	}
-	return b["package"]
-}
-
-func (c *catalog) write(path string) error {
-	// As a uint, any other schema sorts last.
-	rank := func(b blob) uint { return uint(slices.Index(schemas, b["schema"])) }
-	slices.SortStableFunc(c.blobs, func(a, b blob) int { return cmp.Compare(rank(a), rank(b)) })
-	var content []byte
-	for _, b := range c.blobs {
-		document, err := yaml.Marshal(b)
-		if err != nil {
-			return err
-		}
-		content = append(append(content, "---\n"...), document...)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o644)
-}
-
-// find returns the package's first blob of a schema that matches, or nil.
-func (c *catalog) find(schema string, matches func(blob) bool) blob {
-	for _, b := range c.blobs {
-		if b["schema"] == schema && packageOf(b) == c.pkg && matches(b) {
-			return b
-		}
-	}
-	return nil
-}
-
-func named(name string) func(blob) bool { return func(b blob) bool { return b["name"] == name } }
-
-// blob returns the one with a schema and a name, which it adds if need be.
-func (c *catalog) blob(schema, name string) blob {
-	if found := c.find(schema, named(name)); found != nil {
-		return found
-	}
-	added := blob{"schema": schema, "name": name}
-	if schema != "olm.package" {
-		added["package"] = c.pkg
-	}
-	c.blobs = append(c.blobs, added)
-	return added
-}
-
 func (c *catalog) add(bundle *release, image string, properties []property) error {
 	csv := bundle.csv
-	if other := c.find("olm.bundle", func(b blob) bool { return b["image"] == image && b["name"] != csv.Name }); other != nil {
+	if other, _ := c.find("olm.bundle", func(b blob) bool { return b["image"] == image && b["name"] != csv.Name }); other != nil {
 		return fmt.Errorf("%s is the image of %s already: give each version's bundle a tag of its own, and push it before you pin it", image, other["name"])
 	}
 	channels := splitChannels(bundle.annotations[channelsKey])
 	for _, name := range channels {
-		stored := c.blob("olm.channel", name)
+		stored := c.edit("olm.channel", name)
 		var ch channel
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored, &ch); err != nil {
 			return fmt.Errorf("channel %s: %w", name, err)
@@ -224,7 +100,7 @@ func (c *catalog) add(bundle *release, image string, properties []property) erro
 		stored["entries"] = ch.Entries
 	}
 
-	entry := c.blob("olm.bundle", csv.Name)
+	entry := c.edit("olm.bundle", csv.Name)
 	entry["image"], entry["properties"] = image, properties
 	entry["relatedImages"] = append([]v1alpha1.RelatedImage{{Image: image}}, csv.Spec.RelatedImages...)
 	return c.describePackage(bundle)
@@ -232,9 +108,9 @@ func (c *catalog) add(bundle *release, image string, properties []property) erro
 
 // describePackage takes the default channel and the icon from a bundle, unless it is a fix to an older release.
 func (c *catalog) describePackage(bundle *release) error {
-	pkg := c.blob("olm.package", c.pkg)
+	pkg := c.edit("olm.package", c.pkg)
 	known, _ := pkg["defaultChannel"].(string)
-	newer := c.find("olm.bundle", func(b blob) bool {
+	newer, _ := c.find("olm.bundle", func(b blob) bool {
 		version, ok := versionIn(fmt.Sprint(b["name"]))
 		return ok && len(version.Pre) == 0 && version.GT(bundle.csv.Spec.Version.Version)
 	})
@@ -242,7 +118,7 @@ func (c *catalog) describePackage(bundle *release) error {
 		return nil
 	}
 	defaultChannel := cmp.Or(bundle.annotations[defaultChannelKey], known, splitChannels(bundle.annotations[channelsKey])[0])
-	if c.find("olm.channel", named(defaultChannel)) == nil {
+	if found, _ := c.find("olm.channel", named(defaultChannel)); found == nil {
 		return fmt.Errorf("the default channel, %s, has no bundle: add it to the bundle's --channels, or choose another --default-channel", defaultChannel)
 	}
 	pkg["defaultChannel"] = defaultChannel

@@ -132,7 +132,14 @@ func TestACatalogThatOpmLaidOut(t *testing.T) {
 	expect(t, "files", len(files), 1)
 
 	edit(t, dir, "catalog/more.json", "", `{"schema": "olm.package", "name": "till"} {"schema": "olm.channel", "package": "shop", "name": "fast"}`)
-	expectIn(t, "the error", fmt.Sprint(publish(t, dir, "1.3.0", "")), "is in catalog/index.yaml, catalog/more.json")
+	edit(t, dir, "catalog/old.yaml", "", "# Left alone.\n{schema: olm.bundle, package: shop, name: shop.v1.1.0}")
+	must(t, publish(t, dir, "1.3.0", "", "fast"))
+	for path, want := range map[string]string{"catalog/more.json": `"name": "shop.v1.3.0"`, "catalog/old.yaml": "# Left alone.", index: "shop-bundle:v1.3.0"} {
+		content, err = os.ReadFile(filepath.Join(dir, path))
+		must(t, err)
+		expectIn(t, path, string(content), want)
+		expect(t, "whether "+path+" has the channel", strings.Contains(string(content), `fast`), path == "catalog/more.json")
+	}
 }
 
 func TestEachVersionHasItsOwnImage(t *testing.T) {

@@ -24,6 +24,8 @@ const (
 	skipRangeKey = "olm.skipRange"
 )
 
+var documentExtensions = []string{".yaml", ".yml", ".json"}
+
 // A release is what a project's bundle/ holds. Its csv is nil before the first.
 type release struct {
 	annotations map[string]string
@@ -44,7 +46,7 @@ func readRelease(dir string) (*release, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+		if !slices.Contains(documentExtensions, filepath.Ext(entry.Name())) {
 			continue
 		}
 		if err := r.readManifest(dir, bundleManifests+entry.Name()); err != nil {
@@ -114,14 +116,23 @@ func (b *builder) addUpgradePath(csv *v1alpha1.ClusterServiceVersion) error {
 			"or restore bundle/ as it was in the release that this one follows", b.version, last.Spec.Version)
 	default:
 		replaces = last.Name
-		if written := csv.Spec.Replaces; b.Replaces == "" && written != "" && written != replaces && !slices.Contains(csv.Spec.Skips, replaces) {
-			b.warn("the base ClusterServiceVersion replaces %s, so %s has no upgrade: remove spec.replaces, and it will follow the last bundle", written, replaces)
-		}
+	}
+	if b.Replaces == "" && isLeftOver(csv, replaces) {
+		b.warn("the base ClusterServiceVersion still replaces %s, which would leave %s with no upgrade, so that is ignored: "+
+			"remove spec.replaces, or pass --replaces if it is meant", csv.Spec.Replaces, replaces)
+		csv.Spec.Replaces = ""
 	}
 	if err := b.setReplaces(csv, cmp.Or(b.Replaces, csv.Spec.Replaces, replaces, ReplacesNone)); err != nil {
 		return err
 	}
 	return b.setSkipRange(csv, cmp.Or(b.SkipRange, csv.Annotations[skipRangeKey], skipRange))
+}
+
+// isLeftOver reports whether a base still names the predecessor of an earlier release, and does not skip the latest.
+func isLeftOver(base *v1alpha1.ClusterServiceVersion, latest string) bool {
+	written, isWritten := versionIn(base.Spec.Replaces)
+	wanted, isKnown := versionIn(latest)
+	return isWritten && isKnown && written.LT(wanted) && !slices.Contains(base.Spec.Skips, latest)
 }
 
 func (b *builder) setReplaces(csv *v1alpha1.ClusterServiceVersion, name string) error {

@@ -75,8 +75,14 @@ func TestTheUpgradePath(t *testing.T) {
 	}
 
 	edit(t, dir, base, "  version: 0.0.0", "  replaces: shop.v1.2.0")
+	for range 2 {
+		bundle, _ := write(t, dir, version("2.1.0"))
+		expectIn(t, "the warnings", strings.Join(bundle.Warnings, "\n"), "still replaces shop.v1.2.0")
+		expect(t, "the predecessor, under a stale base", bundle.Replaces, "shop.v2.0.0")
+	}
+	edit(t, dir, base, "  replaces:", "  skips: [shop.v2.0.0]\n  replaces:")
 	bundle, _ := write(t, dir, version("2.1.0"))
-	expectIn(t, "the warnings", strings.Join(bundle.Warnings, "\n"), "shop.v2.0.0 has no upgrade")
+	expect(t, "the predecessor, under a base that skips", bundle.Replaces, "shop.v1.2.0")
 
 	edit(t, dir, "bundle/manifests/shop.clusterserviceversion.yaml", "kind: Cluster", "<<<<<<< HEAD\nkind: Cluster")
 	expectRefusal(t, dir, version("2.2.0"), "shop.clusterserviceversion.yaml")

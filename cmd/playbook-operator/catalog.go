@@ -13,7 +13,7 @@ func newCatalogCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "catalog",
 		Short: "Add the bundle to the file-based catalog that OLM upgrades from",
-		Long: `Add the version in bundle/ to catalog/PACKAGE/catalog.yaml, as the head of each of its channels.
+		Long: `Add the version in bundle/ to the catalog in catalog/, as the head of each of its channels.
 Earlier versions stay, so keep catalog/ in version control. catalog.Dockerfile is started if it is missing.`,
 		Example: "  playbook-operator catalog --bundle-image registry.example.com/team/operator-bundle:v1.2.0",
 		Args:    cobra.NoArgs,

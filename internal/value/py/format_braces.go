@@ -106,13 +106,13 @@ func (b *braces) argument(name string) (value.Value, error) {
 		if v, ok := b.keywords.Get(name); ok {
 			return v, nil
 		}
-		return nil, fmt.Errorf("the format string needs the argument '%s'", name)
+		return nil, Unexpectedf("the format string needs the argument '%s'", name)
 	}
 	if b.numbered && b.counted > 0 {
 		return nil, errors.New("a format string cannot mix {} with numbered fields")
 	}
 	if index >= len(b.positional) {
-		return nil, fmt.Errorf("the format string needs %d arguments, got %d", index+1, len(b.positional))
+		return nil, Unexpectedf("the format string needs %d arguments, got %d", index+1, len(b.positional))
 	}
 	return b.positional[index], nil
 }

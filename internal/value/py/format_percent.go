@@ -3,7 +3,6 @@ package py
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"math/big"
 	"regexp"
@@ -87,7 +86,7 @@ func (p *percent) field(match []string) (_ value.Value, err error) {
 		m, _ := p.args.(*value.Map)
 		v, ok := m.Get(key[1 : len(key)-1])
 		if !ok {
-			return nil, fmt.Errorf("the %% format needs a mapping with the key %s", key)
+			return nil, Unexpectedf("the %% format needs a mapping with the key %s", key)
 		}
 		p.pending = []value.Value{v}
 	}

@@ -188,6 +188,12 @@ func (c *invocation) failf(format string, args ...any) value.Value {
 	return nil
 }
 
+// lacks is failf for Python's KeyError and IndexError.
+func (c *invocation) lacks(format string, args ...any) value.Value {
+	c.check(py.Unexpectedf(format, args...))
+	return nil
+}
+
 // checked passes on a result, and notes its error.
 func (c *invocation) checked(v value.Value, err error) value.Value {
 	c.check(err)

@@ -106,7 +106,7 @@ func popKey(c *invocation) value.Value {
 func popLastEntry(c *invocation) value.Value {
 	m := c.dict()
 	if m.Len() == 0 {
-		return c.failf("the dict is empty")
+		return c.lacks("the dict is empty")
 	}
 	key, v := m.At(m.Len() - 1)
 	m.Delete(key)

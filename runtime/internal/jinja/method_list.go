@@ -26,7 +26,7 @@ func containerMethods() methodTable {
 }
 
 func (c *invocation) noSuchKey() value.Value {
-	return c.failf("the %s has no key %s", value.TypeName(c.self), describeKey(c.args[0]))
+	return c.lacks("the %s has no key %s", value.TypeName(c.self), describeKey(c.args[0]))
 }
 
 func newSequenceMethods() (ofTuple, ofList methodTable) {
@@ -79,7 +79,7 @@ func (c *invocation) position() (int, bool) {
 		i += length
 	}
 	if i < 0 || i >= length {
-		c.failf("index out of range for a list of %d", length)
+		c.lacks("index out of range for a list of %d", length)
 	}
 	return i, c.err == nil
 }

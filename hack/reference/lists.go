@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/modules"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -15,6 +16,7 @@ import (
 // lists returns each generated part as Markdown, by name.
 func lists() map[string]string {
 	registry := modules.Registry()
+	registry.Modules.Add(intrinsic.Modules...)
 	moduleRows := row("Module", "Does", "Arguments") + row("---", "---", "---")
 	sets := sharedSets(registry)
 	for _, m := range registry.Modules.All() {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -14,18 +16,11 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var validateArgumentSpec = &plugin.Module{
-	Name: "ansible.builtin.validate_argument_spec",
-	Doc:  "Checks variables against an argument specification, as a role's meta/argument_specs.yml asks.",
-	Args: []plugin.Arg{
-		{Name: "argument_spec", Type: plugin.Dict, Required: true},
-		{Name: "provided_arguments", Type: plugin.Dict},
-		{Name: "validate_args_context", Type: plugin.Dict},
-	},
-	CheckMode:      true,
-	ControllerOnly: true,
-	Run:            validateArguments,
-}
+var validateArgumentSpec = func() *plugin.Module {
+	module := new(*intrinsic.ValidateArgumentSpec)
+	module.Run = validateArguments
+	return module
+}()
 
 // validationTask returns the task that Ansible puts first in a role that has an argument specification.
 func validationTask(r *roleRun) *playbook.Task {
@@ -63,7 +58,7 @@ func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error)
 	}
 	given.Update(call.Args.Map("provided_arguments"))
 	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
-	check := &specCheck{host: call.Host()}
+	check := &specCheck{host: hosting.Of(call)}
 	check.options(spec, nil, given, nil)
 	if faults := slices.Concat(check.faults, check.unsupported()); len(faults) > 0 {
 		result.Set("argument_spec_data", spec)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/binding"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -17,7 +19,7 @@ import (
 
 // A specCheck finds every fault in the arguments of a role, in the words that playbooks match on.
 type specCheck struct {
-	host   plugin.Host
+	host   *hosting.Host
 	faults []string
 	// unknown holds the keys that are not declared, and known those that are beside the first of them.
 	unknown, known []string
@@ -30,6 +32,13 @@ func (c *specCheck) fault(path []string, format string, args ...any) {
 		text += " found in " + strings.Join(path, " -> ")
 	}
 	c.faults = append(c.faults, text)
+}
+
+func (c *specCheck) typeOf(v value.Value) string {
+	if c.host.Ansible.Has(release.NewerPlugins) {
+		return value.TypeName(v)
+	}
+	return "<class '" + value.TypeName(v) + "'>"
 }
 
 func (c *specCheck) unsupported() []string {
@@ -107,7 +116,7 @@ func (c *specCheck) convert(name string, option, given *value.Map, path []string
 	wanted := cmp.Or(option.String("type"), "str")
 	converted, ok := convertOption(wanted, v)
 	if !ok {
-		c.fault(nil, "argument '%s' is of type <class '%s'>%s and we were unable to convert to %s", name, value.TypeName(v), where, wanted)
+		c.fault(nil, "argument '%s' is of type %s%s and we were unable to convert to %s", name, c.typeOf(v), where, wanted)
 		return
 	}
 	if list, isList := converted.(*value.List); isList && wanted == "list" && option.Has("elements") {
@@ -116,7 +125,7 @@ func (c *specCheck) convert(name string, option, given *value.Map, path []string
 			if element, ok := convertOption(option.String("elements"), item); ok {
 				items.Append(element)
 			} else {
-				c.fault(nil, "Elements value for option '%s'%s is of type <class '%s'> and we were unable to convert to %s", name, where, value.TypeName(item), option.String("elements"))
+				c.fault(nil, "Elements value for option '%s'%s is of type %s and we were unable to convert to %s", name, where, c.typeOf(item), option.String("elements"))
 			}
 		}
 		converted = items

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -30,15 +31,7 @@ type job struct {
 }
 
 // asyncStatus only declares the module: jobs belong to a run, so jobStatus serves it.
-var asyncStatus = &plugin.Module{
-	Name: "ansible.builtin.async_status",
-	Doc:  "Reports on a task that this run started with async.",
-	Args: []plugin.Arg{
-		{Name: "jid", Type: plugin.String, Required: true},
-		{Name: "mode", Type: plugin.String, Default: "status", Choices: []value.Value{"status", "cleanup"}},
-	},
-	CheckMode: true,
-}
+var asyncStatus = intrinsic.AsyncStatus
 
 // runAsync starts the module as a job, and waits for it unless poll is 0.
 func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Map, error) {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -99,24 +99,8 @@ func (p *playRun) amend(addition playbook.Addition) bool {
 
 // These two only declare their modules: the inventory belongs to a run, so amendInventory serves them.
 var (
-	addHost = &plugin.Module{
-		Name: "ansible.builtin.add_host",
-		Doc:  "Adds a host to the inventory for the rest of the run. Other arguments become its variables.",
-		Args: []plugin.Arg{
-			{Name: "name", Aliases: []string{"host", "hostname"}, Type: plugin.String},
-			{Name: "groups", Aliases: []string{"group", "groupname"}},
-		},
-		OpenArgs: true, CheckMode: true, ControllerOnly: true, KeepsTaint: true, Once: true,
-	}
-	groupBy = &plugin.Module{
-		Name: "ansible.builtin.group_by",
-		Doc:  "Puts the host in a group for the rest of the run.",
-		Args: []plugin.Arg{
-			{Name: "key", Type: plugin.String},
-			{Name: "parents", Default: "all"},
-		},
-		CheckMode: true, ControllerOnly: true, KeepsTaint: true,
-	}
+	addHost = intrinsic.AddHost
+	groupBy = intrinsic.GroupBy
 )
 
 func (v *invocation) amendInventory(args *value.Map) (*value.Map, error) {

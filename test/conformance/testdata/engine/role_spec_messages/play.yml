@@ -1,6 +1,6 @@
 - hosts: localhost
   gather_facts: false
-  vars: {float_name: "{{ '' if ansible_version.minor > 18 else \"<class 'float'>\" }}"}  # 2.20 names types in its own way
+  vars: {float_name: "{{ 'float and' if ansible_version.minor > 18 else \"<class 'float'>\" }}"}  # 2.20 names types in its own way
   tasks:
     - include_tasks: try.yml
       vars:

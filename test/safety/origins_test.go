@@ -25,7 +25,7 @@ const password = "QZQZ7ZZQQ3QZZQ"
 // withSecrets returns the plugins and a module, secrets, which sets facts as a run
 // has them after reading Secrets: db has the values. app and field are a resource's, and field is a password.
 func withSecrets(count int) *plugin.Registry {
-	registry := modules.Registry()
+	registry := withFarHosts(modules.Registry())
 	registry.Modules.Add(&plugin.Module{Name: "secrets", Facts: plugin.SetFacts, KeepsTaint: true, Run: func(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		secret := func(text string) value.Value {
 			call.Host().AddSecret(text)
@@ -123,6 +123,8 @@ func originsOutlastTasks(t *testing.T, version string) {
 		{"- debug: {msg: '{{ db.password[:8] | to_datetime }}'}", "to_datetime"},
 		{"- debug: {msg: '{{ [].index(db.password[:8]) }}'}", "index"},
 		{"- {debug: , retries: '{{ db.password[:8] }}'}", "got '********', want a number"},
+		{"- add_host: {name: '{{ db.password[:8] }}'}\n- debug: {msg: '{{ hostvars | list | last }}'}", `"msg": "********"`},
+		{"- add_host: {name: '{{ db.password[:8] }}', groups: g}\n- debug: {msg: \"{{ lookup('inventory_hostnames', 'g') }}\"}", `"msg": "********"`},
 		{"- include_tasks: '{{ db.password[:8] }}.yml'", "Could not find"},
 		{"- slurp: {src: /shop/managed/file}", "/shop/managed/file"},
 		{"- debug: {msg: \"{{ db.type == 'managed' and missing }}\"}", "`{{ db.type == 'managed' and missing }}`"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -176,7 +177,7 @@ func TestUsersTextIsNeverEvaluated(t *testing.T) { underEachVersion(t, usersText
 
 func usersTextIsNeverEvaluated(t *testing.T, version string) {
 	for whose, taint := range taints {
-		for _, r := range routes {
+		for _, r := range slices.Concat(routes, podRoutes) {
 			t.Run(whose+"/"+r.name, func(t *testing.T) { r.try(t, version, taint) })
 		}
 	}
@@ -191,7 +192,7 @@ func TestAuthorsTextIsEvaluatedBesideIt(t *testing.T) {
 func (r route) try(t *testing.T, version string, taint func(value.Value) value.Value) {
 	t.Helper()
 	var got string
-	registry := modules.Registry()
+	registry := withFarHosts(modules.Registry())
 	registry.Filters.Add(&plugin.Filter{Name: "canary", Apply: func(plugin.Scope, value.Value, plugin.Arguments) (value.Value, error) {
 		t.Error("the text was evaluated")
 		return true, nil

@@ -1,6 +1,7 @@
 package lookups
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -55,7 +56,20 @@ func inventoryHostnames(scope plugin.Scope, terms []value.Value, _ *value.Map) (
 			hosts = union(hosts, matched...)
 		}
 	}
-	return value.Strings(hosts).Items(), nil
+	return asListed(groups, hosts), nil
+}
+
+// asListed gives hosts' names their origins back: a run may have made one from a secret.
+func asListed(groups *value.Map, hosts []string) []value.Value {
+	listed := map[string]value.Value{}
+	for _, name := range groups.List("all") {
+		listed[value.Str(name)] = name
+	}
+	names := make([]value.Value, len(hosts))
+	for i, host := range hosts {
+		names[i] = cmp.Or[value.Value](listed[host], host)
+	}
+	return names
 }
 
 func matchHosts(groups *value.Map, pattern string) ([]string, error) {

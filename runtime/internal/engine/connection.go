@@ -164,10 +164,22 @@ func (p *place) connect(module *plugin.Module) (way route, err error) {
 			return way, err
 		}
 	}
+	if way.remote == nil && on.isChosenByData(delegate, name) {
+		return way, errChosenConnection
+	}
 	if module != nil {
 		err = p.checkBecome(on, way.remote != nil)
 	}
 	return way, cmp.Or(p.err, on.err, err)
+}
+
+// isChosenByData reports whether a task runs on this machine only because of what a resource
+// says: by naming localhost or a host that no one has listed, or by giving a loopback address.
+func (p *place) isChosenByData(delegate value.Value, connection string) bool {
+	if name := value.Str(delegate); isData(delegate) && (playbook.IsLoopback(name) || p.play.inventory.Host(name) == nil) {
+		return true
+	}
+	return connection == "" && isData(p.connectionVar("ansible_host"))
 }
 
 // reach evaluates a connection that is not named local. It is nil if it leads to this machine even so.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -18,9 +19,13 @@ func (p *playRun) findHosts() (queue []*target, sizes []int, err error) {
 		return nil, nil, err
 	}
 	here := p.place(p.root)
-	patterns := here.texts("hosts", p.play.Hosts)
+	given := here.template("hosts", p.play.Hosts)
+	patterns := appendTexts(nil, given)
 	if here.err != nil {
 		return nil, nil, here.err
+	}
+	if p.choosesLocalhost(given) {
+		return nil, nil, errChosenConnection
 	}
 	if p.name = here.title(p.play.Name); p.name == "" {
 		p.name = cmp.Or(p.showPatterns(patterns), "all")
@@ -46,6 +51,19 @@ func (p *playRun) findHosts() (queue []*target, sizes []int, err error) {
 		sizes = append(sizes, here.batchSize(size, len(p.hosts)))
 	}
 	return queue, sizes, here.err
+}
+
+// choosesLocalhost reports whether a resource's text is what brings localhost into a play.
+func (p *playRun) choosesLocalhost(patterns value.Value) bool {
+	if !isData(patterns) {
+		return false
+	}
+	hasLocalhost := func(patterns value.Value) bool {
+		hosts, _ := p.inventory.Match(appendTexts(nil, patterns))
+		return slices.ContainsFunc(hosts, func(host *playbook.Host) bool { return playbook.IsLoopback(host.Name) })
+	}
+	authored := slices.DeleteFunc(slices.Clone(playbook.AsList(patterns)), isData)
+	return hasLocalhost(patterns) && !hasLocalhost(value.NewList(authored...))
 }
 
 func (p *playRun) showPatterns(patterns []string) string {

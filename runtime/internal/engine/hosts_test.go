@@ -126,6 +126,9 @@ func TestAResourceCannotChooseAConnection(t *testing.T) {
 		`- {command: x, vars: {ansible_connection: "{{ how }}"}}`,
 		`- {command: x, delegate_to: "{{ name }}", connection: far}`,
 		`- add_host: {name: "{{ name }}", groups: pods}`,
+		"- add_host: {name: db, ansible_connection: far}\n- {command: x, delegate_to: '{{ name }}'}",
+		`- {command: x, delegate_to: "not-{{ name }}", connection: local}`,
+		"- add_host: {name: db, ansible_host: '{{ name }}'}\n- {command: x, delegate_to: db}",
 		"- add_host: {name: db, ansible_connection: '{{ how }}'}\n- {command: x, delegate_to: db}",
 	} {
 		if got := onlyFailure(t, newFixture(t).connection().tasks(tasks).run(asOperator(spec))); !strings.Contains(got.Message, "cannot choose a connection") {
@@ -138,6 +141,38 @@ func TestAResourceCannotChooseAConnection(t *testing.T) {
 - {command: x, delegate_to: db, connection: far}
 `)
 	f.wantNotes(f.run(asOperator(spec)), "db")
+}
+
+func TestAResourceCannotBringLocalhostIntoAPlay(t *testing.T) {
+	play := func(hosts, field string) (*fixture, *engine.Outcome) {
+		f := newFixture(t)
+		f.write("play.yml", `
+- {hosts: localhost, gather_facts: false, tasks: [add_host: {name: db, ansible_connection: local}]}
+- {hosts: `+hosts+`, gather_facts: false, tasks: [note: "{{ inventory_hostname }}"]}`)
+		return f, f.run(asOperator(value.MapOf("field", field)))
+	}
+	for _, field := range []string{"localhost", "127.0.0.1", "all", "db,l*", "!db"} {
+		if f, outcome := play(`"{{ field }}"`, field); !strings.Contains(onlyFailure(t, outcome).Message, "cannot choose") || len(f.noted) > 0 {
+			t.Errorf("%s: noted %q with the failures %v", field, f.noted, outcome.Failures)
+		}
+	}
+	for _, hosts := range []string{`[localhost, "{{ field }}"]`, `"{{ hostvars | list }}"`} {
+		f, outcome := play(hosts, "db")
+		f.wantNotes(outcome, "localhost", "db")
+	}
+}
+
+func TestAHostThatIsLeftOutPreventsPruning(t *testing.T) {
+	for _, play := range []string{
+		`- {hosts: "all:&misspelt", gather_facts: false, tasks: [debug: ]}`,
+		`- {hosts: all, gather_facts: false, vars: {ansible_connection: far}, tasks: [{command: x, ignore_unreachable: true}]}`,
+		`- {hosts: all, gather_facts: false, tasks: [{meta: end_host, when: inventory_hostname == 'b'}, debug: ]}`,
+		`- {hosts: all, gather_facts: false, serial: 1, tasks: [meta: end_batch]}`,
+	} {
+		if outcome := newFixture(t).connection().withHosts(play).run(engine.Options{}); outcome.Partial == "" || len(outcome.Failures) > 0 {
+			t.Errorf("%s: partial is %q, with the failures %v", play, outcome.Partial, outcome.Failures)
+		}
+	}
 }
 
 func TestAResourcesNameForAHostIsNeverEvaluated(t *testing.T) {

@@ -205,3 +205,11 @@ func (h hostVars) Raw(name string) (value.Value, bool) {
 }
 
 func (h hostVars) Names() []string { return h.from.play.inventory.Names() }
+
+// MarkedNames implements templar.MarkedVars.
+func (h hostVars) MarkedNames() (names []value.Value) {
+	for _, name := range h.Names() {
+		names = append(names, inert(h.from.play.inventory.Host(name).Text))
+	}
+	return names
+}

@@ -34,6 +34,9 @@ func (inv *Inventory) Match(patterns []string) (hosts []*Host, unknown []string)
 	}
 	for _, filter := range filters {
 		matched := inv.matchTerm(filter[1:])
+		if filter[0] == '&' && len(matched) == 0 && !inv.Groups.Has(filter[1:]) {
+			unknown = append(unknown, filter[1:])
+		}
 		hosts = slices.DeleteFunc(hosts, func(h *Host) bool { return slices.Contains(matched, h) == (filter[0] == '!') })
 	}
 	return hosts, unknown

@@ -50,6 +50,9 @@ var someData = []value.Value{taint.Data("")}
 
 // Items implements value.Iterable. It leaves out the variables that hold all others.
 func (m *mapping) Items() ([]value.Value, error) {
+	if vars, ok := m.scope.vars.(MarkedVars); ok {
+		return vars.MarkedNames(), nil
+	}
 	names := slices.DeleteFunc(slices.Clone(m.scope.vars.Names()), func(name string) bool { return name == "hostvars" || name == "vars" })
 	return taint.MarkData(value.Strings(names)).(*value.List).Items(), nil // a resource names some
 }

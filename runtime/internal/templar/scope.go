@@ -24,6 +24,13 @@ type Vars interface {
 	Names() []string
 }
 
+// MarkedVars know where their names came from.
+type MarkedVars interface {
+	Vars
+	// MarkedNames is Names, each with its taint and its origin.
+	MarkedNames() []value.Value
+}
+
 // Lazy is a value.Object that is computed when it is read, such as vault text.
 // It may stand anywhere in a raw value. What it resolves to is not templated.
 type Lazy interface {

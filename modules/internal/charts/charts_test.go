@@ -163,12 +163,12 @@ data:
 			`- {helm_template: {chart_ref: app, values: {password: "{{ password }}", colour: blue}}, register: chart}`,
 			`- set_fact: {data: "{{ (chart.stdout | from_yaml_all | last).data }}"}`,
 			`- assert: {that: ["data.reversed == password[::-1]", "data.url | b64decode == 'db://admin:' ~ password ~ '@host'"]}`,
-			`- debug: {msg: ["{{ chart.stdout }}", "{{ data }}", "{{ data.url | b64decode }}"]}`),
+			`- debug: {msg: ["{{ chart.stdout }}", "{{ chart.stdout_lines }}", "{{ data }}", "{{ data.url | b64decode }}"]}`),
 	})
 	if err != nil {
 		t.Fatal(output)
 	}
-	wantIn(t, output, `url: ********\n  reversed: ********\n  colour: blue`, "name: shown", `"reversed": "********"`, `"colour": "blue"`, "made: ********")
+	wantIn(t, output, `url: ********\n  reversed: ********\n  colour: blue`, `"  url: ********"`, "name: shown", `"reversed": "********"`, `"colour": "blue"`, "made: ********")
 	if strings.Contains(output, "db://admin") || strings.Contains(output, base64.StdEncoding.EncodeToString([]byte("made-by-the-chart"))) {
 		t.Errorf("a secret is shown:\n%s", output)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
@@ -101,9 +102,16 @@ func (r *result) addLines(from, to string) {
 	if !ok || r.data.Has(to) {
 		return
 	}
-	lines := value.NewList()
+	whole, _ := taint.MarkUnsafe(r.data.Dig(from)).(value.Text)
+	lines, start := value.NewList(), 0
 	for line := range strings.Lines(lineEnds.Replace(text)) {
-		lines.Append(taint.Unsafe(strings.TrimSuffix(line, "\n")))
+		end := start + len(strings.TrimSuffix(line, "\n"))
+		lines.Append(taint.Cut(whole, start, end)) // what is secret in the whole stays so
+		if strings.HasPrefix(text[end:], "\r\n") {
+			end++
+		}
+		_, width := utf8.DecodeRuneInString(text[end:])
+		start = end + width
 	}
 	r.data.Set(to, lines)
 }

@@ -23,6 +23,9 @@ type Arg struct {
 	// all the YAML that may come of path, with {{}} for each part that only a run can tell.
 	// mayBe is Plan.MayBe.
 	Outline func(path string, mayBe func(arg string, want value.Value) bool) (string, error)
+	// Starts is for `check` too. It returns the program that does the work if the argument has a value, or "".
+	// The value is spelt as for Outline, and an argument with one is not asked about what the project holds.
+	Starts func(given string) string
 	// Secret masks the value, as Host.AddSecret does.
 	Secret bool
 	// Untemplated hands the module the value as written, because it holds

@@ -25,7 +25,7 @@ func helmTemplateModule() *plugin.Module {
 		Aliases: []string{"community.kubernetes.helm_template"},
 		Doc:     "Renders a [chart](charts.md). One that is not in the image needs the program `helm`.",
 		Args: []plugin.Arg{
-			{Name: "chart_ref", Type: plugin.Path, Required: true, Outline: outlineChart},
+			{Name: "chart_ref", Type: plugin.Path, Required: true, Outline: outlineChart, Starts: helmForChart},
 			{Name: "release_name", Aliases: []string{"name"}, Type: plugin.String},
 			{Name: "release_namespace", Type: plugin.String},
 			{Name: "release_values", Aliases: []string{"values"}, Type: plugin.Dict},
@@ -39,7 +39,7 @@ func helmTemplateModule() *plugin.Module {
 			{Name: "show_only", Type: plugin.List, Elements: plugin.String},
 			{Name: "output_dir", Type: plugin.Path, Is: plugin.Output},
 			{Name: "binary_path", Type: plugin.Path, Is: plugin.Command},
-			{Name: "chart_repo_url", Type: plugin.String},
+			{Name: "chart_repo_url", Type: plugin.String, Starts: func(string) string { return "helm" }},
 			{Name: "chart_version", Type: plugin.String},
 			{Name: "dependency_update", Aliases: []string{"dep_up"}, Type: plugin.Bool},
 			{Name: "update_repo_cache", Type: plugin.Bool},
@@ -73,7 +73,7 @@ func renderInto(ctx context.Context, call *plugin.Call, result *value.Map) error
 	path, found := locate(call, ref)
 	switch {
 	case found:
-	case filepath.IsAbs(ref) || strings.HasPrefix(ref, "."):
+	case isPath(ref):
 		return helmFailure(result, fmt.Errorf("path %q not found", ref))
 	default:
 		return runHelm(ctx, call, result, fmt.Sprintf("the chart %q is no folder or archive here", ref))
@@ -105,6 +105,16 @@ func renderInto(ctx context.Context, call *plugin.Call, result *value.Map) error
 		return again.String(), err
 	}, text, values))
 	return nil
+}
+
+// isPath is false for a chart_ref that may name a repository's chart.
+func isPath(ref string) bool { return filepath.IsAbs(ref) || strings.HasPrefix(ref, ".") }
+
+func helmForChart(ref string) string {
+	if isPath(ref) || strings.HasPrefix(ref, unknown) {
+		return ""
+	}
+	return "helm"
 }
 
 // helmFailure reports err as kubernetes.core reports a failure of the program.

@@ -25,10 +25,10 @@ func kustomizeLookup() *plugin.Lookup {
 		Aliases: []string{"community.kubernetes.kustomize"},
 		Doc:     "Builds a [kustomization](charts.md#kustomizations). A URL, `binary_path` or `enable_helm` needs the program.",
 		Options: []plugin.Arg{
-			{Name: "dir", Type: plugin.String, Default: ".", Outline: outlineKustomization},
-			{Name: "binary_path", Type: plugin.String},
+			{Name: "dir", Type: plugin.String, Default: ".", Outline: outlineKustomization, Starts: kustomizeForDir},
+			{Name: "binary_path", Type: plugin.String, Is: plugin.Command},
 			{Name: "opt_dirs", Type: plugin.List, Elements: plugin.String},
-			{Name: "enable_helm", Type: plugin.Bool},
+			{Name: "enable_helm", Type: plugin.Bool, Starts: func(string) string { return "kustomize" }},
 			{Name: "environment"},
 		},
 		PossibleEffects: []plugin.Effect{plugin.StartProgram},
@@ -41,6 +41,13 @@ func kustomizeLookup() *plugin.Lookup {
 }
 
 var repositoryURL = regexp.MustCompile(`^(git::)?(\w+://|[\w.-]+@|github\.com[/:])`)
+
+func kustomizeForDir(dir string) string {
+	if repositoryURL.MatchString(dir) {
+		return "kustomize"
+	}
+	return ""
+}
 
 func kustomize(scope plugin.Scope, options *value.Map) (string, error) {
 	dir := options.String("dir")

@@ -92,7 +92,7 @@ func (c Call) IndirectArgs() (raws []value.Value) {
 		raws = append(raws, c.Task.FreeForm)
 	}
 	levels := slices.Concat(c.Play.ModuleDefaults, c.roleModuleDefaults)
-	for _, task := range c.chain {
+	for _, task := range c.Chain {
 		levels = append(levels, task.ModuleDefaults...)
 		if task.Apply != nil {
 			levels = append(levels, task.Apply.ModuleDefaults...)
@@ -179,7 +179,7 @@ func (c Call) Contents(name string) value.Value {
 func (s *Scope) contents(is plugin.Meaning, names value.Value) value.Value {
 	read := s.Read
 	if is == plugin.Template {
-		read = s.Render
+		read = func(path string) value.Value { return s.evaluation(path).render() }
 	}
 	return s.eachFile(s.Search(subfolders[is]), names, read)
 }

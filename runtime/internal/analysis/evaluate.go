@@ -42,9 +42,6 @@ func (s *Scope) Value(raw value.Value) value.Value {
 	return possible.Unknown
 }
 
-// Render returns what the template file at path may render as.
-func (s *Scope) Render(path string) value.Value { return s.evaluation(path).render() }
-
 // An evaluation is that of one template.
 type evaluation struct {
 	*Scope

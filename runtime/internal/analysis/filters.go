@@ -3,8 +3,6 @@ package analysis
 import (
 	"path"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
@@ -20,7 +18,7 @@ var filters = map[string]func(input value.Value, args []value.Value) value.Value
 	"from_yaml_all": func(input value.Value, _ []value.Value) value.Value { return possible.Some(fromYAML(input, nil)) },
 	"select":        subset, "reject": subset, "selectattr": subset, "rejectattr": subset,
 	"unique": subset, "sort": subset, "reverse": subset, "difference": subset, "intersect": subset,
-	"lower": onText(strings.ToLower), "upper": onText(strings.ToUpper), "capitalize": onText(capitalize),
+	"lower": onText(strings.ToLower), "upper": onText(strings.ToUpper), "capitalize": onText(jinja.Capitalize),
 	"trim": onText(strings.TrimSpace), "basename": onText(path.Base), "replace": replace,
 	"first": oneOf, "last": oneOf, "random": oneOf,
 	"union":   func(input value.Value, args []value.Value) value.Value { return add(input, possible.Join(args...)) },
@@ -60,14 +58,6 @@ func onText(change func(string) string) func(value.Value, []value.Value) value.V
 		}
 		return possible.Each(input, func(option value.Value) value.Value { return change(possible.Texts(option)[0]) })
 	}
-}
-
-func capitalize(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	if size == 0 {
-		return ""
-	}
-	return string(unicode.ToUpper(first)) + strings.ToLower(text[size:])
 }
 
 func replace(input value.Value, args []value.Value) value.Value {

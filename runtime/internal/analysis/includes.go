@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (t *tour) locate(dirs []string, name string, extensions []string) *playbook
 			path = t.Loader.Settings().Abs(name)
 		}
 		for _, extension := range extensions {
-			if _, err := os.Stat(path + extension); err == nil {
+			if playbook.Exists(path + extension) {
 				return nil
 			}
 		}
@@ -80,10 +79,7 @@ func (s *Scope) includable(raw value.Value) (fits func(path string) bool, extens
 	return isRole, []string{""}
 }
 
-func isRole(path string) bool {
-	info, err := os.Stat(filepath.Join(path, "tasks"))
-	return err == nil && info.IsDir()
-}
+func isRole(path string) bool { return playbook.IsDir(filepath.Join(path, "tasks")) }
 
 func (s *Scope) isPlaybook(path string) bool {
 	first := s.firstEntry(path)

@@ -18,7 +18,7 @@ func loopVariable(task *playbook.Task) string {
 
 // loopLevel returns the place in the chain of the loop that sets a variable, or -1.
 func (s *Scope) loopLevel(name string) int {
-	return slices.IndexFunc(s.chain, func(task *playbook.Task) bool {
+	return slices.IndexFunc(s.Chain, func(task *playbook.Task) bool {
 		return task.Loop != nil && loopVariable(task) == name && (task != s.Task || !s.beforeLoop)
 	})
 }
@@ -33,7 +33,7 @@ func (s *Scope) Iterations() []*Scope {
 		return s.iterations
 	}
 	scopes := []*Scope{s}
-	for level, task := range slices.Backward(s.chain) {
+	for level, task := range slices.Backward(s.Chain) {
 		if task.Loop == nil || level == 0 && s.beforeLoop {
 			continue
 		}
@@ -76,7 +76,7 @@ func (s *Scope) loopLookup() Lookup {
 // loopHead returns the scope in which the loop at a level of the chain finds its items.
 func (s *Scope) loopHead(level int) *Scope {
 	head := s.with(nil)
-	head.Task, head.chain, head.Parents, head.beforeLoop = s.chain[level], s.chain[level:], s.chain[level+1:], true
+	head.Task, head.Chain, head.Parents, head.beforeLoop = s.Chain[level], s.Chain[level:], s.Chain[level+1:], true
 	for frame := s.Frame; frame != nil; frame = frame.Outer {
 		if frame.Task == head.Task {
 			head.Frame, head.view = frame.Outer, s.viewer.At(frame.Outer, head.Task)

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,14 +14,15 @@ import (
 // A renderer is a task, or a call of a lookup, that makes manifests of a folder or a file of the project.
 type renderer struct {
 	*Scope
-	source plugin.Arg
-	arg    func(name string) value.Value
+	source   plugin.Arg
+	declared []plugin.Arg
+	arg      func(name string) value.Value
 }
 
 // renderer returns nil if no argument has an Outline.
 func (s *Scope) renderer(declared []plugin.Arg, arg func(name string) value.Value) *renderer {
 	if i := slices.IndexFunc(declared, func(arg plugin.Arg) bool { return arg.Outline != nil }); i >= 0 {
-		return &renderer{s, declared[i], arg}
+		return &renderer{s, declared[i], declared, arg}
 	}
 	return nil
 }
@@ -63,16 +63,12 @@ func (r *renderer) text() value.Value { return r.manifests(func(string, error) {
 
 // sources returns what a name may mean. A relative one that is not found may be a repository's.
 func (r *renderer) sources(name string) ([]string, error) {
-	exists := func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	}
 	switch {
 	case strings.Trim(name, "/"+possible.Unknown) == "":
 		return nil, nil
 	case !possible.IsKnown(name):
-		return r.glob([]string{r.Playbook.Dir, r.Dir()}, name, exists), nil
-	case !filepath.IsAbs(name) && exists(filepath.Join(r.Dir(), name)):
+		return r.glob([]string{r.Playbook.Dir, r.Dir()}, name, playbook.Exists), nil
+	case !filepath.IsAbs(name) && playbook.Exists(filepath.Join(r.Dir(), name)):
 		return []string{filepath.Join(r.Dir(), name)}, nil
 	}
 	search := r.Search("files")
@@ -84,6 +80,38 @@ func (r *renderer) sources(name string) ([]string, error) {
 		return nil, err
 	}
 	return nil, nil
+}
+
+// Renderers lists the programs to which the task leaves its rendering, as for a chart in a repository.
+func (c Call) Renderers() []string { return c.renderer().programs() }
+
+// Renderers is as for a Call.
+func (l Lookup) Renderers() []string { return l.renderer().programs() }
+
+// programs returns none for a nil renderer. One that an argument names takes the place of the others.
+func (r *renderer) programs() (programs []string) {
+	if r == nil {
+		return nil
+	}
+	for _, arg := range r.declared {
+		given := r.arg(arg.Name)
+		if named := programsIn(given, arg.Is, ""); len(named) > 0 {
+			return named
+		} else if arg.Starts == nil || arg.Type == plugin.Bool && !MayBe(given, true) {
+			continue
+		}
+		for _, text := range possible.Texts(given) {
+			if text != "" && (arg.Outline == nil || !r.isLocal(text)) {
+				programs = append(programs, arg.Starts(strings.ReplaceAll(text, possible.Unknown, "{{}}")))
+			}
+		}
+	}
+	return slices.DeleteFunc(programs, func(name string) bool { return name == "" })
+}
+
+func (r *renderer) isLocal(name string) bool {
+	paths, _ := r.sources(name) // visit reports the error
+	return len(paths) > 0 || r.isWritten(name)
 }
 
 // visit reports a source that is missing or broken. It does nothing for a nil renderer.

@@ -20,12 +20,12 @@ type Scope struct {
 	playbook.Site
 	// Task is nil among the variables of a play or a role.
 	Task *playbook.Task
+	// Chain is the task and those around it, nearest first.
+	Chain []*playbook.Task
 	// Doubtful says that a file which is named here need not exist, as for a loop item that may never be met.
 	Doubtful bool
 
 	view engine.View
-	// chain is the task and those around it, nearest first.
-	chain []*playbook.Task
 	// beforeLoop says that the task's own loop has no item yet, and inIteration that each loop has.
 	beforeLoop, inIteration bool
 	// now is the number of facts that had been set.
@@ -36,9 +36,9 @@ type Scope struct {
 }
 
 func (t *tour) scopeAt(site playbook.Site, task *playbook.Task) *Scope {
-	s := &Scope{tour: t, Site: site, Task: task, view: t.viewer.At(site.Frame, task), chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
+	s := &Scope{tour: t, Site: site, Task: task, view: t.viewer.At(site.Frame, task), Chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
 	if task != nil {
-		s.chain = append([]*playbook.Task{task}, site.Parents...)
+		s.Chain = append([]*playbook.Task{task}, site.Parents...)
 	}
 	return s
 }
@@ -62,7 +62,7 @@ func (s *Scope) doubting(doubtful bool) *Scope {
 
 // Conditions lists the when of the task and of those around it.
 func (s *Scope) Conditions() (conditions []playbook.Condition) {
-	for _, task := range s.chain {
+	for _, task := range s.Chain {
 		conditions = append(conditions, task.When...)
 	}
 	return conditions
@@ -93,7 +93,7 @@ func (t *tour) isFalseForWatch(condition string) bool {
 
 // Tolerant reports whether a failure here may be ignored.
 func (s *Scope) Tolerant() bool {
-	return slices.ContainsFunc(s.chain, func(task *playbook.Task) bool { return value.Truth(task.IgnoreErrors) })
+	return slices.ContainsFunc(s.Chain, func(task *playbook.Task) bool { return value.Truth(task.IgnoreErrors) })
 }
 
 // A Source is one way in which a variable gets its value.

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
@@ -114,9 +113,8 @@ func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target
 
 // WatchAt returns where a watch starts.
 func WatchAt(watch *watches.Watch) Position {
-	colon := strings.LastIndexByte(watch.Position, ':')
-	line, _ := strconv.Atoi(watch.Position[colon+1:])
-	return Position{File: watch.Position[:max(colon, 0)], Line: line}
+	file, line := model.Manifest{Place: watch.Position}.Position()
+	return Position{File: file, Line: line}
 }
 
 func (t *tour) fail(at Position, err error) {

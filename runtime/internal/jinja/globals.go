@@ -124,7 +124,7 @@ func lipsum(c *invocation) value.Value {
 			for j := range words {
 				words[j] = loremIpsum[random.IntN(len(loremIpsum))]
 			}
-			sentences = append(sentences, capitalize(strings.Join(words, " "))+".")
+			sentences = append(sentences, Capitalize(strings.Join(words, " "))+".")
 		}
 		if paragraphs[i] = strings.Join(sentences, " "); html {
 			paragraphs[i] = "<p>" + paragraphs[i] + "</p>"

@@ -16,7 +16,7 @@ func caseMethods() methodTable {
 		"lower":      converter(lower),
 		"upper":      converter(upper),
 		"casefold":   converter(func(s string) string { return cases.Fold().String(s) }),
-		"capitalize": converter(capitalize),
+		"capitalize": converter(Capitalize),
 		"title":      converter(title),
 		"swapcase":   converter(swapCase),
 
@@ -75,7 +75,8 @@ func upper(s string) string {
 	return cases.Upper(language.Und).String(s)
 }
 
-func capitalize(s string) string {
+// Capitalize is the str.capitalize of Python.
+func Capitalize(s string) string {
 	first := byteOffset(s, 1)
 	if isASCII(s[:first]) {
 		return upper(s[:first]) + lower(s[first:])
@@ -89,7 +90,7 @@ func title(s string) string {
 	for s != "" {
 		rest := strings.TrimLeftFunc(s, isCased)
 		next := strings.TrimLeftFunc(rest, func(r rune) bool { return !isCased(r) })
-		out.WriteString(capitalize(s[:len(s)-len(rest)]))
+		out.WriteString(Capitalize(s[:len(s)-len(rest)]))
 		out.WriteString(rest[:len(rest)-len(next)])
 		s = next
 	}

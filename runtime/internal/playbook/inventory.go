@@ -290,7 +290,7 @@ func (b *inventoryBuilder) addVarsFolders(vars *value.Map, dirs []string, folder
 			if !b.trail.isDir(dir) || filepath.Dir(base) != dir { // a name that a run made up may be a path
 				continue
 			}
-			if path, missing := firstOf(name, exists, base, base+".yml", base+".yaml", base+".json"); missing == nil {
+			if path, missing := firstOf(name, Exists, base, base+".yml", base+".yaml", base+".json"); missing == nil {
 				more, err := b.readVarsTree(b.trail, path, 0)
 				if err != nil {
 					return nil, err

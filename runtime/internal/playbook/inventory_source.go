@@ -42,7 +42,7 @@ func (b *inventoryBuilder) readSource(source string) error {
 // MissingInventory lists the inventory files that the settings name and that do not exist.
 func (l *Loader) MissingInventory() []string {
 	return slices.DeleteFunc(slices.Clone(l.settings.Inventory), func(source string) bool {
-		return strings.Contains(source, ",") || exists(l.settings.Abs(source))
+		return strings.Contains(source, ",") || Exists(l.settings.Abs(source))
 	})
 }
 

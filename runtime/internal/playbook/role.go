@@ -79,7 +79,7 @@ func (r *roleReader) find(part, from string, accept func(path string) bool) (str
 	if !filepath.IsLocal(name) {
 		return "", fmt.Errorf("%s_from is '%s', which is outside %s", part, from, dir)
 	}
-	if exists(dir) {
+	if Exists(dir) {
 		r.trail.stat(filepath.Dir(filepath.Join(dir, name)))
 		for _, extension := range extensions {
 			if path := filepath.Join(dir, name+extension); accept(path) {
@@ -87,14 +87,14 @@ func (r *roleReader) find(part, from string, accept func(path string) bool) (str
 			}
 		}
 	}
-	if from != "" && exists(dir) {
+	if from != "" && Exists(dir) {
 		return "", &NotFound{What: fmt.Sprintf("%s/%s in the role '%s'", part, from, r.role.Name), Tried: []string{filepath.Join(dir, name)}}
 	}
 	return "", nil
 }
 
 func (r *roleReader) vars(part, from string) (*value.Map, error) {
-	path, err := r.find(part, from, exists)
+	path, err := r.find(part, from, Exists)
 	if path == "" {
 		return nil, err
 	}

@@ -25,13 +25,13 @@ func (l *Loader) findRole(name string, search RoleSearch) (string, error) {
 		return "", errors.New("the role's name is empty")
 	}
 	if filepath.IsAbs(name) {
-		return firstOf(what, isDir, l.settings.Abs(name))
+		return firstOf(what, IsDir, l.settings.Abs(name))
 	}
 	candidates := l.inCollections(name, "roles", search.PlaybookDir, search.Collections)
 	for _, dir := range l.roleDirs(search) {
 		candidates = append(candidates, l.settings.resolve(dir, name))
 	}
-	return firstOf(what, isDir, candidates...)
+	return firstOf(what, IsDir, candidates...)
 }
 
 func (l *Loader) roleDirs(search RoleSearch) []string {
@@ -149,7 +149,7 @@ func (l *Loader) FindFile(dirs []string, subfolder, name string) (string, error)
 		}
 		for _, place := range places {
 			path := l.settings.resolve(place, name)
-			if name != "" && exists(path) {
+			if name != "" && Exists(path) {
 				l.admitIfAbove(name, path)
 				return path, nil
 			}
@@ -185,12 +185,14 @@ func (e *NotFound) Error() string {
 
 func (*NotFound) Unwrap() error { return fs.ErrNotExist }
 
-func exists(path string) bool {
+// Exists reports whether path names anything.
+func Exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
-func isDir(path string) bool {
+// IsDir reports whether path names a folder.
+func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }

@@ -220,11 +220,11 @@ func (s *Settings) resolve(dir, path string) string {
 
 // locate returns the file here that a path means to the operator. $HOME is this machine's in both.
 func (s *Settings) locate(path string) string {
-	if s.image == nil || exists(path) {
+	if s.image == nil || Exists(path) {
 		return path
 	}
 	if rest, inHome := strings.CutPrefix(path, s.home+"/"); inHome {
-		if located := s.image.Locate(filepath.Join(s.image.Home, rest)); exists(located) {
+		if located := s.image.Locate(filepath.Join(s.image.Home, rest)); Exists(located) {
 			return located
 		}
 	}

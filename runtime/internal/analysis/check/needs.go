@@ -48,7 +48,7 @@ func (c *checker) replaced(at analysis.Position, name, file string) {
 // runsElsewhere reports whether a task names another host or connection than this machine's.
 func runsElsewhere(call analysis.Call) bool {
 	connections := []value.Value{call.Play.Connection}
-	for _, task := range append([]*playbook.Task{call.Task}, call.Parents...) {
+	for _, task := range call.Chain {
 		if task.DelegateTo != nil {
 			host, _ := call.Value(task.DelegateTo).(string)
 			return !playbook.IsLoopback(host)
@@ -65,13 +65,13 @@ func (c *checker) programs(call analysis.Call) {
 	if runsElsewhere(call) {
 		return
 	}
-	for _, program := range append(call.Programs(), call.Module.Programs...) {
+	for _, program := range slices.Concat(call.Programs(), call.Module.Programs, call.Renderers()) {
 		c.program(call.Task.ActionAt, program)
 	}
 }
 
 func (c *checker) lookup(lookup analysis.Lookup) {
-	for _, program := range lookup.Programs() {
+	for _, program := range append(lookup.Programs(), lookup.Renderers()...) {
 		c.program(lookup.At, program)
 	}
 	task, found := lookup.Task, lookup.Plugin

@@ -3,7 +3,6 @@ package check
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -131,10 +130,7 @@ func (c *checker) isImplemented(collection string) bool {
 }
 
 func (c *checker) isInstalled(playbookDir, collection string) bool {
-	return slices.ContainsFunc(c.Loader.CollectionDirs(collection, playbookDir), func(dir string) bool {
-		_, err := os.Stat(dir)
-		return err == nil
-	})
+	return slices.ContainsFunc(c.Loader.CollectionDirs(collection, playbookDir), playbook.Exists)
 }
 
 // required lists the names and sources of the collections or the roles that the image's build installs.

@@ -69,19 +69,9 @@ func (c *checker) request(s *analysis.Scope, t *analysis.Template, at analysis.P
 					use.Name+" is defined only in validate, mutate and convert", "read the resource from "+s.Spec.ObjectName)
 			}
 		case len(use.Path) > 0 && !slices.Contains(requestKeys, use.Path[0]):
-			if meant := meantKey(use.Path[0]); meant != "" {
+			if meant := spell.Nearest(use.Path[0], requestKeys); meant != "" {
 				c.add(c.place(t, at, use, use.Path[0]), analysis.Warning, code, use.Name+" has no '"+use.Path[0]+"'", "did you mean '"+meant+"'?")
 			}
 		}
 	}
-}
-
-// meantKey returns "" for a name that is like no key, as a method's is.
-func meantKey(written string) string {
-	for _, key := range requestKeys {
-		if strings.EqualFold(key, strings.ReplaceAll(written, "_", "")) {
-			return key
-		}
-	}
-	return spell.Nearest(written, requestKeys)
 }

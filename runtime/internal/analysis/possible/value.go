@@ -139,7 +139,11 @@ func item(container, key value.Value) value.Value {
 		return Join(container.Items()...)
 	case *value.Map:
 		if name, ok := key.(string); ok && !IsKnown(name) {
-			return Join(Values(container)...)
+			var values []value.Value
+			for _, v := range container.All() {
+				values = append(values, v)
+			}
+			return Join(values...)
 		}
 		if py.CheckKey(key) == nil {
 			if found, ok := container.Lookup(key); ok {
@@ -153,15 +157,6 @@ func item(container, key value.Value) value.Value {
 		return Nothing
 	}
 	return Unknown
-}
-
-// Values lists the values of m.
-func Values(m *value.Map) []value.Value {
-	var values []value.Value
-	for _, v := range m.All() {
-		values = append(values, v)
-	}
-	return values
 }
 
 // Items lists what a loop over v may meet. exact says that it meets just those, in that order.

@@ -1,6 +1,8 @@
 package rbac
 
 import (
+	"slices"
+
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
@@ -17,7 +19,7 @@ func (p *planner) connections(call analysis.Call) {
 		names = append(names, call.Arg(connectionVariable))
 	}
 	if !call.Module.ControllerOnly {
-		for _, task := range append([]*playbook.Task{call.Task}, call.Parents...) {
+		for _, task := range call.Chain {
 			names = append(names, task.Connection)
 			if task.Apply != nil {
 				names = append(names, task.Apply.Connection, task.Apply.Vars.Dig(connectionVariable))
@@ -44,10 +46,7 @@ func (p *planner) connections(call analysis.Call) {
 
 // inventoryConnections lists those of the inventory's hosts, for a task that may run on one of them.
 func (p *planner) inventoryConnections(call analysis.Call) []value.Value {
-	delegated := call.Task.DelegateTo != nil
-	for _, parent := range call.Parents {
-		delegated = delegated || parent.DelegateTo != nil
-	}
+	delegated := slices.ContainsFunc(call.Chain, func(task *playbook.Task) bool { return task.DelegateTo != nil })
 	if name, _ := playbook.Literal(call.Play.Hosts); name == playbook.Localhost && !delegated {
 		return nil
 	}

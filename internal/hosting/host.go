@@ -65,6 +65,8 @@ type Setup struct {
 	ProgramEnv func() ([]string, error)
 	// Gate returns a *Withheld for an effect that the run must not have.
 	Gate func(effect plugin.Effect, target string) error
+	// PasswordFile, unless it is nil, returns what stands in for a file of the password lookup, or nil for the file itself.
+	PasswordFile func(path string) *string
 	// Answers, unless it is nil, is asked before Gate.
 	Answers Answers
 	// OnWrite is told before each effect that can change a file. The runtime sets it.

@@ -36,6 +36,15 @@ func (m Manifest) Position() (file string, line int) {
 	return m.Place[:max(colon, 0)], line
 }
 
+// A Fault is a syntax error in a file of manifests.
+type Fault struct {
+	File    string
+	Line    int
+	Problem string
+}
+
+func (f *Fault) Error() string { return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Problem) }
+
 // ReadManifests reads a file as kubectl does, or the manifests in a folder.
 // Messages call it name.
 func ReadManifests(path, name string) (all []Manifest, err error) {
@@ -90,7 +99,7 @@ func parseDocuments(text []byte, name string) (all []Manifest, err error) {
 		}
 		// The parser would let the second object's keys replace those of the first.
 		if kinds := regexp.MustCompile(`(?m)^kind:`).FindAllStringIndex(document, 2); len(kinds) > 1 {
-			return nil, fmt.Errorf("%s:%d: this document has a kind already; put a line of --- between objects", name, line+strings.Count(document[:kinds[1][0]], "\n"))
+			return nil, &Fault{name, line + strings.Count(document[:kinds[1][0]], "\n"), "this document has a kind already; put a line of --- between objects"}
 		}
 		line += strings.Count(document, "\n")
 		parsed, err := codec.ParseUnsafeJSON(asJSON)
@@ -118,7 +127,10 @@ func placeFault(name string, firstLine int, document string, err error) error {
 	if syntax, ok := errors.AsType[*codec.SyntaxError](ours); ok && syntax.Line > 0 {
 		line, problem = firstLine+syntax.Line-1, syntax.Problem
 	}
-	return fmt.Errorf("%s:%d: invalid YAML: %s", name, line, problem)
+	if !strings.HasPrefix(problem, "invalid YAML") {
+		problem = "invalid YAML: " + problem
+	}
+	return &Fault{name, line, problem}
 }
 
 // documents splits JSON values in a row, as jq prints them, or else YAML documents. It drops no line break.

@@ -7,11 +7,12 @@
 //	schema.go      what a CRD does to a resource, by the API server's own code
 //	roles.go       the rights that the operator is deployed with
 //
-// It reads only files, and runs nothing. A file that it cannot read leaves less known.
+// It reads only files, and runs nothing. A file that it cannot read leaves less known, and Faults says where that matters.
 package model
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,7 +52,7 @@ type file struct {
 	// path is relative to the project's folder.
 	path      string
 	text      func() string
-	manifests func() []Manifest
+	manifests func() ([]Manifest, error)
 }
 
 const (
@@ -76,10 +77,7 @@ func (p *Project) newFile(path string) *file {
 		text, _ := os.ReadFile(whole)
 		return string(text)
 	})
-	f.manifests = sync.OnceValue(func() []Manifest {
-		manifests, _ := parseDocuments([]byte(f.text()), path) // it may be a template, or a playbook
-		return manifests
-	})
+	f.manifests = sync.OnceValues(func() ([]Manifest, error) { return parseDocuments([]byte(f.text()), path) })
 	return f
 }
 
@@ -122,13 +120,32 @@ func ofKind(files []*file, kinds ...string) (found []Manifest) {
 		if !slices.ContainsFunc(kinds, f.namesKind) {
 			continue
 		}
-		for _, m := range f.manifests() {
+		manifests, _ := f.manifests() // it may be a template, or a playbook
+		for _, m := range manifests {
 			if slices.Contains(kinds, m.Object.String("kind")) {
 				found = append(found, m)
 			}
 		}
 	}
 	return found
+}
+
+// Faults returns the syntax errors of the files that are sure to be manifests, and name one of some kinds:
+// those that config/default lists, and those in config/crd/bases.
+func (p *Project) Faults(kinds ...string) (faults []*Fault) {
+	bases := slices.DeleteFunc(slices.Clone(p.files()), func(f *file) bool {
+		return filepath.Dir(f.path) != "config/crd/bases" || slices.Contains(p.deployed().seen, f.path)
+	})
+	for _, f := range slices.Concat(p.deployed().files, bases) {
+		if !slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(f.text(), kind) }) {
+			continue
+		}
+		_, err := f.manifests()
+		if fault, ok := errors.AsType[*Fault](err); ok {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
 }
 
 // namesKind reports whether an object of a kind may be in the file. It spares the parser the

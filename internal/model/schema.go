@@ -80,6 +80,9 @@ func (s *Schema) Decode(resource *value.Map) (decoded *value.Map, unknown []stri
 		return resource, nil
 	}
 	unknown = pruning.PruneWithOptions(plain, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	// Metadata of the wrong type is for validation to refuse.
+	_, inMetadata := objectmeta.CoerceWithOptions(nil, plain, s.structural, true, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
+	unknown = append(unknown, inMetadata...)
 	defaulting.PruneNonNullableNullsWithoutDefaults(plain, s.structural)
 	defaulting.Default(plain, s.structural)
 	text, _ := json.Marshal(plain) // it came from JSON

@@ -75,10 +75,6 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	return []value.Value{taint.MarkOrigin(hashed, trait.Secret)}, err
 }
 
-// An unwrittenPassword is the path of a file that the run may not write. Its
-// record lasts for the run, in Host.Memory.
-type unwrittenPassword string
-
 // keptPassword reads the file at path, and writes to it what it lacks.
 func keptPassword(scope plugin.Scope, path string, options *value.Map) (passwordRecord, error) {
 	path = files.Abs(scope, expand.User(path))
@@ -89,20 +85,24 @@ func keptPassword(scope plugin.Scope, path string, options *value.Map) (password
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return record, err
 	}
+	var standIn *string
+	if find := hosting.Of(scope).PasswordFile; find != nil {
+		standIn = find(path)
+	}
+	if standIn != nil && *standIn != "" {
+		data = []byte(*standIn)
+	}
 	record.password, record.salt, _ = strings.Cut(strings.TrimRight(string(data), whitespace), " salt=")
 	record.salt, record.ident, _ = strings.Cut(record.salt, " ident=")
-	if unwritten, ok := hosting.Of(scope).Memory.Load(unwrittenPassword(path)); ok {
-		record = unwritten.(passwordRecord)
-	}
 	kept := record
 	if err := record.complete(hosting.Of(scope), options); err != nil || record == kept {
 		return record, err
 	}
-	err = scope.Host().Permit(plugin.WriteFile, path)
-	if _, withheld := errors.AsType[*hosting.Withheld](err); withheld {
-		hosting.Of(scope).Memory.Store(unwrittenPassword(path), record)
+	if standIn != nil {
+		*standIn = record.line()
 		return record, nil
-	} else if err != nil {
+	}
+	if err := scope.Host().Permit(plugin.WriteFile, path); err != nil {
 		return record, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/redact"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -126,6 +127,9 @@ func (p *Preview) Place(ctx context.Context, subject Subject) (ref plugin.Ref, e
 	if subject.Job != nil {
 		object = object.With(subject.Job.GroupVersion().String(), "apiVersion")
 	}
+	if err := p.checkSpelling(ctx, subject); err != nil {
+		return ref, err
+	}
 	namespace := cmp.Or(object.String("metadata", "namespace"), subject.Namespace)
 	p.Server.Expect(object.With(namespace, "metadata", "namespace"))
 	if ref.Kind, err = p.Resolve(ctx, object.String("apiVersion"), object.String("kind")); err != nil {
@@ -137,11 +141,33 @@ func (p *Preview) Place(ctx context.Context, subject Subject) (ref plugin.Ref, e
 	return ref, nil
 }
 
+// checkSpelling refuses a kind that the cluster lacks, and that is one slip from a watched one.
+// It would be taken for someone else's, and nothing would run.
+func (p *Preview) checkSpelling(ctx context.Context, subject Subject) error {
+	given := schema.FromAPIVersionAndKind(subject.Object.String("apiVersion"), subject.Object.String("kind")).GroupKind()
+	var watched []string
+	for _, job := range p.Jobs {
+		watched = append(watched, job.GroupKind().String())
+	}
+	meant := spell.Slip(given.String(), watched)
+	if meant == "" {
+		return nil
+	}
+	kinds, _ := p.Kinds(ctx) // the use of the kind meets the error
+	if slices.ContainsFunc(kinds, func(kind *plugin.Kind) bool { return kind.Group == given.Group && kind.Kind == given.Kind }) {
+		return nil
+	}
+	return fmt.Errorf("%s: the cluster has no kind %s; did you mean '%s'? If not, give its CRD", subject.Place, given, meant)
+}
+
 // Give puts an object in the cluster, with its status, as if it had always been there. It asks
 // no webhook, and the operator does not run the object until it is changed.
 func (p *Preview) Give(ctx context.Context, subject Subject) (err error) {
 	defer p.unrecorded()()
 	if subject.Object, err = p.Convert(ctx, subject); err != nil {
+		return err
+	}
+	if err := p.checkSpelling(ctx, subject); err != nil {
 		return err
 	}
 	if !p.isReal() {

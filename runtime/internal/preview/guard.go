@@ -89,6 +89,22 @@ func (p *Preview) permit(effect plugin.Effect, target string) error {
 	return p.withhold(effect, target, "; --allow "+permission+" would")
 }
 
+// passwordFile is hosting.Host.PasswordFile. The content lasts from run to run, as a file's would.
+func (p *Preview) passwordFile(path string) *string {
+	if slices.Contains(p.Allow, "files") || p.inScratch(path) {
+		return nil
+	}
+	if _, err := os.Stat(path); err != nil {
+		p.note("kept the file of the password lookup in memory; --allow files would write it")
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.passwords[path] == nil {
+		p.passwords[path] = new(string)
+	}
+	return p.passwords[path]
+}
+
 // withhold says that a task is passed over, and returns the error that skips it.
 func (p *Preview) withhold(effect plugin.Effect, target, cure string) error {
 	current := p.inProgress()
@@ -97,7 +113,11 @@ func (p *Preview) withhold(effect plugin.Effect, target, cure string) error {
 	if !task.NoLog {
 		omission.Question, shown = p.mask(current.question), " ("+abridged(p.mask(target))+")"
 	}
-	p.omit(omission, "passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
+	if task.Position.File == "" { // as for an inventory
+		p.omit(omission, "did not %s%s%s", effect, shown, cure)
+	} else {
+		p.omit(omission, "passed over '%s': did not %s%s%s", task.Name, effect, shown, cure)
+	}
 	return &hosting.Withheld{Effect: effect, Target: target}
 }
 

@@ -76,6 +76,8 @@ type Preview struct {
 	Answers []*Answer
 	// Reached has the tasks that were not skipped.
 	Reached map[engine.Position]bool
+	// Runs counts those of resources and of webhooks.
+	Runs int
 
 	reconcilers map[*reconcile.Job]*reconcile.Reconciler
 	schemas     map[*plugin.Kind]*crd.Schema
@@ -93,10 +95,12 @@ type Preview struct {
 	// changes counts the writes that changed something, and deletions those since garbage was collected.
 	changes, deletions int
 	// elapsed is how far the clock has been advanced.
-	elapsed  time.Duration
-	streams  map[string]io.Reader
-	noted    map[string]bool
-	requests []Request
+	elapsed time.Duration
+	streams map[string]io.Reader
+	// passwords has the content of each password file that may not be written.
+	passwords map[string]*string
+	noted     map[string]bool
+	requests  []Request
 	// omissions and warnings are kept until they are taken.
 	omissions []Omission
 	warnings  []string
@@ -137,7 +141,7 @@ func New(options Options) (*Preview, error) {
 		return nil, err
 	}
 	p := &Preview{
-		Options: options, Reached: map[engine.Position]bool{}, noted: map[string]bool{}, streams: map[string]io.Reader{},
+		Options: options, Reached: map[engine.Position]bool{}, noted: map[string]bool{}, streams: map[string]io.Reader{}, passwords: map[string]*string{},
 		byID: map[ownership.ID]*Object{}, reconcilers: map[*reconcile.Job]*reconcile.Reconciler{}, schemas: map[*plugin.Kind]*crd.Schema{},
 	}
 	config, server := &rest.Config{Host: "https://kubernetes.invalid"}, standin.Options{Now: p.now, Holds: p.holds, Note: p.note}

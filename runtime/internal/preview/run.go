@@ -73,8 +73,9 @@ func (p *Preview) reconcilerOf(ctx context.Context, job *reconcile.Job) (*reconc
 }
 
 func (p *Preview) environment(ctx context.Context, namespace string) reconcile.Environment {
+	p.Runs++
 	host := &hosting.Host{Setup: hosting.Setup{
-		Gate: p.permit, Scratch: p.scratch, NoWait: !p.hasNodes, Clock: p.now,
+		Gate: p.permit, PasswordFile: p.passwordFile, Scratch: p.scratch, NoWait: !p.hasNodes, Clock: p.now,
 		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
 	}}
 	if p.Env != nil {

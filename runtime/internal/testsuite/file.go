@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
+	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -72,7 +73,7 @@ func parse(file string, content []byte, namespace func(index int) string) (tests
 	// Our own reader places each mistake, and bounds the size and the aliases.
 	if _, err := codec.ParseYAMLAll(string(content)); err != nil {
 		if syntax, ok := errors.AsType[*codec.SyntaxError](err); ok {
-			return nil, fmt.Errorf("%s:%d: invalid YAML: %s", file, syntax.Line, syntax.Problem)
+			return nil, &model.Fault{File: file, Line: syntax.Line, Problem: syntax.Problem}
 		}
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
@@ -125,6 +126,9 @@ func (r *reader) test(node *yaml.Node) *test {
 func (s *step) expects() bool {
 	return len(s.expect)+len(s.absent)+len(s.denied)+len(s.failed)+len(s.warning)+len(s.snapshot.text) > 0
 }
+
+// expectsReply reports whether the step tests what the API server says, for which no playbook need run.
+func (s *step) expectsReply() bool { return len(s.denied)+len(s.warning) > 0 }
 
 func (r *reader) step(node *yaml.Node, idempotent bool) *step {
 	s := &step{at: r.at(node), idempotent: idempotent}

@@ -211,6 +211,19 @@ func lacks(want value.Value, at fieldPath) (paths []fieldPath) {
 	return paths
 }
 
+// removals returns the fields that an edit removes.
+func removals(edit *value.Map, at fieldPath) (paths []fieldPath) {
+	for key, item := range edit.All() {
+		path := append(slices.Clip(at), value.Str(key))
+		if inner, isMap := item.(*value.Map); isMap {
+			paths = append(paths, removals(inner, path)...)
+		} else if item == nil {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func (p fieldPath) isIn(v value.Value) bool {
 	if len(p) == 0 {
 		return v != nil

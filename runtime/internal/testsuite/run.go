@@ -39,6 +39,9 @@ func (r *run) play(ctx context.Context, t *test) error {
 		}
 	}
 	var problems []error
+	if r.Runs == 0 && !slices.ContainsFunc(t.steps, (*step).expectsReply) {
+		problems = append(problems, fmt.Errorf("%s: the operator never ran, so this test would pass whatever it does; apply or edit a resource that a watch selects", t.at))
+	}
 	for _, a := range r.answers {
 		if !a.Used {
 			problems = append(problems, fmt.Errorf("%s: no task has had this answer; correct it, or remove it", a.at))
@@ -55,7 +58,19 @@ func indent(text string) string {
 }
 
 // A refusal is an error that a step may expect as denied.
-type refusal struct{ error }
+type refusal struct {
+	error
+	// early says that the step had more to do.
+	early bool
+}
+
+// unlessLast marks a refusal of the i-th of n things as early, unless that was the last.
+func unlessLast(err error, i, n int) error {
+	if refused, ok := errors.AsType[refusal](err); ok && i < n-1 {
+		return refusal{error: refused.error, early: true}
+	}
+	return err
+}
 
 // patience is how long a step may take to come true where workloads really run.
 const patience = 5 * time.Minute
@@ -65,13 +80,13 @@ func (r *run) step(ctx context.Context, s *step) error {
 		r.answers, r.Answers = append(r.answers, a), append(r.Answers, a.Answer)
 	}
 	var refused error
-	for _, a := range s.actions {
-		if refused = r.act(ctx, a); refused != nil {
-			break
-		}
+	for i := 0; refused == nil && i < len(s.actions); i++ {
+		refused = unlessLast(r.act(ctx, s.actions[i]), i, len(s.actions))
 	}
-	if _, isRefusal := errors.AsType[refusal](refused); refused != nil && (!isRefusal || len(s.denied) == 0) {
+	if denial, isRefusal := errors.AsType[refusal](refused); refused != nil && (!isRefusal || len(s.denied) == 0) {
 		return errors.Join(r.omissions(), refused)
+	} else if denial.early {
+		return fmt.Errorf("%w\nthe rest of the step was not tried; give each thing that is denied a step of its own", refused)
 	}
 	if err := errors.Join(expectDenial(s.denied, refused), expectWarnings(s.warning, r.TakeWarnings())); err != nil {
 		return errors.Join(r.omissions(), err)
@@ -139,18 +154,22 @@ func (r *run) act(ctx context.Context, a action) error {
 	if a.verb == "advance" {
 		r.Advance(a.by)
 	}
-	for _, s := range a.sources {
+	for i, s := range a.sources {
 		if err := r.put(ctx, a.verb, s); err != nil {
-			return err
+			return unlessLast(err, i, len(a.sources))
 		}
 	}
-	for _, t := range a.targets {
-		_, objects, err := r.findSome(ctx, t)
-		for i := 0; err == nil && i < len(objects); i++ {
-			err = r.change(ctx, a.verb, t, objects[i])
+	for i, t := range a.targets {
+		s, objects, err := r.findSome(ctx, t)
+		for j := 0; err == nil && j < len(objects); j++ {
+			err = unlessLast(r.change(ctx, a.verb, t, objects[j]), j, len(objects))
 		}
 		if err != nil {
-			return err
+			return unlessLast(err, i, len(a.targets))
+		}
+		// No API server objects to the removal of a misspelt field.
+		for _, path := range removals(t.fields, nil) {
+			r.claim(claim{s, path})
 		}
 	}
 	return nil
@@ -161,7 +180,7 @@ func (r *run) put(ctx context.Context, verb string, s source) error {
 	if err != nil {
 		return err
 	}
-	for _, manifest := range manifests {
+	for i, manifest := range manifests {
 		// Samples often name the default namespace, and mean any.
 		if manifest.Object.String("metadata", "namespace") == "default" {
 			manifest.Object = manifest.Object.With(r.namespace, "metadata", "namespace")
@@ -170,7 +189,7 @@ func (r *run) put(ctx context.Context, verb string, s source) error {
 		if verb == "given" {
 			err = r.Give(ctx, subject)
 		} else {
-			err = r.apply(ctx, subject)
+			err = unlessLast(r.apply(ctx, subject), i, len(manifests))
 		}
 		if err != nil {
 			return err
@@ -209,7 +228,7 @@ func (r *run) apply(ctx context.Context, subject preview.Subject) error {
 	}
 	subject.Object = subject.Object.Without("status")
 	if _, err = r.Put(ctx, subject); err != nil {
-		return refusal{err}
+		return refusal{error: err}
 	}
 	return nil
 }
@@ -229,11 +248,11 @@ func (r *run) change(ctx context.Context, verb string, t target, f found) (err e
 	switch verb {
 	case "edit":
 		if err := r.Edit(ctx, f.ref, preview.Subject{Manifest: model.Manifest{Object: t.fields, Place: t.at}}); err != nil {
-			return refusal{err}
+			return refusal{error: err}
 		}
 	case "delete":
 		if err := r.Remove(ctx, f.ref); err != nil {
-			return refusal{fmt.Errorf("%s: %w", t.at, err)}
+			return refusal{error: fmt.Errorf("%s: %w", t.at, err)}
 		}
 	case "ready":
 		applies, err := r.MakeReady(ctx, f.ref)

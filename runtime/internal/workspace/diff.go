@@ -24,7 +24,7 @@ func (p *Project) Diff(ctx context.Context, path string, options DiffOptions) (d
 	if err != nil {
 		return false, err
 	}
-	if p, err = p.ForImage(options.PreviewOptions); err != nil {
+	if p, err = p.forPreview(options.PreviewOptions); err != nil {
 		return false, err
 	}
 	defer p.Close()

@@ -46,6 +46,19 @@ func (p *Project) ForImage(options PreviewOptions) (*Project, error) {
 	return inImage, nil
 }
 
+// forPreview is ForImage for runs, which would mislead if they went without a CRD or the Deployment.
+func (p *Project) forPreview(options PreviewOptions) (*Project, error) {
+	inImage, err := p.ForImage(options)
+	if err != nil {
+		return nil, err
+	}
+	if faults := inImage.Model.Faults("CustomResourceDefinition", "Deployment"); len(faults) > 0 {
+		inImage.Close()
+		return nil, faults[0]
+	}
+	return inImage, nil
+}
+
 // machineVariables start the names of variables that describe the machine that a process is
 // on, or say how it reaches others. The image's would mislead a program that is started here.
 var machineVariables = []string{"HOME", "PATH", "TMPDIR", "LD_", "PYTHONPATH", "PYTHONHOME", "KUBECONFIG", "K8S_AUTH_", "SSL_CERT_"}

@@ -35,7 +35,7 @@ func (p *Project) Render(ctx context.Context, path string, options RenderOptions
 
 // render is Render, and also returns the API requests that the runs made.
 func (p *Project) render(ctx context.Context, path string, options RenderOptions) ([]preview.Request, error) {
-	p, err := p.ForImage(options.PreviewOptions)
+	p, err := p.forPreview(options.PreviewOptions)
 	if err != nil {
 		return nil, err
 	}

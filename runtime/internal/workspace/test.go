@@ -30,7 +30,7 @@ type TestOptions struct {
 // Test runs the tests in some files and folders, by default those in the project's folder tests.
 // It prints each result to Output, and returns how many have failed.
 func (p *Project) Test(ctx context.Context, paths []string, options TestOptions) (failed int, err error) {
-	if p, err = p.ForImage(options.PreviewOptions); err != nil {
+	if p, err = p.forPreview(options.PreviewOptions); err != nil {
 		return 0, err
 	}
 	defer p.Close()

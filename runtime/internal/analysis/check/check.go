@@ -65,6 +65,9 @@ func Project(p *analysis.Project, file *watches.File, version *release.Version) 
 	}
 	c.requests()
 	c.versions()
+	for _, fault := range p.Model.Faults("CustomResourceDefinition", "Deployment", "Role") {
+		c.addError(analysis.Position{File: fault.File, Line: fault.Line}, analysis.Warning, "unread-manifest", errors.New(fault.Problem), "correct it, so that the file is read")
+	}
 	for _, err := range file.Errors {
 		c.watches(analysis.Error, err)
 	}

@@ -29,8 +29,8 @@ func (s *Server) judge(c *call, e *entry, body value.Value) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	object, unknown := decoded(c.kind.schema, patch.Pruned(c.kind.Kind, c.placed(object)))
-	c.warnings = append(c.warnings, unknown...)
+	object, unknown := decoded(c.kind.schema, c.placed(object))
+	object, c.warnings = patch.Pruned(c.kind.Kind, object), append(c.warnings, unknown...)
 	switch mode := c.Query.Get("fieldValidation"); {
 	case mode == "Ignore":
 		c.warnings = nil

@@ -52,10 +52,12 @@ func TestAnEditCostsOneMoreRunAndNoMoreRequests(t *testing.T) {
 	operator.Await("Run succeeded", "cause", "dependent")
 	var writes []string
 	for _, write := range proxy.TakeWrites() {
-		writes = append(writes, strings.SplitAfter(write.Path, a.Namespace+"/")[1])
+		// On a busy machine, the edit's run may last long enough to say that it is running.
+		if !strings.HasSuffix(write.Path, "/status") {
+			writes = append(writes, strings.SplitAfter(write.Path, a.Namespace+"/")[1])
+		}
 	}
-	// On a busy machine, the edit's run may last long enough to say that it is running.
-	expect(t, "writes to children", strings.TrimSpace(strings.ReplaceAll(strings.Join(writes, " "), "apps/shop/status", "")), "configmaps/shop secrets/shop serviceaccounts/shop")
+	expect(t, "writes to children", strings.Join(writes, " "), "configmaps/shop secrets/shop serviceaccounts/shop")
 	expect(t, "changes in the status, which is the edit's", operatortest.Condition(a.Get("App/shop"), "Running").Int("ansibleResult", "changed"), 2)
 	a.expectCauses(operator, "shop", "create update dependent")
 }

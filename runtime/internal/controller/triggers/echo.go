@@ -1,6 +1,8 @@
 package triggers
 
 import (
+	"slices"
+
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
@@ -30,7 +32,22 @@ type streak struct {
 	repeats int
 	// byChild counts the same for each child that every run has changed since its first change.
 	byChild map[ownership.ID]int
+	// counted has the latest run's writes, if that run was counted as a repeat.
+	counted []kube.Entry
 	warned  bool
+}
+
+// excuse takes back the latest repeat, if that proves to have repaired a change
+// whose news came after the run had ended.
+func (s *streak) excuse(change Change) {
+	id := ownership.IDOf(change.Object)
+	if s == nil || !slices.ContainsFunc(s.counted, func(ours kube.Entry) bool {
+		return ownership.IDOf(ours.Ref) == id && change.Version < ours.Version &&
+			slices.ContainsFunc(ours.Fields, func(field string) bool { return overlaps(field, change.Fields) })
+	}) {
+		return
+	}
+	s.repeats, s.byChild[id], s.counted = s.repeats-1, max(s.byChild[id]-1, 0), nil
 }
 
 // echo asks for the run that follows one which changed children: at once, unless
@@ -61,7 +78,9 @@ func (s *Schedule) echo(changed []kube.Entry, selfCaused bool) []Loop {
 			worst, worstRepeats = entry, repeats
 		}
 	}
-	streak.repeats, streak.byChild = streak.repeats+step, byChild
+	if streak.repeats, streak.byChild, streak.counted = streak.repeats+step, byChild, nil; step > 0 {
+		streak.counted = changed
+	}
 
 	wait := max(loopBackoff(worstRepeats, repeatsOfOneChild), loopBackoff(streak.repeats, repeatsOfAnyChild))
 	s.addIn(wait, reconcile.Event{Cause: reconcile.Echo, Trigger: &reconcile.Trigger{Object: worst.Ref, Fields: worst.Fields}})

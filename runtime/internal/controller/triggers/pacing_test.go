@@ -48,6 +48,21 @@ func TestRepairsAreNeverSlowed(t *testing.T) {
 	}
 }
 
+func TestAnEchoThatRepairsAnEditBeforeItsNewsIsNoLoop(t *testing.T) {
+	withResource(t, func(r *resource) {
+		repair := r.updates("settings", "data.a")
+		r.edit("settings", "script", 0, "data.a")
+		for i := range 6 {
+			r.run(repair)
+			r.version++
+			late := triggers.Change{Object: child("settings"), Drift: kube.Drift{Fields: []string{"data.a"}, Manager: "script", Values: uint64(i + 1), Version: r.version}}
+			r.equal("the wait for the echo", r.run(repair), "0s")
+			r.Changed(reconcile.Dependent, late)
+		}
+		r.equal("loops", r.loops, "[]")
+	})
+}
+
 func TestRestlessChildSlowsOnlyItsOwnEcho(t *testing.T) {
 	withResource(t, func(r *resource) {
 		stamp := r.updates("stamped", "data.time")

@@ -84,6 +84,7 @@ func (s *Schedule) EditedItself() {
 // or something that the last run read, for Read.
 func (s *Schedule) Changed(cause reconcile.Cause, change Change) {
 	trigger := &reconcile.Trigger{Object: change.Object, Fields: change.Fields, Manager: change.Manager}
+	s.echoes.excuse(change)
 	s.addIn(s.fights.note(change), reconcile.Event{Cause: cause, Trigger: trigger})
 }
 

@@ -129,7 +129,8 @@ func (x *index) addSpelling(spelling string, r reach) {
 	x.spellings[hashOf(spelling)] = r
 	prefix := spelling[:min(len(spelling), prefixLength)]
 	if !slices.Contains(x.lengths[prefix], len(spelling)) {
-		x.lengths[strings.Clone(prefix)] = append(x.lengths[prefix], len(spelling))
+		prefix = strings.Clone(prefix)
+		x.lengths[prefix] = append(x.lengths[prefix], len(spelling))
 	}
 	if r != asLine {
 		word, bit := beginning(spelling)

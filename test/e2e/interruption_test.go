@@ -54,11 +54,12 @@ func TestDeletionLetsAProgramFinish(t *testing.T) {
 	a.add("shop", "message: finished, folder: "+a.Dir)
 	operator.Await("Task is waiting")
 	a.Delete("App/shop")
-	a.add("other", "folder: /nowhere")
+	a.add("other", "folder: "+a.Dir)
 	operator.Await("Run started", "name", "other") // so the deletion has been heard of
 	a.Write("go", "")
 	a.AwaitGone("App/shop")
 	a.AwaitField("ConfigMap/shop", "data.message", "finished")
+	operator.Await("Run succeeded", "name", "other") // so that its program does not outlive the test
 }
 
 func TestAlwaysRunsWhenARunIsStopped(t *testing.T) {

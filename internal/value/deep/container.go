@@ -9,7 +9,10 @@ import (
 )
 
 // EmptyMap and EmptyList are frozen, so any number of values may share them.
-var EmptyMap, EmptyList = Freeze(&value.Map{}), Freeze(&value.List{})
+var (
+	EmptyMap  = Freeze(&value.Map{})
+	EmptyList = Freeze(&value.List{})
+)
 
 func listParts(l *value.List) *layout.ListParts { return (*layout.List)(l).Parts() }
 

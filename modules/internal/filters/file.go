@@ -56,7 +56,7 @@ func isVaultedFile(scope plugin.Scope, input value.Value, _ plugin.Arguments) (b
 	start := make([]byte, headerSize)
 	file, err := os.OpenFile(files.Local(scope, asText(input)), os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not hold the run
 	if err == nil {
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		_, err = file.ReadAt(start, 0)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -350,7 +350,7 @@ func (p *Preview) unrecorded() (resume func()) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		made := slices.DeleteFunc(p.requests[len(before):], func(request Request) bool { return request.At.File == "" })
-		p.requests = append(before, made...)
+		p.requests = slices.Concat(before, made)
 	}
 }
 

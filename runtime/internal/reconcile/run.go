@@ -128,9 +128,10 @@ func (r *run) converge(ctx context.Context, verbosity *int) error {
 		}
 	}
 	before := r.result.State
-	if r.result.Outcome == Succeeded {
+	switch r.result.Outcome {
+	case Succeeded:
 		r.result.After, r.result.State.lastHandled = period, handled
-	} else if r.result.Outcome == Waiting {
+	case Waiting:
 		r.result.After = period
 	}
 	if err := r.store(ctx); err != nil && ctx.Err() == nil {

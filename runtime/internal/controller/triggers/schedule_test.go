@@ -51,7 +51,7 @@ func (r *resource) run(play func() reconcile.Result) time.Duration {
 		if _, due := r.Start(); due {
 			r.t.Fatal("a run started before its time")
 		}
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 	}
 	var due bool
 	if r.event, due = r.Start(); !due {

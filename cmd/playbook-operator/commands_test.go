@@ -47,7 +47,7 @@ func TestEveryCommandHasHelpAndCompletion(t *testing.T) {
 		if len(words) > 0 && !bytes.Contains(manual, []byte("`"+words[0])) {
 			t.Errorf("docs/commands.md does not mention %s", name)
 		}
-		takesFile := strings.Contains(command.Use, ".yaml") || strings.Contains(command.Use, "PLAYBOOK")
+		takesFile := strings.Contains(command.Use, ".yaml") || strings.Contains(command.Use, "PLAYBOOK") || strings.Contains(command.Use, "FILE")
 		if _, files := completes(t, words...); files != takesFile {
 			t.Errorf("%s: the shell offers files: %t, want %t", name, files, takesFile)
 		}

@@ -22,7 +22,7 @@ func addCompletions(root *cobra.Command) {
 	manifest := completeFiles("yaml", "yml", "json")
 	byFlag := map[string]cobra.CompletionFunc{
 		"watches-file": completeFiles("yaml", "yml"), "cr": manifest, "existing": manifest,
-		"kubeconfig": anyFile, "inventory": anyFile, "vault-password-file": anyFile,
+		"junit": completeFiles("xml"), "kubeconfig": anyFile, "inventory": anyFile, "vault-password-file": anyFile,
 		"ansible-roles-path": folder, "ansible-collections-path": folder, "webhook-cert-dir": folder,
 		"ansible-log-events":   completeWords("tasks", "everything", "nothing"),
 		"api-groups":           completeWords("openshift"),

@@ -29,7 +29,7 @@ var defaultLimits = flag.Bool("default-limits", false, "try the limits at their 
 // lowered are divided by 32, unless -default-limits is given, to keep the test quick.
 var lowered = []*limit.Limit{
 	limit.RenderedBytes, limit.SequenceLength, limit.TemplateSteps, limit.DataSize, limit.AliasNodes, limit.RunTasks, limit.RunMemory,
-	limit.ProgramOutput, limit.HTTPBody, limit.ArchiveBytes, limit.ArchiveEntries, limit.PythonSeconds,
+	limit.ProgramOutput, limit.HTTPBody, limit.ArchiveBytes, limit.ArchiveEntries, limit.PythonSeconds, limit.AddedHosts,
 }
 
 func inForce(l *limit.Limit) int {
@@ -122,6 +122,7 @@ func excesses(t *testing.T, server string) []excess {
 		{limits: "run-tasks", tasks: "- {include_tasks: twice.yml, vars: {n: 0}}", files: files{
 			"twice.yml": "- {include_tasks: twice.yml, loop: '{{ [item | default(0) + 1] * 2 }}', when: item < 40}",
 		}},
+		{limits: "added-hosts", tasks: "- {add_host: {name: 'h{{ item }}'}, loop: '{{ range(many | int) | list }}'}"},
 		{limits: "include-depth", tasks: "- include_tasks: self.yml", files: files{"self.yml": "- include_tasks: self.yml"}},
 		{limits: "include-depth", tasks: "- import_role: {name: r}", files: files{"roles/r/tasks/main.yml": "- import_role: {name: r}"}},
 		{limits: "include-depth", tasks: "- include_role: {name: r}", files: files{
@@ -173,6 +174,7 @@ func TestEachLimitStopsItsRun(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, zeros{}) }))
 	defer server.Close()
 	tried := []string{limit.Programs.Name, limit.LivePrograms.Name, limit.ConditionMessage.Name} // these fail no run
+	tried = append(tried, limit.RenderSeconds.Name)                                              // too small to lower here; see TestLimits in modules/internal/charts
 	for _, e := range excesses(t, server.URL) {
 		tried = append(tried, e.limits)
 		t.Run(e.limits, func(t *testing.T) {

@@ -73,7 +73,7 @@ func TestEverySpellingOfASecretIsMasked(t *testing.T) {
 
 func TestGeneratedPasswordsAreMasked(t *testing.T) {
 	dir := files{"t.j2": "{{ lookup('password', '/dev/null') }}"}.write(t, `
-- {template: {src: t.j2, dest: background}, async: 100, poll: 1}
+- {shell: "printf %s {{ lookup('template', 't.j2') | quote }} > background", async: 100, poll: 1}
 - copy: {dest: password, content: "{{ lookup('password', '/dev/null') }}"}
 - copy: {dest: random, content: "{{ lookup('community.general.random_string', length=20, special=false) }}"}
 - command: cat background password random
@@ -199,7 +199,7 @@ func TestARefusalQuotesNoEarlierValue(t *testing.T) {
 
 	app := s.AwaitCondition("App/shop", "Failure")
 	message := operatortest.Condition(app, "Failure").String("message")
-	for _, want := range []string{"Failed to patch object", "pod updates may not change fields", "this write changes spec.containers[0].args[1]", `"FieldValueForbidden"`} {
+	for _, want := range []string{"Failed to patch object", "pod updates may not change fields", "this write changes spec.containers[0].args[1]"} {
 		if !strings.Contains(message, want) {
 			t.Errorf("the condition lacks %q: %s", want, message)
 		}

@@ -122,7 +122,7 @@ func excesses(t *testing.T, server string) []excess {
 		{limits: "run-tasks", tasks: "- {include_tasks: twice.yml, vars: {n: 0}}", files: files{
 			"twice.yml": "- {include_tasks: twice.yml, loop: '{{ [item | default(0) + 1] * 2 }}', when: item < 40}",
 		}},
-		{limits: "added-hosts", tasks: "- {add_host: {name: 'h{{ item }}'}, loop: '{{ range(many | int) | list }}'}"},
+		{limits: "added-hosts", tasks: "- {add_host: {name: 'h{{ item }}'}, with_sequence: count=" + strconv.Itoa(inForce(limit.AddedHosts)+1) + "}"},
 		{limits: "include-depth", tasks: "- include_tasks: self.yml", files: files{"self.yml": "- include_tasks: self.yml"}},
 		{limits: "include-depth", tasks: "- import_role: {name: r}", files: files{"roles/r/tasks/main.yml": "- import_role: {name: r}"}},
 		{limits: "include-depth", tasks: "- include_role: {name: r}", files: files{

@@ -109,12 +109,15 @@ func (v *invocation) amendInventory(args *value.Map) (*value.Map, error) {
 		read = v.readGroupBy
 	}
 	addition, data, err := read(args)
+	if err == nil && v.amended != nil {
+		err = limit.AddedHosts.Check(len(v.amended.additions) + 1)
+	}
 	if err != nil {
 		return nil, err
 	}
 	changed := value.MapOf("changed", v.amend(addition))
 	changed.Update(data)
-	return changed, limit.AddedHosts.Check(len(v.amended.additions))
+	return changed, nil
 }
 
 func (v *invocation) readAddHost(args *value.Map) (playbook.Addition, *value.Map, error) {

@@ -255,22 +255,23 @@ func TestPruneFollowsAKindThroughItsVersionsAndItsEnd(t *testing.T) {
   loop: "{{ parts }}"
 `)
 	a.Define(operatortest.Definition{Kind: "Part"})
+	a.Define(operatortest.Definition{Kind: "Other"}) // which keeps v1, the group's preferred version, served
 	const definition = "apiextensions.k8s.io/v1 CustomResourceDefinition/parts.$GROUP"
 	serve := func(v1 bool) {
 		const schema = "schema: {openAPIV3Schema: {type: object}}"
-		a.Patch(definition, fmt.Sprintf("spec: {versions: [{name: v1, served: %t, storage: true, %s}, {name: v2, served: true, storage: false, %[2]s}]}", v1, schema))
-		a.AwaitServed("$GROUP/v2 Part")
+		a.Patch(definition, fmt.Sprintf("spec: {versions: [{name: v1, served: %t, storage: true, %s}, {name: v1beta1, served: true, storage: false, %[2]s}]}", v1, schema))
+		a.AwaitServed("$GROUP/v1beta1 Part")
 	}
 	serve(true)
 	operator := a.run()
-	a.add("shop", "at: v2, parts: [a, b, c]")
+	a.add("shop", "at: v1beta1, parts: [a, b, c]")
 	operator.Await("Run succeeded")
 	a.edit("at: v1")
 	expect(t, "at another version", a.names("Part"), "a b c")
 	serve(false)
 	operatortest.Eventually(t, "v1 is gone", func() bool { return a.Get("Part/a") == nil })
-	a.edit("at: v2, parts: [a, b]")
-	expect(t, "once the version is gone", a.names("$GROUP/v2 Part"), "a b")
+	a.edit("at: v1beta1, parts: [a, b]")
+	expect(t, "once the version is gone", a.names("$GROUP/v1beta1 Part"), "a b")
 	operator.Stop()
 
 	a.Delete(definition)

@@ -18,8 +18,8 @@ func TestChart(t *testing.T) {
 	if err := s.Plane.Apply(t.Context(), filepath.Join(s.Dir, "config/crd/sites.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	defer s.AwaitGone("CustomResourceDefinition/sites.web.example.com") // the Demos of other tests may not list it
-	defer s.Delete("CustomResourceDefinition/sites.web.example.com")
+	defer s.AwaitGone("apiextensions.k8s.io/v1 CustomResourceDefinition/sites.web.example.com") // the Demos of other tests may not list it
+	defer s.Delete("apiextensions.k8s.io/v1 CustomResourceDefinition/sites.web.example.com")
 	shipped, err := os.ReadFile(filepath.Join(s.Dir, "config/rbac/role.yaml"))
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -196,11 +197,15 @@ func (r *run) lacksRight(m *made, err error) bool {
 func (r *run) resolvePlace(ctx context.Context, place inventory.Place) (*plugin.Kind, error) {
 	cluster, group := r.resource.cluster, ownership.GroupOf(place.APIVersion)
 	kind, err := cluster.Resolve(ctx, place.APIVersion, place.Kind)
-	if errors.Is(err, plugin.ErrUnknownKind) {
-		kind, err = cluster.Resolve(ctx, "", place.Kind)
+	if err == nil && kind.Group == group || err != nil && !errors.Is(err, plugin.ErrUnknownKind) {
+		return kind, err
 	}
-	if err == nil && kind.Group != group {
-		return nil, plugin.ErrUnknownKind
+	served, err := cluster.Kinds(ctx)
+	for _, other := range served {
+		// One without a name stands for a version that does not answer, which Resolve reports.
+		if other.Group == group && (other.Kind == place.Kind || other.Kind == "") {
+			return cluster.Resolve(ctx, other.APIVersion(), place.Kind)
+		}
 	}
-	return kind, err
+	return nil, cmp.Or(err, plugin.ErrUnknownKind)
 }

@@ -141,7 +141,7 @@ func (f *fight) count(ours kube.Entry) *Loop {
 	}
 	contested := slices.DeleteFunc(slices.Clone(ours.Fields), func(field string) bool { return !overlaps(field, theirs.Fields) })
 	onlyReacts := len(theirs.Fields) > 0 && len(ours.Fields) > 0 && len(contested) == 0
-	insists := f.rounds > 0 && theirs.Values == f.last.Values && len(theirs.Fields) > 0 && !strings.HasPrefix(theirs.Manager, "kubectl")
+	insists := f.rounds > 0 && theirs.Version != f.last.Version && theirs.Values == f.last.Values && len(theirs.Fields) > 0 && !strings.HasPrefix(theirs.Manager, "kubectl")
 	isController := insists || slices.Contains(contested, "spec.replicas")
 	f.rounds, f.prompt = f.rounds+1, f.prompt+1
 	f.last, f.answered, f.ourOwn = theirs, time.Now(), isResource(theirs) || onlyReacts

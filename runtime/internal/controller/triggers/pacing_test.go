@@ -152,6 +152,21 @@ func TestWhoInsistsOnAValueIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnEditThatOvertakesARepairDoesNotInsistOnItself(t *testing.T) {
+	withResource(t, func(r *resource) {
+		repair := r.updates("web", "data.mode")
+		for i := range 4 {
+			r.edit("web", "script", 2*i, "data.mode")
+			r.run(func() reconcile.Result {
+				defer r.edit("web", "script", 2*i+1, "data.mode")
+				return repair()
+			})
+			r.run(repair)
+		}
+		r.equal("loops", r.loops, "[]")
+	})
+}
+
 func TestRoundsThatAreFarApartAreNoFight(t *testing.T) {
 	withResource(t, func(r *resource) {
 		for range 30 {

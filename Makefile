@@ -22,6 +22,10 @@ test: ## Run every test, on a real etcd and kube-apiserver
 # The libraries are compiled without optimisation, which shortens a cold build.
 RACE := -race '-gcflags=all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcflags=github.com/playbook-operator/...=-dwarf=false
 
+.PHONY: compile-race
+compile-race:
+	GOFLAGS="$(GOFLAGS) $(RACE)" go build ./cmd/... ./runtime/... ./modules/... ./internal/...
+
 .PHONY: test-race
 test-race: ## Run the packages' own tests, a short chaos run and the operator's concurrent paths under the race detector
 	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m ./runtime/... ./modules/... ./internal/...

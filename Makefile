@@ -22,13 +22,16 @@ test: ## Run every test, on a real etcd and kube-apiserver
 # The libraries are compiled without optimisation, which shortens a cold build.
 RACE := -race '-gcflags=all=-N -l -dwarf=false' -gcflags=std=-dwarf=false -gcflags=github.com/playbook-operator/...=-dwarf=false
 
+# These have concurrent tests of their own. The other packages are raced inside the operator.
+CONCURRENT := ./runtime/internal/{kube,controller,engine,templar}/... ./modules/internal/{program,python} ./internal/{limit,redact}
+
 .PHONY: compile-race
 compile-race:
-	GOFLAGS="$(GOFLAGS) $(RACE)" go build ./cmd/... ./runtime/... ./modules/... ./internal/...
+	GOFLAGS="$(GOFLAGS) $(RACE)" go build ./cmd/... ./internal/...
 
 .PHONY: test-race
-test-race: ## Run the packages' own tests, a short chaos run and the operator's concurrent paths under the race detector
-	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m ./runtime/... ./modules/... ./internal/...
+test-race: ## Run the concurrent packages, a short chaos run and the operator's concurrent paths under the race detector
+	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m $(CONCURRENT)
 	GOFLAGS="$(GOFLAGS) $(RACE)" go test -vet=off -timeout 20m -tags long ./test/faults ./test/e2e ./test/admission \
 		-run 'Chaos|PruneNever|DeletionEnds|JobOutlives|ReadyFollowsTheChildren|Suspend|Fight|Standby|Validat'
 

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -118,6 +119,8 @@ func runAnsible(ctx context.Context, c *cluster, owner *unstructured.Unstructure
 	playbook := what.Playbook
 	if playbook == "" {
 		playbook = in("role.yml")
+	} else if !filepath.IsAbs(playbook) {
+		playbook = filepath.Join(c.Dir, playbook)
 	}
 	extraVars, err := json.Marshal(variables)
 	if err := errors.Join(err,
@@ -128,7 +131,16 @@ func runAnsible(ctx context.Context, c *cluster, owner *unstructured.Unstructure
 		return outcome{}, err
 	}
 	var output strings.Builder
-	command := operatorCommand(ctx, c, in("kubeconfig"), "ansible-playbook", "--inventory", in("hosts"), "--extra-vars", "@"+in("variables.json"), playbook)
+	command := operatorCommand(ctx, c, in("kubeconfig"), "ansible-playbook", "--extra-vars", "@"+in("variables.json"), playbook)
+	if slices.ContainsFunc(command.Env, func(setting string) bool { return strings.HasPrefix(setting, "ANSIBLE_INVENTORY=") }) {
+		// The operator's own inventory replaces ours. A plugin learns the resource from its working directory.
+		command.Dir = in(path.Join(owner.GetAPIVersion(), owner.GetKind(), owner.GetNamespace(), owner.GetName(), "project"))
+		if err := os.MkdirAll(command.Dir, 0o700); err != nil {
+			return outcome{}, err
+		}
+	} else {
+		command.Args = append(command.Args, "--inventory", in("hosts"))
+	}
 	command.Env = append([]string{"ANSIBLE_ROLES_PATH=" + filepath.Join(c.Dir, "roles"), "K8S_AUTH_KUBECONFIG=" + in("kubeconfig")}, command.Env...)
 	command.Stdout = io.MultiWriter(log, &output)
 	command.Stderr = command.Stdout

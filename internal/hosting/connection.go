@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -34,6 +36,13 @@ func (c *Connections) Find(name string) *Connector {
 	return nil
 }
 
+// Distrusts reports whether v may hold a resource's text, and so must not choose a connection. In a
+// run for a resource, that is all text but the author's: any module or lookup may have read it back.
+func (h *Host) Distrusts(v value.Value) bool {
+	traits := deep.TraitsOf(v)
+	return traits&trait.HasData != 0 || h.Resource != nil && traits&trait.HasUnsafe != 0
+}
+
 // A Connector is one kind of connection.
 type Connector struct {
 	// Names are all that it answers to, the short one first.
@@ -42,7 +51,7 @@ type Connector struct {
 	Variables []string
 	// Rights tells `rbac` which requests it may make of the cluster.
 	Rights func(plugin.Plan)
-	// Open is given the host's address, and those of Variables that are set.
+	// Open is given the host's address, and those of Variables that are set. It decides which of them may be distrusted.
 	Open func(ctx context.Context, scope plugin.Scope, address string, variables *value.Map) (Runner, error)
 }
 

@@ -78,17 +78,30 @@ func listSettings(args []plugin.Arg, parent []string) []setting {
 // Connect returns the run's cluster, or the one that the connection arguments
 // and their K8S_AUTH_ variables name. environment is the task's, as NAME=value.
 func Connect(ctx context.Context, scope plugin.Scope, args *value.Map, environment []string) (hosting.Cluster, error) {
+	return connect(ctx, scope, givenSettings(args, environment), false)
+}
+
+// ConnectGuarded is Connect for a host's connection, which a resource must not choose.
+func ConnectGuarded(ctx context.Context, scope plugin.Scope, args *value.Map, environment []string) (hosting.Cluster, error) {
+	return connect(ctx, scope, givenSettings(args, environment), hosting.Of(scope).Resource != nil)
+}
+
+func connect(ctx context.Context, scope plugin.Scope, given *value.Map, guarded bool) (hosting.Cluster, error) {
 	cluster, err := hosting.Of(scope).WholeCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	given := givenSettings(args, environment)
 	if given.Len() == 0 {
 		return cluster, nil
 	}
 	connection, err := newConnection(scope, given)
 	if err != nil {
 		return nil, err
+	}
+	if guarded {
+		if err := checkChoice(scope, given, connection); err != nil {
+			return nil, err
+		}
 	}
 	return cluster.Dial(ctx, connection)
 }

@@ -62,7 +62,10 @@ func openContainer(ctx context.Context, scope plugin.Scope, address string, opti
 	for name, v := range options.Map("local_env_vars").All() {
 		environment = append(environment, value.Str(name)+"="+value.Str(v))
 	}
-	cluster, err := kubeapi.Connect(ctx, scope, args, environment)
+	if hosting.Of(scope).Distrusts(options.Dig("local_env_vars")) {
+		return nil, kubeapi.Distrusted("local_env_vars")
+	}
+	cluster, err := kubeapi.ConnectGuarded(ctx, scope, args, environment)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,10 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/controlplane"
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/kubelet"
+	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
 // startKubelet serves a kubelet's log and exec endpoints on loopback, and
@@ -65,3 +68,16 @@ func TestLog(t *testing.T) { play(t, "log.yml", startKubelet(t), nil) }
 func TestCopy(t *testing.T) { play(t, "copy.yml", startKubelet(t), nil) }
 
 func TestConnection(t *testing.T) { play(t, "connection.yml", startKubelet(t), nil) }
+
+func TestConnectionInAnOperator(t *testing.T) {
+	if *realAnsible {
+		t.Skip("Ansible has no such guard")
+	}
+	elsewhere := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		t.Errorf("a server that a resource chose was asked for %s", r.URL)
+	}))
+	defer elsewhere.Close()
+	vars := startKubelet(t)
+	vars["elsewhere"], vars["kubeconfig"] = elsewhere.URL, controlplane.ForTest(t).Kubeconfig
+	play(t, "connection_guard.yml", vars, func(host *hosting.Host) { host.Resource = &plugin.Ref{Name: "sample"} })
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -33,7 +34,8 @@ type remote struct {
 	own, variables *value.Map
 }
 
-var errChosenConnection = errors.New("a resource's text cannot choose a connection, or make a task run on localhost; write that in the playbook")
+var errChosenConnection = errors.New("text from a resource, a module or a lookup cannot choose a connection, or make a task run on localhost; " +
+	"write that in the playbook, and choose among tasks with 'when'")
 
 func isData(v value.Value) bool { return deep.TraitsOf(v)&trait.HasData != 0 }
 
@@ -106,7 +108,31 @@ func (p *place) connectionVar(name string) value.Value {
 	if !s.found {
 		s.within(p.belowFacts())
 	}
-	return p.template(name, s.value)
+	v := p.template(name, s.value)
+	if p.play.Host.Distrusts(v) && p.isFromInventoryProgram(name, v) {
+		return plainText(v)
+	}
+	return v
+}
+
+// plainText drops all taint, from a value that will not be evaluated.
+func plainText(v value.Value) value.Value {
+	return deep.Rebuild(v, func(value.Value) bool { return true }, func(leaf value.Value) value.Value {
+		if text, ok := leaf.(value.Text); ok {
+			return text.String()
+		}
+		return leaf
+	})
+}
+
+// isFromInventoryProgram reports whether the inventory gave the host this value, before the run amended it.
+// A script or a plugin is the author's, so it may choose connections, although its output is never evaluated.
+func (p *place) isFromInventoryProgram(name string, v value.Value) bool {
+	if p.target == nil || p.play.amended == nil || p.play.amended.listed == nil {
+		return false
+	}
+	host := p.play.amended.listed.Host(p.target.host.Name)
+	return host != nil && value.Equal(host.Vars.Dig(name), v)
 }
 
 func (p *place) connectionVars(names []string) *value.Map {
@@ -119,11 +145,39 @@ func (p *place) connectionVars(names []string) *value.Map {
 	return vars
 }
 
-func delegateTo(k *playbook.Keywords) value.Value { return k.DelegateTo }
+// delegateName evaluates the innermost delegate_to that is not omitted. A template that
+// gives nothing is an error, as the task would otherwise run where it was not meant to.
+func (p *place) delegateName() value.Value {
+	for s := p.step; s != nil; s = s.parent {
+		if s.keywords == nil || s.keywords.DelegateTo == nil {
+			continue
+		}
+		name := s.keywords.DelegateTo
+		if needsTemplating(name) {
+			var err error
+			if name, err = p.scope().Template(name); err == nil && !templar.IsOmit(name) && !value.Truth(name) {
+				err = errors.New("Empty hostname produced from delegate_to: give omit to run the task on its own host") //nolint:staticcheck // Ansible's words
+			}
+			if err != nil {
+				p.fail("delegate_to", err)
+				return nil
+			}
+			p.play.Host.Secrets.AddFrom(name)
+		}
+		switch {
+		case templar.IsOmit(name):
+		case value.Truth(name):
+			return name
+		default:
+			return nil
+		}
+	}
+	return nil
+}
 
 // delegate returns the task's place on the host of delegate_to, and the name as it was given. Without one, that is p.
 func (p *place) delegate() (on *place, name value.Value) {
-	if name = p.nearest("delegate_to", delegateTo); !value.Truth(name) {
+	if name = p.delegateName(); name == nil {
 		return p, nil
 	}
 	host := p.play.inventory.Host(value.Str(name))
@@ -149,9 +203,10 @@ func (p *place) connect(module *plugin.Module) (way route, err error) {
 	if value.Truth(chosen) {
 		name = value.Str(chosen)
 	}
+	overridesKeyword := isLocal(name) && keyword != nil && !isLocal(value.Str(keyword))
 	switch err = cmp.Or(p.err, on.err, p.play.CheckConnection(name)); {
 	case err != nil:
-	case isData(chosen), isData(delegate) && isLocal(name) && keyword != nil && !isLocal(value.Str(keyword)):
+	case p.play.Host.Distrusts(chosen), p.play.Host.Distrusts(delegate) && overridesKeyword:
 		err = errChosenConnection
 	case keyword != nil && on == p && !p.target.isListed():
 		err = p.play.CheckConnection(value.Str(keyword)) // an unlisted localhost is local by default only
@@ -176,10 +231,10 @@ func (p *place) connect(module *plugin.Module) (way route, err error) {
 // isChosenByData reports whether a task runs on this machine only because of what a resource
 // says: by naming localhost or a host that no one has listed, or by giving a loopback address.
 func (p *place) isChosenByData(delegate value.Value, connection string) bool {
-	if name := value.Str(delegate); isData(delegate) && (playbook.IsLoopback(name) || p.play.inventory.Host(name) == nil) {
+	if name := value.Str(delegate); p.play.Host.Distrusts(delegate) && (playbook.IsLoopback(name) || p.play.inventory.Host(name) == nil) {
 		return true
 	}
-	return connection == "" && isData(p.connectionVar("ansible_host"))
+	return connection == "" && p.play.Host.Distrusts(p.connectionVar("ansible_host"))
 }
 
 // reach evaluates a connection that is not named local. It is nil if it leads to this machine even so.

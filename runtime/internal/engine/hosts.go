@@ -55,14 +55,14 @@ func (p *playRun) findHosts() (queue []*target, sizes []int, err error) {
 
 // choosesLocalhost reports whether a resource's text is what brings localhost into a play.
 func (p *playRun) choosesLocalhost(patterns value.Value) bool {
-	if !isData(patterns) {
+	if !p.Host.Distrusts(patterns) {
 		return false
 	}
 	hasLocalhost := func(patterns value.Value) bool {
 		hosts, _ := p.inventory.Match(appendTexts(nil, patterns))
 		return slices.ContainsFunc(hosts, func(host *playbook.Host) bool { return playbook.IsLoopback(host.Name) })
 	}
-	authored := slices.DeleteFunc(slices.Clone(playbook.AsList(patterns)), isData)
+	authored := slices.DeleteFunc(slices.Clone(playbook.AsList(patterns)), p.Host.Distrusts)
 	return hasLocalhost(patterns) && !hasLocalhost(value.NewList(authored...))
 }
 

@@ -191,3 +191,85 @@ func TestAResourcesNameForAHostIsNeverEvaluated(t *testing.T) {
 `)
 	f.wantNotes(f.run(asOperator(value.MapOf("field", text))), text)
 }
+
+// readBack adds the module `read`, whose result holds what a resource's author wrote.
+func (f *fixture) readBack() *fixture {
+	f.module("read", func(context.Context, *plugin.Call) (*value.Map, error) {
+		settings := value.MapOf("ansible_far_place", "/spec", "ansible_connection", "local")
+		return value.MapOf("pod", "db", "how", "local", "name", "localhost", "empty", "", "none", nil, "settings", settings, "ansible_facts", settings), nil
+	})
+	return f
+}
+
+func TestTextThatWasReadBackCannotChooseAConnection(t *testing.T) {
+	const chosen, empty, read = "cannot choose a connection", "Empty hostname produced from delegate_to", "- {read: , register: r}\n"
+	for tasks, want := range map[string]string{
+		`- {note: ran, delegate_to: db, connection: "{{ r.how }}"}`:                                                                                   chosen,
+		`- {note: ran, delegate_to: "{{ r.name }}"}`:                                                                                                  chosen,
+		`- {note: ran, delegate_to: "{{ hostvars['localhost'].r.name }}", connection: far}`:                                                           chosen,
+		`- {note: ran, delegate_to: "{{ r.pod }}", connection: local}`:                                                                                chosen,
+		`- {note: ran, delegate_to: "{{ name if r.pod else 'db' }}"}`:                                                                                 chosen,
+		`- {note: ran, delegate_to: "{{ item }}", with_items: "{{ [name] }}"}`:                                                                        chosen,
+		`- {note: ran, delegate_to: "{{ r.empty }}"}`:                                                                                                 empty,
+		`- {note: ran, delegate_to: "{{ r.none }}"}`:                                                                                                  empty,
+		`- add_host: {name: "{{ r.name }}", ansible_connection: far}`:                                                                                 chosen,
+		"- add_host: {name: db, ansible_host: '{{ r.name }}'}\n- {note: ran, delegate_to: db}":                                                        chosen,
+		"- add_host: {name: db, ansible_connection: '{{ r.how }}'}\n- {note: ran, delegate_to: db}":                                                   chosen,
+		"- add_host: \"{{ r.settings | combine({'name': 'db'}) }}\"\n- {note: ran, delegate_to: db}":                                                  "SSH",
+		"- {set_fact: {'{{ item }}': local}, loop: '{{ r.settings | list }}', delegate_to: db, delegate_facts: true}\n- {note: ran, delegate_to: db}": "SSH",
+	} {
+		f := newFixture(t).connection().readBack().tasks(read + tasks)
+		if got := onlyFailure(t, f.run(asOperator(value.MapOf("name", "localhost")))); !strings.Contains(got.Message, want) || len(f.noted) > 0 {
+			t.Errorf("%s: noted %q, and got %v", tasks, f.noted, got)
+		}
+	}
+
+	f := newFixture(t).connection().readBack()
+	f.write("play.yml", `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {read: , register: r}
+    - add_host: {name: "{{ r.pod }}", groups: pods, ansible_connection: far, ansible_far_place: "/{{ r.pod }}"}
+    - {command: x, delegate_to: "{{ r.pod }}"}
+    - {command: x, delegate_to: web, connection: far}
+    - {note: here, delegate_to: "{{ r.absent | default(omit) }}"}
+- {hosts: "{{ hostvars.localhost.r.pod }}", gather_facts: false, tasks: [command: x]}
+- {hosts: "{{ hostvars.localhost.r.name }}", gather_facts: false, tasks: [note: ran]}
+`)
+	outcome := f.run(asOperator(value.NewMap(0)))
+	if got := strings.Join(f.noted, " "); got != "db/db web here db/db" || !strings.Contains(onlyFailure(t, outcome).Message, chosen) {
+		t.Errorf("noted %q with the failures %v", got, outcome.Failures)
+	}
+
+	// Without a resource, there is no one to distrust.
+	f = newFixture(t).readBack().tasks(read + `- {note: ran, delegate_to: "{{ r.name }}"}`)
+	f.wantNotes(f.run(engine.Options{}), "ran")
+}
+
+// A lister stands in for Ansible, running an inventory script.
+type lister struct{ hosting.Visitor }
+
+func (lister) EndTask(*hosting.Host) {}
+
+func (lister) Inventory(context.Context, *hosting.Host, string, []string) (*value.Map, string, error) {
+	hostvars := value.MapOf("db", value.MapOf("ansible_connection", "far"), "here", value.MapOf("ansible_connection", "local"))
+	return value.MapOf("pods", value.MapOf("hosts", value.NewList("db", "here")), "_meta", value.MapOf("hostvars", hostvars)), "", nil
+}
+
+func TestAnInventoryProgramMayChooseConnections(t *testing.T) {
+	f := newFixture(t).connection().readBack().tasks(`
+- {command: x, delegate_to: "{{ groups.pods[0] }}"}
+- {note: ran, delegate_to: here}
+- {read: , register: r}
+- add_host: {name: db, ansible_connection: "{{ r.how }}"}
+- {note: ran, delegate_to: db}
+`)
+	f.registry.Guest = lister{}
+	f.write("ansible.cfg", "[defaults]\ninventory = hosts.yml")
+	f.write("hosts.yml", "plugin: some.collection.inventory")
+	got := onlyFailure(t, f.run(asOperator(value.NewMap(0))))
+	if strings.Join(f.noted, " ") != "db ran" || !strings.Contains(got.Message, "cannot choose a connection") {
+		t.Errorf("noted %q, and got %v", f.noted, got)
+	}
+}

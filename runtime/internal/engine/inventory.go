@@ -20,6 +20,8 @@ import (
 // amendments are what a run has beside the inventory's files.
 type amendments struct {
 	draft *playbook.Draft
+	// listed is the inventory as its scripts and plugins left it, or nil if it has none.
+	listed *playbook.Inventory
 	// additions are made again when the inventory is refreshed.
 	additions []playbook.Addition
 	// unbuilt says that the play does not see the latest of them yet.
@@ -40,7 +42,9 @@ func (p *playRun) loadInventory() (err error) {
 	if p.inventory, err = p.amended.draft.Build(p.book.Dir); err != nil {
 		return err
 	}
-	p.amended.unbuilt = false
+	if p.amended.unbuilt = false; len(p.amended.additions) == 0 {
+		p.amended.listed = p.inventory
+	}
 	for _, target := range p.targets {
 		target.host = cmp.Or(p.inventory.Host(target.host.Name), target.host)
 	}
@@ -134,7 +138,7 @@ func (v *invocation) readAddHost(args *value.Map) (playbook.Addition, *value.Map
 		return a, nil, errors.New("name, host or hostname needs to be provided")
 	case name == "":
 		return a, nil, errors.New("Invalid empty host name provided: give add_host a name") //nolint:staticcheck // Ansible's words
-	case playbook.IsLoopback(name) && isData(a.Host):
+	case playbook.IsLoopback(name) && v.Host.Distrusts(a.Host):
 		return a, nil, errChosenConnection
 	}
 	switch groups := args.Dig("groups").(type) {

@@ -59,12 +59,16 @@ func withoutSteering(vars *value.Map) *value.Map {
 }
 
 // withoutChosenSteering drops the reserved facts whose very name is a resource's
-// text, as when a loop makes a fact of each key of a spec.
-func (e *Engine) withoutChosenSteering(facts *value.Map) *value.Map {
+// text, as when a loop makes a fact of each key of a spec. A module may name
+// other reserved facts, as setup does, but none that steers.
+func (r *run) withoutChosenSteering(facts *value.Map) *value.Map {
 	kept := facts
 	for key := range facts.All() {
-		if isData(key) && (Reserved(value.Str(key)) || e.steersConnection(value.Str(key))) {
-			kept = kept.Without(value.Str(key))
+		if !r.Host.Distrusts(key) {
+			continue
+		}
+		if name := value.Str(key); steers(name) || r.steersConnection(name) || isData(key) && Reserved(name) {
+			kept = kept.Without(name)
 		}
 	}
 	return kept

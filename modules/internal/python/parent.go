@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -20,6 +21,8 @@ var (
 	workerSource string
 	//go:embed standin.py
 	standInSource string
+	//go:embed stateless.py
+	statelessSource string
 )
 
 // A parent is the Python that imports plugins, and from which workers are forked. It
@@ -31,8 +34,10 @@ type parent struct {
 	exited  chan struct{}
 	// turn is held for one question and its answer.
 	turn chan struct{}
-	// imported holds the keys of the plugins that it has been told to import.
+	// imported holds the keys of the plugins that it has been told to import, and whether
+	// each is stateless. imports counts them.
 	imported sync.Map
+	imports  atomic.Int64
 
 	mu sync.Mutex
 	// killed lists the workers to reap. Until then no other process can get their ids.
@@ -42,7 +47,7 @@ type parent struct {
 // startParent starts Python. config is the ansible.cfg that applies, or "".
 func startParent(config string) (*parent, error) {
 	interpreter := interpreter()
-	command := exec.Command(interpreter, "-B", "-c", workerSource, standInSource)
+	command := exec.Command(interpreter, "-B", "-c", workerSource, standInSource, statelessSource)
 	if command.Err != nil {
 		return nil, fmt.Errorf("it is written in Python and needs %s, which is not installed; build on the image's python target, or name an interpreter in PLAYBOOK_OPERATOR_PYTHON", interpreter)
 	}
@@ -104,16 +109,20 @@ func (p *parent) inTurn(ctx context.Context, talk func() error) error {
 	return err
 }
 
-// load imports a plugin for all later workers. It leaves an exception for the call to report.
-func (p *parent) load(ctx context.Context, key string, plugin *value.Map) error {
-	if _, done := p.imported.Load(key); done {
-		return nil
+// load imports a plugin for all later workers, and reports whether its code shows that a
+// call leaves nothing behind. It leaves an exception for the call to report.
+func (p *parent) load(ctx context.Context, key string, plugin *value.Map) (stateless bool, err error) {
+	if known, done := p.imported.Load(key); done {
+		return known.(bool), nil
 	}
-	return p.inTurn(ctx, func() error {
-		_, err := p.ask(ctx, value.MapOf("load", plugin))
-		p.imported.Store(key, true)
+	err = p.inTurn(ctx, func() error {
+		reply, err := p.ask(ctx, value.MapOf("load", plugin))
+		stateless = reply.Bool("stateless")
+		p.imports.Add(1)
+		p.imported.Store(key, stateless)
 		return err
 	})
+	return stateless, err
 }
 
 // fork returns a new worker, which must be passed to forget once it has been killed.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -19,8 +20,14 @@ const (
 	dormantAfter = 2 * time.Second
 )
 
+// mostSpares bounds the workers that wait for a task.
+const mostSpares = 4
+
 // A pool gives each task that calls a plugin a worker of its own. As in Ansible, what
 // a plugin keeps lasts for the task's conditions, items and retries, and no longer.
+//
+// A fork costs as much as dozens of calls. So a worker that has called only stateless
+// plugins, and is therefore as good as new, becomes a spare for the next call of any task.
 type pool struct {
 	// config is the ansible.cfg that applies, or "".
 	config string
@@ -32,14 +39,24 @@ type pool struct {
 	mu      sync.Mutex
 	parent  *parent
 	workers map[*hosting.Host]*worker // a host runs one task at a time
+	spares  []*worker
 }
 
 type worker struct {
 	*process
 	parent *parent
+	// imports is the parent's count of them before the fork.
+	imports int64
 	// The pool's lock guards these. calls counts nested ones, as when a lookup reads a variable that holds a filter.
 	calls    int
 	lastCall time.Time
+	// used is set by the first call of a plugin that may keep state.
+	used bool
+}
+
+func (w *worker) retire() {
+	w.end()
+	w.parent.forget(w.process)
 }
 
 func newPool(config string) *pool {
@@ -60,6 +77,10 @@ func (p *pool) Close() {
 	for host := range p.workers {
 		p.dismiss(host)
 	}
+	for _, w := range p.spares {
+		w.retire()
+	}
+	p.spares = nil
 	if p.parent != nil {
 		// At the end of its input it reaps the workers, and exits.
 		_ = p.parent.socket.CloseWrite()
@@ -72,8 +93,7 @@ func (p *pool) Close() {
 func (p *pool) dismiss(host *hosting.Host) {
 	if w := p.workers[host]; w != nil {
 		p.remove(host, w)
-		w.end()
-		w.parent.forget(w.process)
+		w.retire()
 	}
 }
 
@@ -97,7 +117,7 @@ func (p *pool) exchange(c *conversation, request *value.Map) (value.Value, error
 	if err != nil {
 		return nil, err
 	}
-	defer p.release(w)
+	defer p.release(host, w)
 	for message := request; ; {
 		reply, err := w.ask(ctx, message)
 		if err != nil {
@@ -145,55 +165,77 @@ func (p *pool) lose(ctx context.Context, host *hosting.Host, w *worker, err erro
 
 // take returns the host's worker for a call of a plugin. It must be passed to release.
 func (p *pool) take(ctx context.Context, host *hosting.Host, called *value.Map) (*worker, error) {
-	from, err := p.warmParent(ctx, called)
+	from, stateless, err := p.warmParent(ctx, called)
 	if err != nil {
 		return nil, err
 	}
-	if w := p.resume(host); w != nil {
+	if w := p.resume(host, stateless); w != nil {
 		return w, nil
 	}
 	if err := p.awaitPlace(ctx, host); err != nil {
 		return nil, err
 	}
-	forked, err := from.fork(ctx)
-	if err != nil {
-		<-p.places
-		return nil, err
+	w := p.takeSpare(from)
+	if w == nil {
+		w = &worker{parent: from, imports: from.imports.Load()}
+		if w.process, err = from.fork(ctx); err != nil {
+			<-p.places
+			return nil, err
+		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.workers[host] = &worker{process: forked, parent: from, calls: 1}
-	return p.workers[host], nil
+	p.workers[host], w.calls, w.used = w, 1, !stateless
+	return w, nil
 }
 
-func (p *pool) resume(host *hosting.Host) *worker {
+// takeSpare returns a worker that is like a new fork of from, or nil.
+func (p *pool) takeSpare(from *parent) *worker {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.spares) > 0 {
+		last := len(p.spares) - 1
+		w := p.spares[last]
+		p.spares = slices.Delete(p.spares, last, last+1)
+		if w.parent == from && w.imports == from.imports.Load() && w.listens() {
+			return w
+		}
+		w.retire()
+	}
+	return nil
+}
+
+func (p *pool) resume(host *hosting.Host, stateless bool) *worker {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w := p.workers[host]
 	if w != nil {
-		w.calls++
+		w.calls, w.used = w.calls+1, w.used || !stateless
 	}
 	return w
 }
 
-func (p *pool) release(w *worker) {
+func (p *pool) release(host *hosting.Host, w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	w.calls, w.lastCall = w.calls-1, time.Now()
+	if w.calls == 0 && !w.used && len(p.spares) < mostSpares && p.remove(host, w) {
+		p.spares = append(p.spares, w)
+	}
 }
 
 // warmParent returns a parent that has imported a plugin, unless that is fatal to it.
-func (p *pool) warmParent(ctx context.Context, called *value.Map) (*parent, error) {
-	from, err := p.liveParent()
+func (p *pool) warmParent(ctx context.Context, called *value.Map) (from *parent, stateless bool, err error) {
+	from, err = p.liveParent()
 	key := value.Repr(called)
 	if _, fatal := p.fatal.Load(key); fatal || err != nil {
-		return from, err
+		return from, false, err
 	}
-	if err = from.load(ctx, key, called); err == nil || errors.Is(err, errReplaced) || ctx.Err() != nil {
-		return from, err
+	if stateless, err = from.load(ctx, key, called); err == nil || errors.Is(err, errReplaced) || ctx.Err() != nil {
+		return from, stateless, err
 	}
 	p.fatal.Store(key, true)
-	return nil, fmt.Errorf("importing it: %w", err)
+	return nil, false, fmt.Errorf("importing it: %w", err)
 }
 
 func (p *pool) liveParent() (_ *parent, err error) {

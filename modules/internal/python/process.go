@@ -69,6 +69,12 @@ func (p *process) kill(targets ...int) {
 	})
 }
 
+// listens reports whether the process still has its end of the socket.
+func (p *process) listens() bool {
+	_, err := p.socket.Write(nil)
+	return err == nil
+}
+
 var errEnded = errors.New("its Python process ended")
 
 // ask sends one message and reads one reply. After an error the process has been aborted.

@@ -1,5 +1,5 @@
 // Package python runs the plugins that have no Go version. An operator's own
-// filters, tests and lookups run in a python3 worker for each task, forked from one
+// filters, tests and lookups run in python3 workers, forked from one
 // that has imported them, and need no Ansible unless they import it.
 // A module runs through the installed ansible-core.
 // Nothing is started until a task reaches such a plugin.

@@ -1,8 +1,8 @@
 """Serves calls of Ansible filter, test and lookup plugins, a line of JSON each.
 
-This process only imports plugins, as descriptor 3 tells it to. It forks a worker for each
-task, which serves the calls on a socket that came over descriptor 4. wire.go describes the values.
-The first argument is the source of a stand-in for Ansible, used when none is installed.
+This process only imports plugins, as descriptor 3 tells it to. It forks the workers, each of
+which serves calls on a socket that came over descriptor 4. wire.go describes the values.
+The first argument is the source of a stand-in for Ansible, used when none is installed. The second is stateless.py.
 
 Like the other scripts here, it runs on all that ansible-operator's images hold, back to Python 3.6, Ansible 2.9 and Jinja 2.
 """
@@ -32,6 +32,8 @@ warnings.simplefilter("ignore")
 REAL = importlib.util.find_spec("ansible") is not None
 if not REAL:
     exec(sys.argv[1], {"__name__": "standin"})
+stateless = ModuleType("stateless")
+exec(sys.argv[2], vars(stateless))
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable  # noqa: E402
 
@@ -320,14 +322,19 @@ def answer(request: Dict[str, Any]) -> None:
 
 def load(plugin: Dict[str, Any]) -> Dict[str, Any]:
     add_collections(plugin)
+    reply = {}
     with contextlib.suppress(Exception, SystemExit):  # The call will meet it again, and report it.
         if plugin["kind"] == "lookup":
             find_lookup(plugin["name"], plugin["files"])
-        elif wanted_argument(find_function(plugin["kind"], plugin["name"], plugin["files"])):
-            jinja_environment()
+        else:
+            function = find_function(plugin["kind"], plugin["name"], plugin["files"])
+            if wanted_argument(function):
+                jinja_environment()
+            else:
+                reply["stateless"] = stateless.is_stateless(function)
     if hasattr(gc, "freeze"):
         gc.freeze()  # A worker's collector would touch, and so copy, all that was imported.
-    return {}
+    return reply
 
 
 def reap(pid: int) -> Dict[str, Any]:
@@ -352,7 +359,7 @@ def fork(killed: List[int]) -> Dict[str, Any]:
 
 
 def work(conversation: int) -> NoReturn:
-    """Serves one task's calls."""
+    """Serves calls until it is killed."""
     try:
         os.setsid()
         os.dup2(conversation, CONVERSATION, inheritable=False)

@@ -161,7 +161,9 @@ func expandReferences(text string, env map[string]string) string {
 }
 
 // Arguments returns the operator's command line, from the image and the Deployment.
-func (p *Project) Arguments() []string {
+func (p *Project) Arguments() []string { return slices.Clone(p.arguments()) }
+
+func (p *Project) findArguments() []string {
 	image, d := p.Image(), p.Deployment()
 	entrypoint, command := image.Entrypoint, image.Command
 	if d == nil {

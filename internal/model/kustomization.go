@@ -47,12 +47,12 @@ func (t *deployedTree) follow(p *Project, path string) {
 		t.seen = append(t.seen, path)
 		t.followFolder(p, path)
 	default:
-		t.seen, t.files = append(t.seen, path), append(t.files, p.newFile(path))
+		t.seen, t.files = append(t.seen, path), append(t.files, p.file(path))
 	}
 }
 
 func (t *deployedTree) followFolder(p *Project, dir string) {
-	read := func(name string) string { return p.newFile(filepath.Join(dir, name)).text() }
+	read := func(name string) string { return p.file(filepath.Join(dir, name)).text() }
 	var kustomization types.Kustomization
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		if text := read(name); text != "" && yaml.Unmarshal([]byte(text), &kustomization) != nil {

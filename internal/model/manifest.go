@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,15 +90,15 @@ func parseDocuments(text []byte, name string) (all []Manifest, err error) {
 	}
 	line := 1
 	for _, document := range documents(string(text)) {
-		place := fmt.Sprintf("%s:%d", name, line+strings.Count(document[:len(document)-len(strings.TrimLeft(document, "\r\n"))], "\n"))
+		place := fmt.Sprintf("%s:%d", name, line+strings.Count(document[:len(document)-len(strings.TrimLeft(document, "\n"))], "\n"))
 		// The empty lines make the parser count from the top of the file.
 		asJSON, err := yaml.YAMLToJSON([]byte(strings.Repeat("\n", line-1) + document))
 		if err != nil {
 			return nil, placeFault(name, line, document, err)
 		}
 		// The parser would let the second object's keys replace those of the first.
-		if kinds := regexp.MustCompile(`(?m)^kind:`).FindAllStringIndex(document, 2); len(kinds) > 1 {
-			return nil, &Fault{name, line + strings.Count(document[:kinds[1][0]], "\n"), "this document has a kind already; put a line of --- between objects"}
+		if parts := strings.SplitN("\n"+document, "\nkind:", 3); len(parts) == 3 {
+			return nil, &Fault{name, line + strings.Count(parts[0]+"\n"+parts[1], "\n"), "this document has a kind already; put a line of --- between objects"}
 		}
 		line += strings.Count(document, "\n")
 		parsed, err := codec.ParseUnsafeJSON(asJSON)
@@ -135,16 +134,40 @@ func placeFault(name string, firstLine int, document string, err error) error {
 
 // documents splits JSON values in a row, as jq prints them, or else YAML documents. It drops no line break.
 func documents(text string) (all []string) {
+	text = withLineFeeds(text)
 	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
 		start := decoder.InputOffset()
 		switch err := decoder.Decode(new(json.RawMessage)); {
 		case errors.Is(err, io.EOF):
 			return all
 		case err != nil:
-			return regexp.MustCompile(`(?m)^(?:---|\.\.\.)(?:[ \t]+|\r?$)|^%YAML .*`).Split(text, -1)
+			return yamlDocuments(text)
 		}
 		all = append(all, text[start:decoder.InputOffset()])
 	}
+}
+
+// yamlDocuments cuts text at each marker and directive. What follows a marker on its line starts the next document.
+func yamlDocuments(text string) (all []string) {
+	start, end := 0, 0
+	for line := range strings.Lines(text) {
+		if isDocumentMarker(line) {
+			all, start = append(all, text[start:end]), end+len(line)-len(strings.TrimLeft(line[3:], " \t"))
+		} else if strings.HasPrefix(line, "%YAML ") {
+			all, start = append(all, text[start:end]), end+len(strings.TrimSuffix(line, "\n"))
+		}
+		end += len(line)
+	}
+	return append(all, text[start:])
+}
+
+func isDocumentMarker(line string) bool {
+	return (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")) && (len(line) == 3 || strings.ContainsAny(line[3:4], " \t\n"))
+}
+
+// withLineFeeds gives every line break that YAML knows one spelling.
+func withLineFeeds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // Matches reports whether a label selector matches the object.

@@ -18,6 +18,8 @@ func TestNoObjectOfAFileIsLost(t *testing.T) {
 	}
 	for name, test := range map[string]struct{ text, want string }{
 		"BOM and CRLF":        {"\ufeff" + strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"), "a f:1, b f:5"},
+		"lone CR":             {strings.ReplaceAll(a+"---\n"+b, "\n", "\r"), "a f:1, b f:5"},
+		"text after a marker": {"--- # a\n" + a + "--- " + asJSON("b"), "a f:1, b f:5"},
 		"UTF-16":              {wide, "a f:1, b f:5"},
 		"ends of documents":   {a + "...\n" + b + "...\n", "a f:1, b f:5"},
 		"a directive":         {"%YAML 1.1\n---\n" + a, "a f:3"},

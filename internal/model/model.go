@@ -33,8 +33,11 @@ type Project struct {
 	deployed   func() *deployedTree
 	image      func() *Image
 	deployment func() *Deployment
+	arguments  func() []string
 	// definitions holds a Manifest for each schema.GroupKind that was asked for.
 	definitions sync.Map
+	// opened holds the *file of each path.
+	opened sync.Map
 }
 
 // Open returns the project in dir, which must be absolute.
@@ -44,6 +47,7 @@ func Open(dir string) *Project {
 	p.deployed = sync.OnceValue(p.followKustomization)
 	p.image = sync.OnceValue(p.findImage)
 	p.deployment = sync.OnceValue(p.findDeployment)
+	p.arguments = sync.OnceValue(p.findArguments)
 	return p
 }
 
@@ -67,7 +71,8 @@ var foreignFolders = []string{
 	"molecule", "test", "tests", "testdata", "vendor", "node_modules",
 }
 
-func (p *Project) newFile(path string) *file {
+// file returns the same one for the same path, so that it is read and parsed once.
+func (p *Project) file(path string) *file {
 	f := &file{path: path}
 	f.text = sync.OnceValue(func() string {
 		whole := filepath.Join(p.Dir, path)
@@ -78,7 +83,8 @@ func (p *Project) newFile(path string) *file {
 		return string(text)
 	})
 	f.manifests = sync.OnceValues(func() ([]Manifest, error) { return parseDocuments([]byte(f.text()), path) })
-	return f
+	first, _ := p.opened.LoadOrStore(path, f)
+	return first.(*file)
 }
 
 // findFiles lists the likeliest first: those in config, in deploy, and then the shallowest.
@@ -91,7 +97,7 @@ func (p *Project) findFiles() (files []*file) {
 		case entry.IsDir() && isForeign(path):
 			return fs.SkipDir
 		case isManifest(entry) || isDockerfile(entry.Name()):
-			files = append(files, p.newFile(path))
+			files = append(files, p.file(path))
 		}
 		return nil
 	})
@@ -151,7 +157,7 @@ func (p *Project) Faults(kinds ...string) (faults []*Fault) {
 // namesKind reports whether an object of a kind may be in the file. It spares the parser the
 // large files, CRDs and ClusterServiceVersions, that only mention the kind further in.
 func (f *file) namesKind(kind string) bool {
-	text := f.text()
+	text := withLineFeeds(f.text())
 	isBlock := strings.Contains(text, "\nkind:") || strings.HasPrefix(text, "kind:")
 	if !isBlock || strings.Contains(text, "\nitems:") {
 		return strings.Contains(text, kind)

@@ -64,7 +64,7 @@ func NewSchema(definition *value.Map, version string) (*Schema, error) {
 	return s, err
 }
 
-func decode(object *value.Map, into any) error {
+func decode(object value.Value, into any) error {
 	text, err := codec.AppendJSON(nil, object)
 	if err != nil {
 		return err
@@ -72,13 +72,45 @@ func decode(object *value.Map, into any) error {
 	return strictjson.UnmarshalCaseSensitivePreserveInts(text, into)
 }
 
+// unstructured returns an object in the form in which the API server's code works on it.
+func unstructured(object *value.Map) map[string]any {
+	fields := make(map[string]any, object.Len())
+	for key, item := range object.All() {
+		fields[value.Str(key)] = unstructuredValue(item)
+	}
+	return fields
+}
+
+func unstructuredValue(v value.Value) any {
+	switch v := v.(type) {
+	case *value.Map:
+		return unstructured(v)
+	case *value.List:
+		items := make([]any, v.Len())
+		for i, item := range v.Items() {
+			items[i] = unstructuredValue(item)
+		}
+		return items
+	case int:
+		return int64(v)
+	case nil, bool, float64:
+		return v
+	}
+	if text, ok := value.AsString(v); ok {
+		return text
+	}
+	var other any         // such as a number beyond 64 bits
+	_ = decode(v, &other) // what JSON cannot hold is null
+	return other
+}
+
 // Decode returns a resource without the fields that the schema lacks, which it
 // lists, and with the defaults. The resource must be what JSON can hold.
 func (s *Schema) Decode(resource *value.Map) (decoded *value.Map, unknown []string) {
-	var plain map[string]any
-	if s == nil || decode(resource, &plain) != nil {
+	if s == nil {
 		return resource, nil
 	}
+	plain := unstructured(resource)
 	unknown = pruning.PruneWithOptions(plain, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	// Metadata of the wrong type is for validation to refuse.
 	_, inMetadata := objectmeta.CoerceWithOptions(nil, plain, s.structural, true, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
@@ -94,13 +126,14 @@ func (s *Schema) Decode(resource *value.Map) (decoded *value.Map, unknown []stri
 // Validate returns the API server's objections to a decoded resource. old is the stored
 // one, or nil for a new one: rules may compare the two, and a fault that is not new is let through.
 func (s *Schema) Validate(resource, old *value.Map) (problems field.ErrorList) {
-	var plain map[string]any
-	if s == nil || decode(resource, &plain) != nil {
+	if s == nil {
 		return nil
 	}
+	plain := unstructured(resource)
 	var before any
 	var options []cel.Option
-	if old != nil && decode(old, &before) == nil {
+	if old != nil {
+		before = unstructured(old)
 		correlated := common.NewCorrelatedObject(plain, before, &celmodel.Structural{Structural: s.structural})
 		options = append(options, cel.WithRatcheting(correlated))
 		problems = validation.ValidateCustomResourceUpdate(nil, plain, before, s.validator, validation.WithRatcheting(correlated))

@@ -23,11 +23,11 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/rawjson"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/workdir"
@@ -58,7 +58,7 @@ type Request struct {
 
 	// Kind is the watched kind at the objects' version. Schema, which may be nil, is that version's.
 	Kind   *plugin.Kind
-	Schema *crd.Schema
+	Schema *openapi.Schema
 }
 
 // subject returns the object whose spec becomes variables.

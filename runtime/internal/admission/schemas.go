@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
@@ -38,13 +39,13 @@ type schemas struct {
 type knownSchema struct {
 	// first is closed once the schema has been asked for.
 	first   chan struct{}
-	schema  *crd.Schema
+	schema  *openapi.Schema
 	expires time.Time
 }
 
 // of returns nil for a schema that cannot be read. It waits only for the first
 // reading: later ones are made in the background.
-func (s *schemas) of(ctx context.Context, kind *plugin.Kind) *crd.Schema {
+func (s *schemas) of(ctx context.Context, kind *plugin.Kind) *openapi.Schema {
 	if patch.HasType(kind) {
 		return nil
 	}

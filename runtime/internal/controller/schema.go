@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 )
@@ -40,7 +41,7 @@ func (c *kindController) followSchema(ctx context.Context) {
 	}()
 }
 
-func (c *kindController) fetchSchema(ctx context.Context) (schema *crd.Schema, err error) {
+func (c *kindController) fetchSchema(ctx context.Context) (schema *openapi.Schema, err error) {
 	awaitInstallation(ctx, func() bool {
 		err = retryOutage(ctx, func(ctx context.Context) (err error) {
 			schema, err = crd.Fetch(ctx, c.operator.core.RESTClient(), c.kind)

@@ -25,6 +25,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/redact"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
@@ -34,7 +35,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -80,7 +80,7 @@ type Preview struct {
 	Runs int
 
 	reconcilers map[*reconcile.Job]*reconcile.Reconciler
-	schemas     map[*plugin.Kind]*crd.Schema
+	schemas     map[*plugin.Kind]*openapi.Schema
 
 	mu sync.Mutex
 	// secrets has those of each run.
@@ -142,7 +142,7 @@ func New(options Options) (*Preview, error) {
 	}
 	p := &Preview{
 		Options: options, Reached: map[engine.Position]bool{}, noted: map[string]bool{}, streams: map[string]io.Reader{}, passwords: map[string]*string{},
-		byID: map[ownership.ID]*Object{}, reconcilers: map[*reconcile.Job]*reconcile.Reconciler{}, schemas: map[*plugin.Kind]*crd.Schema{},
+		byID: map[ownership.ID]*Object{}, reconcilers: map[*reconcile.Job]*reconcile.Reconciler{}, schemas: map[*plugin.Kind]*openapi.Schema{},
 	}
 	config, server := &rest.Config{Host: "https://kubernetes.invalid"}, standin.Options{Now: p.now, Holds: p.holds, Note: p.note}
 	var err error

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -27,7 +27,7 @@ type resource struct {
 	applied    bool
 	uid        string
 	reconciler *reconcile.Reconciler
-	schema     *crd.Schema
+	schema     *openapi.Schema
 	state      reconcile.State
 
 	pending reconcile.Event

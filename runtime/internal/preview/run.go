@@ -3,14 +3,13 @@ package preview
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
-	"github.com/playbook-operator/playbook-operator/internal/value/codec"
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/display"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
@@ -101,7 +100,7 @@ func (p *Preview) environment(ctx context.Context, namespace string) reconcile.E
 }
 
 // schemaOrNil is schemaOf for a caller that can go on without the schema.
-func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schema {
+func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *openapi.Schema {
 	if schema, known := p.schemas[kind]; known {
 		return schema
 	}
@@ -113,13 +112,9 @@ func (p *Preview) schemaOrNil(ctx context.Context, kind *plugin.Kind) *crd.Schem
 	return schema
 }
 
-func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (schema *crd.Schema, err error) {
+func (p *Preview) schemaOf(ctx context.Context, kind *plugin.Kind) (*openapi.Schema, error) {
 	if own := p.Server.Schema(kind); own != nil {
-		text, err := codec.AppendJSON(nil, own.OpenAPI)
-		if err == nil {
-			err = json.Unmarshal(text, &schema)
-		}
-		return schema, err
+		return (*openapi.Schema)(own.OpenAPI), nil
 	}
 	if p.Live == nil || patch.HasType(kind) {
 		return nil, nil

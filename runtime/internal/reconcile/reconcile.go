@@ -25,10 +25,10 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -66,7 +66,7 @@ func New(job Job, served *plugin.Kind) *Reconciler {
 
 // SetSchema tells which fields are passwords, and which the server prunes. It
 // returns the status fields that the watch asks for and can therefore not have.
-func (r *Reconciler) SetSchema(schema *crd.Schema) (pruned []string) {
+func (r *Reconciler) SetSchema(schema *openapi.Schema) (pruned []string) {
 	style := &status.Style{Conditions: r.ManageStatus, Ready: r.ReadyStatus, Schema: schema}
 	if r.IsBuiltIn() && !r.hasStatusSubresource() {
 		style = &status.Style{} // as for a Secret, which has no status

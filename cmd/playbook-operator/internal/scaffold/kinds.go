@@ -2,11 +2,15 @@ package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"io/fs"
-	"os"
+	"path/filepath"
+	"strings"
 
 	"gopkg.in/yaml.v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/playbook-operator/playbook-operator/internal/model"
 )
 
 // A definition is a CRD of the project.
@@ -20,20 +24,28 @@ type definition struct {
 	}
 }
 
-// findCRD returns the first CRD of a kind in config/crd/bases, or nil.
+// findCRD returns the CRD of a kind in config, to be edited, or nil. One elsewhere is a copy, as in a bundle.
 func (p *plan) findCRD(group, kind string) *definition {
-	paths, _ := fs.Glob(os.DirFS(p.dir), "config/crd/bases/*.y*ml") // the pattern is valid
-	for _, path := range paths {
-		content, _ := p.read(path)
-		decoder := yaml.NewDecoder(bytes.NewReader(content))
-		for crd := new(definition); decoder.Decode(crd) == nil; crd = new(definition) {
-			if crd.Spec.Group == group && crd.Spec.Names.Kind == kind {
-				crd.path = path
-				return crd
-			}
-		}
+	dir, err := filepath.Abs(p.dir)
+	p.fail(err)
+	found := model.Open(dir).Definition(schema.GroupKind{Group: group, Kind: kind})
+	path, line := found.Position()
+	if !strings.HasPrefix(path, "config/") {
+		return nil
 	}
-	return nil
+	content, _ := p.read(path)
+	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if err == nil && document.Content[0].Line < line {
+			continue
+		}
+		crd := &definition{path: path}
+		if err = cmp.Or(err, document.Decode(crd)); err != nil {
+			p.fail(fmt.Errorf("%s: %w", found.Place, err))
+		}
+		return crd
+	}
 }
 
 // version returns the first version whose field has the given text, or nil.

@@ -35,7 +35,7 @@ func (p *plan) createWebhook(project Project, webhook Webhook) {
 	case watch == nil:
 		p.fail(fmt.Errorf("watches.yaml has no %s in %s: check --group and --kind, or add the kind with `playbook-operator create api`", kind, group))
 	case crd == nil:
-		p.fail(fmt.Errorf("config/crd/bases has no CRD of %s in %s: put it there", kind, group))
+		p.fail(fmt.Errorf("config has no CRD of %s in %s: put it in config/crd/bases", kind, group))
 	case crd.version("name", watch.Version) == nil:
 		p.fail(fmt.Errorf("watches.yaml has version %s of %s, which is not in %s: correct one of them", watch.Version, kind, crd.path))
 	case webhook.Version != "" && crd.version("name", webhook.Version) == nil:

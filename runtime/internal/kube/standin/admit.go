@@ -55,6 +55,9 @@ func (s *Server) judge(c *call, e *entry, body value.Value) (State, error) {
 
 // checkTypes refuses a value of the wrong type, and warns of unknown fields.
 func (c *call) checkTypes(object *value.Map) error {
+	if !patch.HasType(c.kind.Kind) {
+		object = value.MapOf("metadata", object.Dig("metadata")) // the rest is for its schema
+	}
 	text, err := encode(object)
 	if err != nil {
 		return err
@@ -104,7 +107,10 @@ func checkPorts(path *field.Path, v value.Value) (problems field.ErrorList) {
 			problems = append(problems, checkPorts(path.Index(i), item)...)
 		}
 	}
-	object, _ := v.(*value.Map)
+	object, isMap := v.(*value.Map)
+	if !isMap {
+		return problems
+	}
 	if name := path.String(); strings.HasSuffix(strings.ToLower(name), "labels") || slices.ContainsFunc(freeMaps, func(m string) bool { return strings.HasSuffix(name, m) }) {
 		return nil
 	}

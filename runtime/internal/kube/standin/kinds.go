@@ -33,7 +33,7 @@ type served struct {
 func (s *Server) serve(kinds ...*served) {
 	for _, kind := range kinds {
 		s.kinds = slices.DeleteFunc(s.kinds, func(old *served) bool {
-			return old.APIVersion() == kind.APIVersion() && old.Kind.Kind == kind.Kind.Kind
+			return old.Kind.Kind == kind.Kind.Kind && old.APIVersion() == kind.APIVersion()
 		})
 		first := slices.IndexFunc(s.kinds, func(old *served) bool { return old.Group == kind.Group })
 		kind.Preferred = first < 0 || s.kinds[first].Version == kind.Version
@@ -50,6 +50,11 @@ func (s *Server) ownKinds() []*plugin.Kind {
 }
 
 func (s *Server) find(ctx context.Context, apiVersion, name string) (*served, error) {
+	// Nearly every request names a kind in full.
+	group, version := splitAPIVersion(apiVersion)
+	if i := slices.IndexFunc(s.kinds, func(kind *served) bool { return kind.Plural == name && kind.Group == group && kind.Version == version }); i >= 0 {
+		return s.kinds[i], nil
+	}
 	kinds := s.ownKinds()
 	kind, err := discovery.Match(kinds, apiVersion, name)
 	switch {

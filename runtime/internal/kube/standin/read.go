@@ -22,6 +22,8 @@ func (s *Server) get(ctx context.Context, kind *served, ref plugin.Ref) (*value.
 		return nil, err
 	} else if e.Object == nil {
 		return nil, notFound(ref)
+	} else if e.Object.String("apiVersion") == kind.APIVersion() {
+		return e.Object, nil
 	}
 	return e.Object.With(kind.APIVersion(), "apiVersion"), nil
 }

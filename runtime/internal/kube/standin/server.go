@@ -147,9 +147,23 @@ func (s *Server) Answer(ctx context.Context, request wire.Request) (wire.Reply, 
 	answer, err := s.do(ctx, c)
 	reply := wire.Reply{Warnings: c.warnings}
 	if err == nil {
-		reply.Body, err = encode(answer)
+		reply.Body, err = s.encodeAnswer(c, answer)
 	}
 	return reply, err
+}
+
+// encodeAnswer encodes a stored object once, however often it is read.
+func (s *Server) encodeAnswer(c *call, answer *value.Map) (text []byte, err error) {
+	e := s.entries[keyOf(c.ref())]
+	if e == nil || e.Object != answer {
+		return encode(answer)
+	}
+	if e.encoded != answer {
+		if e.json, err = encode(answer); err == nil {
+			e.encoded = answer
+		}
+	}
+	return slices.Clone(e.json), err
 }
 
 func (s *Server) do(ctx context.Context, c *call) (*value.Map, error) {

@@ -40,6 +40,9 @@ type entry struct {
 	State
 	// before is the state at the last Checkpoint, or on the live cluster.
 	before State
+	// json is the text of encoded, which is Object or an earlier one.
+	json    []byte
+	encoded *value.Map
 }
 
 // A Change is what the writes since Checkpoint have done to one object.
@@ -134,13 +137,26 @@ func hasStatus(kind *plugin.Kind) bool { return slices.Contains(kind.Subresource
 func (s *Server) timestamp() string { return s.Now().UTC().Format(time.RFC3339) }
 
 // same is equality in JSON, where true is not 1.
-func same(a, b *value.Map) bool {
-	if a == nil || b == nil {
-		return a == b
+func same(a, b value.Value) bool {
+	switch a := a.(type) {
+	case *value.Map:
+		b, isMap := b.(*value.Map)
+		if !isMap || a == nil || b == nil || a == b {
+			return isMap && a == b
+		}
+		for key, item := range a.All() {
+			if other, has := b.Lookup(key); !has || !same(item, other) {
+				return false
+			}
+		}
+		return a.Len() == b.Len()
+	case *value.List:
+		b, isList := b.(*value.List)
+		return isList && slices.EqualFunc(a.Items(), b.Items(), same)
 	}
-	x, _ := encode(sorted(a)) // what cannot be encoded is never stored
-	y, _ := encode(sorted(b))
-	return string(x) == string(y)
+	_, isBool := a.(bool)
+	_, isBoolToo := b.(bool)
+	return isBool == isBoolToo && value.Equal(a, b)
 }
 
 // store makes next the present, as a write that Changes reports.

@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/validation"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/variables"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -38,11 +38,11 @@ type Comparison struct {
 	Unreadable error
 
 	object *value.Map
-	schema *crd.Schema
+	schema *openapi.Schema
 }
 
 // Compare compares object, whose kind has the given schema, with the text of a record.
-func Compare(object *value.Map, text string, schema *crd.Schema) *Comparison {
+func Compare(object *value.Map, text string, schema *openapi.Schema) *Comparison {
 	c := &Comparison{object: object, schema: schema, New: essence(object.Map("metadata", "labels"), object.Dig("spec"))}
 	before := essence(nil, nil)
 	record, err := read(object, text)

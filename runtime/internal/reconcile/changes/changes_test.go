@@ -4,15 +4,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/changes"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-var withPassword = &crd.Schema{Properties: map[string]*crd.Schema{"spec": {Properties: map[string]*crd.Schema{"key": {Format: "password"}}}}}
+var withPassword = (*openapi.Schema)(value.NewMap(0).With("password", "properties", "spec", "properties", "key", "format"))
 
 // resource returns a resource with the given spec, which carries record.
 func resource(t *testing.T, spec, record string) *value.Map {
@@ -24,7 +24,7 @@ func resource(t *testing.T, spec, record string) *value.Map {
 	return parsed.(*value.Map).With(record, "metadata", "annotations", changes.Annotation)
 }
 
-func record(t *testing.T, object *value.Map, schema *crd.Schema) string {
+func record(t *testing.T, object *value.Map, schema *openapi.Schema) string {
 	t.Helper()
 	text, err := compare(object, schema).Record()
 	if err != nil {
@@ -94,6 +94,6 @@ func TestRecordedTextIsNeverEvaluated(t *testing.T) {
 	}
 }
 
-func compare(object *value.Map, schema *crd.Schema) *changes.Comparison {
+func compare(object *value.Map, schema *openapi.Schema) *changes.Comparison {
 	return changes.Compare(object, object.String("metadata", "annotations", changes.Annotation), schema)
 }

@@ -1,3 +1,4 @@
+// Package crd asks the API server for the schema of a custom resource.
 package crd
 
 import (
@@ -11,7 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
+	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // ErrNotPublished says that the API server has yet to publish a new CRD's schema.
@@ -20,12 +24,12 @@ var ErrNotPublished = errors.New("the API server has not published the schema")
 // Fetch reads kind's schema from its CRD or, where RBAC forbids that, from the
 // OpenAPI endpoint that every client may read. It returns nil for a kind that
 // is known to have no CRD.
-func Fetch(ctx context.Context, client rest.Interface, kind *plugin.Kind) (*Schema, error) {
+func Fetch(ctx context.Context, client rest.Interface, kind *plugin.Kind) (*openapi.Schema, error) {
 	var definition struct {
 		Spec struct {
 			Versions []struct {
 				Name   string
-				Schema struct{ OpenAPIV3Schema *Schema }
+				Schema struct{ OpenAPIV3Schema json.RawMessage }
 			}
 		}
 	}
@@ -38,30 +42,39 @@ func Fetch(ctx context.Context, client rest.Interface, kind *plugin.Kind) (*Sche
 	}
 	for _, version := range definition.Spec.Versions {
 		if version.Name == kind.Version {
-			return version.Schema.OpenAPIV3Schema, err
+			return parse(version.Schema.OpenAPIV3Schema)
 		}
 	}
 	return nil, err
 }
 
-func fetchPublished(ctx context.Context, client rest.Interface, kind *plugin.Kind) (*Schema, error) {
+func fetchPublished(ctx context.Context, client rest.Interface, kind *plugin.Kind) (*openapi.Schema, error) {
 	var document struct {
 		Components struct {
-			Schemas map[string]struct {
-				Schema
-				Kinds []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
-			}
+			Schemas map[string]json.RawMessage
 		}
 	}
 	if err := get(ctx, client, "/openapi/v3/apis/"+kind.APIVersion(), &document); err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
 	for _, published := range document.Components.Schemas {
-		if slices.Contains(published.Kinds, metav1.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Kind}) {
-			return &published.Schema, nil
+		var about struct {
+			Kinds []metav1.GroupVersionKind `json:"x-kubernetes-group-version-kind"`
+		}
+		if json.Unmarshal(published, &about) == nil && slices.Contains(about.Kinds, metav1.GroupVersionKind{Group: kind.Group, Version: kind.Version, Kind: kind.Kind}) {
+			return parse(published)
 		}
 	}
 	return nil, ErrNotPublished
+}
+
+func parse(text []byte) (*openapi.Schema, error) {
+	if text == nil {
+		return nil, nil
+	}
+	parsed, err := codec.ParseUnsafeJSON(text)
+	schema, _ := parsed.(*value.Map)
+	return (*openapi.Schema)(schema).Lean(), err
 }
 
 func get(ctx context.Context, client rest.Interface, path string, into any) error {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -62,7 +62,7 @@ type Style struct {
 	// Ready asks for the Ready condition, observedGeneration and phase.
 	Ready bool
 	// Schema is that of the whole resource. What it prunes is never written.
-	Schema *crd.Schema
+	Schema *openapi.Schema
 }
 
 // Fields returns the status fields that say report, given the current status.

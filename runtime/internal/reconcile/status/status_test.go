@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/crd"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -83,7 +83,7 @@ func TestWhatIsPrunedIsNeverNews(t *testing.T) {
 		`{"properties": {"status": {}}}`,
 		`{"properties": {"status": {"properties": {"conditions": {"items": {}}}}}}`,
 	} {
-		style := status.Style{Conditions: true, Ready: true, Schema: &crd.Schema{}}
+		style := status.Style{Conditions: true, Ready: true, Schema: &openapi.Schema{}}
 		if err := json.Unmarshal([]byte(text), style.Schema); err != nil {
 			t.Fatal(err)
 		}

@@ -69,7 +69,7 @@ func (r *run) expectObjects(ctx context.Context, t target) error {
 		}
 	}
 	for _, path := range lacks(t.fields, nil) {
-		r.claim(claim{s, path})
+		r.claim(claim{scope: s, field: path})
 	}
 	return problems
 }
@@ -85,6 +85,8 @@ func (r *run) expectAbsence(ctx context.Context, t target) error {
 	}
 	if t.name != "*" || t.namespace != "" {
 		r.claim(claim{scope: s})
+	} else if problems == nil {
+		r.claim(claim{scope: s, wholeKind: true})
 	}
 	return problems
 }
@@ -101,6 +103,8 @@ func (r *run) blame(ref plugin.Ref) string {
 type claim struct {
 	scope
 	field fieldPath
+	// wholeKind is for Kind/*, which cannot be misspelt, but may look in the wrong namespace.
+	wholeKind bool
 }
 
 func (r *run) claim(c claim) {
@@ -114,8 +118,15 @@ func (r *run) verify(c claim) error {
 	isNamespace := func(f found) bool {
 		return f.ref.Kind.Kind == "Namespace" && f.ref.Name == c.Namespace || f.ref.Namespace == c.Namespace
 	}
+	elsewhere := slices.IndexFunc(r.history, func(f found) bool { return f.object != nil && c.isOf(f.ref.Kind) && f.ref.Namespace != c.Namespace })
 	switch {
-	case slices.ContainsFunc(r.history, isSeen), c.field == nil && c.name == "*" && slices.ContainsFunc(r.history, isNamespace):
+	case slices.ContainsFunc(r.history, isSeen):
+		return nil
+	case c.wholeKind && elsewhere >= 0:
+		ref := r.history[elsewhere].ref
+		return fmt.Errorf("%s: %s looks only in the test's namespace, which never has one, and the test has %s; write %s/%s/* for that namespace, or %s/$NAMESPACE/* for the test's",
+			c.at, c.text.text, ref, c.kind, ref.Namespace, c.kind)
+	case c.wholeKind, c.field == nil && c.name == "*" && slices.ContainsFunc(r.history, isNamespace):
 		return nil
 	case c.field != nil:
 		return fmt.Errorf("%s: %s has no %s at any time in this test, so a misspelt name would pass too; add a step in which it has", c.at, c.text.text, c.field)

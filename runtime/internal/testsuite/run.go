@@ -169,7 +169,7 @@ func (r *run) act(ctx context.Context, a action) error {
 		}
 		// No API server objects to the removal of a misspelt field.
 		for _, path := range removals(t.fields, nil) {
-			r.claim(claim{s, path})
+			r.claim(claim{scope: s, field: path})
 		}
 	}
 	return nil

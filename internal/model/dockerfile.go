@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 	"github.com/moby/buildkit/frontend/dockerfile/shell"
+
+	"github.com/playbook-operator/playbook-operator/internal/script"
 )
 
 // newImage returns what a base image is taken to be.
@@ -219,26 +220,10 @@ func (b *builder) carry(stage *Image, path, destination string) {
 	}
 }
 
-var commandSeparator = regexp.MustCompile(`&&|\|\||[;|\n]`)
-
-// Commands returns the words of each command of a RUN, as far as they can be told without a shell.
-func (i Instruction) Commands() (commands [][]string) {
-	for _, command := range commandSeparator.Split(i.Text, -1) {
-		words, err := shellquote.Split(command)
-		if err != nil {
-			words = strings.Fields(command)
-		}
-		if len(words) > 0 {
-			commands = append(commands, words)
-		}
-	}
-	return commands
-}
-
 // run follows the commands that move the project's files, or add to a file of settings.
 func (b *builder) run(at Instruction) {
 	b.image.Runs = append(b.image.Runs, at)
-	for _, words := range at.Commands() {
+	for _, words := range script.Commands(at.Text) {
 		words = slices.DeleteFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
 		switch {
 		case len(words) == 3 && slices.Contains([]string{"cp", "mv", "ln"}, words[0]):

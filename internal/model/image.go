@@ -122,7 +122,7 @@ func (p *Project) findImage() *Image {
 	}
 	var fallback *Image
 	for _, path := range append(candidates, p.dockerfilesAbove()...) {
-		text := p.newFile(path).text()
+		text := p.file(path).text()
 		if text == "" {
 			continue
 		}

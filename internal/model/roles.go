@@ -53,7 +53,7 @@ func (p *Project) Access() Access {
 	roles := ofKind(files, "Role", "ClusterRole")
 	bindings := boundTo(d, ofKind(files, "RoleBinding", "ClusterRoleBinding"))
 	if len(bindings) == 0 {
-		roles = ofKind([]*file{p.newFile("config/rbac/role.yaml")}, "Role", "ClusterRole")
+		roles = ofKind([]*file{p.file("config/rbac/role.yaml")}, "Role", "ClusterRole")
 		for _, role := range roles {
 			kind := role.Object.String("kind")
 			bindings = append(bindings, Binding{kind, role.Object.String("metadata", "name"), role.Object.String("metadata", "namespace"), kind == "ClusterRole"})

@@ -21,10 +21,11 @@ type Arg struct {
 	// Outline is for an argument that names a folder or a file from which manifests are
 	// rendered, as a module's stdout or a lookup's value. For `check` and `rbac`, it returns
 	// all the YAML that may come of path, with {{}} for each part that only a run can tell.
-	// mayBe is Plan.MayBe.
+	// mayBe is Plan.MayBe. An error that comes with text is a warning, of a part that could not be read.
 	Outline func(path string, mayBe func(arg string, want value.Value) bool) (string, error)
 	// Starts is for `check` too. It returns the program that does the work if the argument has a value, or "".
 	// The value is spelt as for Outline, and an argument with one is not asked about what the project holds.
+	// For a Bool that may be true, the value is what the argument with the Outline names: its path, if the project holds it.
 	Starts func(given string) string
 	// Secret masks the value, as Host.AddSecret does.
 	Secret bool

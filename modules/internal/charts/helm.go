@@ -41,7 +41,7 @@ func helmTemplateModule() *plugin.Module {
 			{Name: "binary_path", Type: plugin.Path, Is: plugin.Command},
 			{Name: "chart_repo_url", Type: plugin.String, Starts: func(string) string { return "helm" }},
 			{Name: "chart_version", Type: plugin.String},
-			{Name: "dependency_update", Aliases: []string{"dep_up"}, Type: plugin.Bool},
+			{Name: "dependency_update", Aliases: []string{"dep_up"}, Type: plugin.Bool, Starts: helmForSubcharts},
 			{Name: "update_repo_cache", Type: plugin.Bool},
 			{Name: "insecure_registry", Type: plugin.Bool},
 			{Name: "plain_http", Type: plugin.Bool},

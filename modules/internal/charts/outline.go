@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -44,10 +45,21 @@ func outlineChart(location string, mayBe func(arg string, want value.Value) bool
 			}
 		}
 	}
-	if missingSubcharts(loaded) != nil {
+	if missing := missingSubcharts(loaded); missing != nil {
 		documents = append(documents, unknown)
+		if mayBe("dependency_update", false) {
+			err = fmt.Errorf("the chart lacks its subchart %s, so that was not checked; run 'helm dependency build' before the image is built", strings.Join(missing, ", "))
+		}
 	}
-	return strings.Join(documents, "\n---\n"), nil
+	return strings.Join(documents, "\n---\n"), err
+}
+
+// helmForSubcharts is for dependency_update, which has work to do only if a subchart is missing.
+func helmForSubcharts(location string) string {
+	if loaded, err := loader.Load(location); err == nil && missingSubcharts(loaded) != nil {
+		return "helm"
+	}
+	return ""
 }
 
 type outline struct {

@@ -7,7 +7,7 @@
 //
 //	tour.go       the walk, and what a Visitor is shown, with follow.go
 //	scope.go      where a variable's values come from
-//	loop.go       the items of loops
+//	loop.go       the items of loops, and in repeat.go the facts that one round leaves the next
 //	evaluate.go   templates, with filters.go and lookup.go
 //	call.go       a task's arguments
 //	files.go      from computed names to files, with includes.go

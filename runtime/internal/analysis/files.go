@@ -132,7 +132,7 @@ type Missing struct {
 
 // follow returns the files that names may mean, and reports those that are missing.
 func (s *Scope) follow(at Position, search Search, names value.Value, computed bool) (paths []string) {
-	options := slices.DeleteFunc(possible.Texts(names), func(name string) bool { return name == "" })
+	options := possible.Given(names)
 	var missing []*playbook.NotFound
 	for _, name := range options {
 		found, err := s.Find(search, name)

@@ -19,13 +19,13 @@ func (t *tour) names(site playbook.Site, at Position, raw value.Value, dirs []st
 	fits, extensions := scope.includable(raw)
 	unfollowed := false
 	for _, s := range scope.Iterations() {
-		options := slices.DeleteFunc(possible.Texts(s.Value(raw)), func(name string) bool { return name == "" })
+		options := possible.Given(s.Value(raw))
 		var missing []*playbook.NotFound
 		for _, name := range options {
 			if !possible.IsKnown(name) {
 				matches := s.glob(dirs, name, fits)
 				names, unfollowed = append(names, matches...), unfollowed || len(matches) == 0
-			} else if absent := t.locate(dirs, name, extensions); absent == nil || isQualified(name) {
+			} else if absent := t.Loader.Locate(dirs, name, extensions); absent == nil || isQualified(name) {
 				names = append(names, name)
 			} else if s.mustExist(name) {
 				missing = append(missing, absent)
@@ -46,24 +46,6 @@ func isQualified(name string) bool {
 }
 
 func isYAML(name string) bool { return filepath.Ext(name) == ".yml" || filepath.Ext(name) == ".yaml" }
-
-// locate returns nil if name, with one of extensions, is in one of dirs.
-func (t *tour) locate(dirs []string, name string, extensions []string) *playbook.NotFound {
-	absent := &playbook.NotFound{What: "'" + name + "'"}
-	for _, dir := range dirs {
-		path := filepath.Join(dir, name)
-		if filepath.IsAbs(name) {
-			path = t.Loader.Settings().Abs(name)
-		}
-		for _, extension := range extensions {
-			if playbook.Exists(path + extension) {
-				return nil
-			}
-		}
-		absent.Tried = append(absent.Tried, path)
-	}
-	return absent
-}
 
 // includable tells the paths that raw could name from others that happen to fit
 // it, and lists the extensions that the name may leave out.

@@ -36,6 +36,9 @@ func (l Lookup) renderer() *renderer {
 	return l.Scope.renderer(l.Plugin.Options, l.Option)
 }
 
+// A Partial is the fault of a source of which the rest could be read.
+type Partial struct{ error }
+
 // manifests returns the text that may be rendered. fail is told why a source cannot be read.
 func (r *renderer) manifests(fail func(name string, err error)) value.Value {
 	var texts []value.Value
@@ -49,7 +52,9 @@ func (r *renderer) manifests(fail func(name string, err error)) value.Value {
 		}
 		for _, path := range paths {
 			text, err := r.source.Outline(path, func(name string, want value.Value) bool { return MayBe(r.arg(name), want) })
-			if err != nil {
+			if err != nil && text != "" {
+				fail(name, Partial{err})
+			} else if err != nil {
 				fail(name, err)
 				text = possible.Unknown
 			}
@@ -100,18 +105,23 @@ func (r *renderer) programs() (programs []string) {
 		} else if arg.Starts == nil || arg.Type == plugin.Bool && !MayBe(given, true) {
 			continue
 		}
+		if arg.Type == plugin.Bool {
+			given = r.arg(r.source.Name)
+		}
 		for _, text := range possible.Texts(given) {
-			if text != "" && (arg.Outline == nil || !r.isLocal(text)) {
-				programs = append(programs, arg.Starts(strings.ReplaceAll(text, possible.Unknown, "{{}}")))
+			subjects := []string{strings.ReplaceAll(text, possible.Unknown, "{{}}")}
+			paths, _ := r.sources(text) // visit reports the error
+			if arg.Outline != nil && (len(paths) > 0 || r.isWritten(text)) || text == "" && arg.Type != plugin.Bool {
+				continue
+			} else if len(paths) > 0 && arg.Type == plugin.Bool {
+				subjects = paths
+			}
+			for _, subject := range subjects {
+				programs = append(programs, arg.Starts(subject))
 			}
 		}
 	}
 	return slices.DeleteFunc(programs, func(name string) bool { return name == "" })
-}
-
-func (r *renderer) isLocal(name string) bool {
-	paths, _ := r.sources(name) // visit reports the error
-	return len(paths) > 0 || r.isWritten(name)
 }
 
 // visit reports a source that is missing or broken. It does nothing for a nil renderer.

@@ -2,9 +2,9 @@ package analysis
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/script"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -35,7 +35,7 @@ func programsIn(lines value.Value, is plugin.Meaning, shell string) []string {
 		return nil
 	case is != plugin.ShellCommand:
 		words := possible.Each(lines, func(line value.Value) value.Value { return firstWord(possible.Texts(line)[0]) })
-		return slices.DeleteFunc(possible.Texts(words), func(word string) bool { return word == "" })
+		return possible.Given(words)
 	case shell != "" && !strings.HasSuffix(shell, "sh"):
 		return []string{shell}
 	}
@@ -57,45 +57,16 @@ const (
 
 // shellPrograms returns the first word of each command in scripts.
 func shellPrograms(scripts value.Value) (programs []string) {
-	for _, script := range possible.Texts(scripts) {
-		for _, command := range splitCommands(script) {
-			words := strings.Fields(command)
+	for _, text := range possible.Texts(scripts) {
+		text, _, _ = strings.Cut(text, "<<") // a here-document holds no commands
+		for _, words := range script.Commands(text) {
 			for len(words) > 0 && (strings.Contains(words[0], "=") || strings.Contains(shellPrefixes, " "+words[0]+" ")) {
 				words = words[1:]
 			}
-			if len(words) > 0 && !strings.Contains(shellBuiltins, " "+words[0]+" ") && !strings.ContainsAny(words[0], `$"<>*`) && !strings.ContainsAny(words[0][:1], "-0123456789") {
+			if len(words) > 0 && !strings.Contains(shellBuiltins, " "+words[0]+" ") && !strings.ContainsAny(words[0], `$"<>* `) && strings.IndexAny(words[0]+"-", "-0123456789") > 0 {
 				programs = append(programs, words[0])
 			}
 		}
 	}
 	return programs
-}
-
-// splitCommands cuts a script where a command may start. It empties quoted text, and stops at a here-document.
-func splitCommands(script string) []string {
-	script, _, _ = strings.Cut(strings.ReplaceAll(script, "\\\n", " "), "<<")
-	var plain strings.Builder
-	var closing, previous rune
-	for _, r := range script {
-		switch {
-		case previous == '\\' && closing != '\'':
-			r = 0
-		case closing != 0 && r != closing:
-		case closing != 0:
-			if closing = 0; r == '\n' {
-				plain.WriteRune(r)
-			}
-		case r == '"' || r == '\'':
-			closing = r
-			plain.WriteRune('"')
-		case r == '#' && strings.ContainsRune("\x00 \n", previous):
-			closing = '\n'
-		case r == ')': // what follows belongs to the command before
-			plain.WriteString("\n: ")
-		default:
-			plain.WriteRune(r)
-		}
-		previous = r
-	}
-	return strings.FieldsFunc(plain.String(), func(r rune) bool { return strings.ContainsRune("|&;\n(", r) })
 }

@@ -36,7 +36,7 @@ type Scope struct {
 }
 
 func (t *tour) scopeAt(site playbook.Site, task *playbook.Task) *Scope {
-	s := &Scope{tour: t, Site: site, Task: task, view: t.viewer.At(site.Frame, task), Chain: site.Parents, now: t.clock, known: map[string]value.Value{}}
+	s := &Scope{tour: t, Site: site, Task: task, view: t.viewer.At(site.Frame, task), Chain: site.Parents, now: len(t.history), known: map[string]value.Value{}}
 	if task != nil {
 		s.Chain = append([]*playbook.Task{task}, site.Parents...)
 	}
@@ -123,20 +123,24 @@ type factKey struct {
 
 // remember notes a fact, which compute evaluates when it is first needed.
 func (s *Scope) remember(name string, raw value.Value, compute func() value.Value) {
-	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil
+	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil && !s.Handler && !s.Tolerant()
 	s.note(engine.SetFacts, name, fact{Source: Source{Raw: raw, Scope: s, value: sync.OnceValue(compute)}, certain: certain})
 }
 
 func (s *Scope) note(layer engine.Layer, name string, f fact) {
 	key := factKey{layer, name}
-	f.time, s.clock = s.clock, s.clock+1
+	f.time = len(s.history)
+	s.history = append(s.history, f)
 	s.facts[key], s.Defined[name] = append(s.facts[key], f), true
 }
 
 // hides reports whether f is sure to have replaced the earlier values by the time of s.
 func (f *fact) hides(s *Scope) bool {
 	at := f.Scope
-	return f.certain && at.Role == s.Role && (len(at.Parents) == 0 || slices.Contains(s.Parents, at.Parents[0]) && len(at.Parents[0].Rescue) == 0)
+	if !f.certain || at.Role != s.Role || s.Handler { // a handler may have run at an earlier flush
+		return false
+	}
+	return len(at.Parents) == 0 || slices.Contains(s.Parents, at.Parents[0]) && len(at.Parents[0].Rescue)+len(at.Parents[0].Always) == 0
 }
 
 // Variable returns what a variable may be.
@@ -211,6 +215,9 @@ func (s *Scope) inLayer(layer engine.Layer, vars *value.Map, name string) (sourc
 			if f.time < s.now && !certain {
 				sources, certain = append(sources, f.Source), f.hides(s)
 			}
+		}
+		if !certain {
+			s.reads = append(s.reads, read{factKey{layer, name}, s.now})
 		}
 	}
 	return sources, certain

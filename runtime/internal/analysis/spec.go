@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/snakecase"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
@@ -98,10 +99,8 @@ func schemaOfSample(v value.Value) *value.Map {
 			items = py.Merge(items, schemaOfSample(item), true)
 		}
 		return value.MapOf("type", "array", "items", items)
-	case int:
-		return value.MapOf("type", "integer")
-	case bool:
-		return value.MapOf("type", "boolean")
+	case int, bool:
+		return value.MapOf("type", openapi.TypeOf(v))
 	}
 	return value.NewMap(0)
 }
@@ -148,15 +147,15 @@ func (s *Spec) shape(path string, schema *value.Map, convert bool) value.Value {
 
 // FieldAt returns the field that a variable and keys after it stand for: its path
 // as the resource spells it, and its schema. The schema is nil if there is none.
-func (s *Spec) FieldAt(variable string, keys []string) (path string, schema *value.Map) {
-	schema = s.schema
+func (s *Spec) FieldAt(variable string, keys []string) (path string, schema *openapi.Schema) {
+	schema = (*openapi.Schema)(s.schema)
 	for _, key := range append([]string{variable}, keys...) {
-		names := schema.Map("properties").Keys()
-		i := slices.IndexFunc(names, func(name value.Value) bool { return snakecase.Of(value.Str(name)) == key })
+		names := schema.Names()
+		i := slices.IndexFunc(names, func(name string) bool { return snakecase.Of(name) == key })
 		if i < 0 {
 			return "", nil
 		}
-		path, schema = path+"."+value.Str(names[i]), schema.Map("properties", value.Str(names[i]))
+		path, schema = path+"."+names[i], schema.Field(names[i])
 	}
 	return path[1:], schema
 }

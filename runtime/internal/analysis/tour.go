@@ -47,8 +47,10 @@ type tour struct {
 	// arrivals holds the latest scope of each include.
 	arrivals map[Position]*Scope
 	viewer   *engine.Viewer
-	facts    map[factKey][]fact
-	clock    int
+	// history has the facts in the order in which they were set, which is their time.
+	facts   map[factKey][]fact
+	history []fact
+	reads   []read
 	// perhaps holds the role of the variables that an include may or may not have given to the play.
 	perhaps            map[*value.Map]*playbook.Role
 	roleModuleDefaults []*value.Map
@@ -143,6 +145,7 @@ func (t *tour) walker() playbook.Visitor {
 		})
 	return playbook.Visitor{
 		Names:      t.names,
+		Rounds:     t.rounds,
 		Unreadable: t.fail,
 		Play: func(site playbook.Site) {
 			t.here = t.scopeAt(site, nil)

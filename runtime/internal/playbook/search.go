@@ -159,6 +159,18 @@ func (l *Loader) FindFile(dirs []string, subfolder, name string) (string, error)
 	return "", &NotFound{"'" + name + "'", tried}
 }
 
+// Locate returns nil if name, with one of extensions, is in one of dirs.
+func (l *Loader) Locate(dirs []string, name string, extensions []string) *NotFound {
+	absent := &NotFound{What: "'" + name + "'"}
+	for _, dir := range dirs {
+		if slices.ContainsFunc(extensions, func(extension string) bool { return Exists(l.settings.resolve(dir, name+extension)) }) {
+			return nil
+		}
+		absent.Tried = append(absent.Tried, l.settings.resolve(dir, name))
+	}
+	return absent
+}
+
 func firstOf(what string, accept func(path string) bool, paths ...string) (string, error) {
 	if i := slices.IndexFunc(paths, accept); i >= 0 {
 		return paths[i], nil

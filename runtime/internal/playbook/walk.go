@@ -51,6 +51,10 @@ type Visitor struct {
 	// of tasks may come to, relative to one of dirs. With it, a file is visited again
 	// for each inclusion, since that may bring other variables.
 	Names func(site Site, at Position, name value.Value, dirs []string) []string
+	// Rounds goes with Names. It is called where something starts that may run again and again: a task that
+	// has a loop or an until, or a file that may include itself. Its result is asked, after each
+	// round, how many there are to be in all. Handlers are then visited at each flush too.
+	Rounds func() func() int
 }
 
 // mostVisits bounds the visits to one file of a walk that has Names.
@@ -59,7 +63,7 @@ const mostVisits = 100
 // Walk visits all that p can reach through names without templates, each file
 // once for each role. Visitor.Names takes it further.
 func (l *Loader) Walk(p *Playbook, visitor Visitor) {
-	w := &walker{Loader: l, Visitor: visitor, seen: map[any]int{}}
+	w := &walker{Loader: l, Visitor: visitor, visits: map[visitKey]int{}, open: map[any]*recursion{}}
 	w.visit(p.Path, func() { w.playbook(p, nil) })
 }
 
@@ -72,18 +76,55 @@ func Literal(v value.Value) (string, bool) {
 type walker struct {
 	Visitor
 	Loader *Loader
-	seen   map[any]int
+	visits map[visitKey]int
+	open   map[any]*recursion
+	// repeating says that the walk is in a further round of something.
+	repeating bool
+	// handlers has a site for each role with handlers that the play has met, and one for the play.
+	handlers []Site
 }
 
-// visit calls walk, unless what key names is being walked or has been often enough.
+// A visitKey counts further rounds apart, so that they take nothing from the first.
+type visitKey struct {
+	key       any
+	repeating bool
+}
+
+// A recursion is a file that is being walked.
+type recursion struct {
+	depth  int
+	rounds func() int
+}
+
+// visit calls walk, unless what key names has been walked often enough, in all or inside itself.
 func (w *walker) visit(key any, walk func()) {
-	visits := w.seen[key]
-	if visits >= mostVisits || visits > 0 && w.Names == nil {
+	r, counted := w.open[key], visitKey{key, w.repeating}
+	if visits := w.visits[counted]; visits >= mostVisits || visits > 0 && w.Names == nil || r != nil && r.depth > r.rounds() {
 		return
 	}
-	w.seen[key] = mostVisits
+	w.visits[counted]++
+	if r != nil {
+		r.depth++
+		w.again(walk)
+		return
+	}
+	w.open[key] = &recursion{depth: 1, rounds: w.rounds()}
 	walk()
-	w.seen[key] = visits + 1
+	delete(w.open, key)
+}
+
+func (w *walker) rounds() func() int {
+	if w.Rounds == nil {
+		return func() int { return 1 }
+	}
+	return w.Rounds()
+}
+
+func (w *walker) again(walk func()) {
+	was := w.repeating
+	w.repeating = true
+	walk()
+	w.repeating = was
 }
 
 func (w *walker) names(site Site, at Position, named value.Value, dirs []string) []string {
@@ -115,12 +156,34 @@ func (w *walker) playbook(p *Playbook, importer *Frame) {
 				w.visit(imported.Path, func() { w.playbook(imported, site.Frame) })
 			}
 		}
+		w.handlers = []Site{site}
 		w.tasks(site, play.PreTasks)
+		w.flush(len(play.PreTasks) > 0)
 		w.uses(site, play.Roles)
 		w.tasks(site, play.Tasks)
+		w.flush(len(play.PostTasks) > 0)
 		w.tasks(site, play.PostTasks)
-		site.Handler = true
-		w.tasks(site, play.Handlers)
+		if w.flush(true); w.Rounds == nil {
+			w.handlersOf(site)
+		}
+	}
+}
+
+// flush visits the handlers that may run here, if any may.
+func (w *walker) flush(may bool) {
+	if !may || w.Rounds == nil {
+		return
+	}
+	for _, site := range w.handlers {
+		w.again(func() { w.handlersOf(site) })
+	}
+}
+
+func (w *walker) handlersOf(site Site) {
+	if site.Handler = true; site.Role != nil {
+		w.tasks(site, site.Role.Handlers)
+	} else {
+		w.tasks(site, site.Play.Handlers)
 	}
 }
 
@@ -177,10 +240,12 @@ func (w *walker) inRole(site Site, role *Role, use *RoleUse) {
 	if w.Role != nil {
 		w.Role(site)
 	}
+	if len(role.Handlers) > 0 && !slices.ContainsFunc(w.handlers, func(known Site) bool { return known.Role == role }) {
+		w.handlers = append(w.handlers, site)
+	}
 	w.uses(site, role.Dependencies)
 	w.tasks(site, role.Tasks)
-	site.Handler = true
-	w.tasks(site, role.Handlers)
+	w.handlersOf(site)
 }
 
 func (s *Site) roleDir() string {
@@ -192,25 +257,38 @@ func (s *Site) roleDir() string {
 
 func (w *walker) tasks(outer Site, tasks []*Task) {
 	for _, task := range tasks {
-		site := outer
-		site.Collections = slices.Concat(task.Collections, outer.Collections)
-		if w.Task != nil {
-			w.Task(site, task)
-		}
-		if task.Kind == Module || task.Kind == Meta {
+		if task.Loop == nil && len(task.Until) == 0 {
+			w.task(outer, task)
 			continue
 		}
-		site.Parents = append([]*Task{task}, outer.Parents...)
-		site.Frame = &Frame{Outer: outer.Frame, Task: task}
-		switch {
-		case task.Kind == Block:
-			w.tasks(site, slices.Concat(task.Block, task.Rescue, task.Always))
-		case task.Problem != nil:
-		case task.Kind == IncludeRole || task.Kind == ImportRole:
-			w.role(site, task.Position, task.Args.Dig("name"), nil, task.Args)
-		default:
-			w.taskFile(site, task)
+		rounds := w.rounds()
+		w.task(outer, task)
+		for done := 1; done < rounds(); done++ {
+			w.again(func() { w.task(outer, task) })
 		}
+	}
+}
+
+func (w *walker) task(outer Site, task *Task) {
+	site := outer
+	site.Collections = slices.Concat(task.Collections, outer.Collections)
+	if w.Task != nil {
+		w.Task(site, task)
+	}
+	if task.Kind == Module || task.Kind == Meta {
+		w.flush(task.Kind == Meta && !site.Handler && value.Str(task.FreeForm) == "flush_handlers")
+		return
+	}
+	site.Parents = append([]*Task{task}, outer.Parents...)
+	site.Frame = &Frame{Outer: outer.Frame, Task: task}
+	switch {
+	case task.Kind == Block:
+		w.tasks(site, slices.Concat(task.Block, task.Rescue, task.Always))
+	case task.Problem != nil:
+	case task.Kind == IncludeRole || task.Kind == ImportRole:
+		w.role(site, task.Position, task.Args.Dig("name"), nil, task.Args)
+	default:
+		w.taskFile(site, task)
 	}
 }
 

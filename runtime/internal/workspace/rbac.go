@@ -13,6 +13,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/rbac"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 )
 
@@ -29,16 +30,11 @@ type RBACOptions struct {
 	Existing, APIGroups []string
 }
 
-// A Rule is one of a role's.
-type Rule struct {
-	APIGroups, Resources, ResourceNames, NonResourceURLs, Verbs []string
-}
-
 // Rights are the least with which a project runs.
 type Rights struct {
 	// Kind, Name and Namespace are those of the role.
 	Kind, Name, Namespace string
-	Rules                 []Rule
+	Rules                 []rbac.Rule
 	// Findings name the tasks whose needs are not known, and those that need sweeping rights.
 	Findings []Finding
 }
@@ -78,15 +74,12 @@ func (p *Project) RBAC(ctx context.Context, options RBACOptions) (*Rights, error
 				"grant it with a ClusterRole; --kind ClusterRole prints all the rules")
 		})
 	}
-	rights.Findings = findingsOf(append(plan.Findings, failures.Sorted()...))
-	for _, rule := range plan.Rules {
-		rights.Rules = append(rights.Rules, Rule(rule))
-	}
+	rights.Rules, rights.Findings = plan.Rules, findingsOf(append(plan.Findings, failures.Sorted()...))
 	return rights, nil
 }
 
 // runSamples returns the requests of the samples' runs, and a finding for each run that failed.
-func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, options RBACOptions) (seen []rbac.Request, failures analysis.Findings, err error) {
+func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, options RBACOptions) (seen []preview.Request, failures analysis.Findings, err error) {
 	failures = analysis.Findings{}
 	render := RenderOptions{PreviewOptions: PreviewOptions{WatchesFile: options.WatchesFile}, Existing: options.Existing, APIGroups: options.APIGroups}
 	for _, sample := range options.Samples {
@@ -98,9 +91,7 @@ func (p *Project) runSamples(ctx context.Context, analysed *analysis.Project, op
 			} else if err != nil && !errors.Is(err, ErrIncomplete) && (!render.Delete || ctx.Err() != nil) { // a watch need not have a finalizer
 				return nil, nil, err
 			}
-			for _, request := range requests {
-				seen = append(seen, rbac.Request(request))
-			}
+			seen = append(seen, requests...)
 		}
 	}
 	return seen, failures, nil

@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/playbook-operator/playbook-operator/modules"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/rbac"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 )
 
@@ -36,15 +37,38 @@ var shopFiles = map[string]string{
     - {block: [<task>], vars: {<source>}}
     - {include_tasks: more.yml, vars: {<source>}}
     - {include_role: {name: extra, public: <flag>, apply: {vars: {<source>}}}, vars: {<source>}, when: <flag>}
+    - {include_tasks: round.yml, loop: [1, 2, 3, 4], when: <flag>}
+    - {include_role: {name: looped}, with_items: [1, 2], when: <flag>}
+    - {include_tasks: again.yml, when: <flag>}
+    - {set_fact: {kind: "{{ next }}", next: <kind>}, loop: [1, 2], when: <flag>}
+    - {debug: {}, changed_when: <flag>, notify: [own, first]}
+    - {meta: flush_handlers, when: <flag>}
     - <task>
-    - {import_role: {name: imported}, vars: {<source>}}`,
-	"more.yml":                     "[<task>]",
-	"file.yml":                     "{<source>}",
-	"included.yml":                 "{<source>}",
-	"group_vars/all.yml":           "{<source>}",
-	"host_vars/localhost.yml":      "{<source>}",
-	"roles/first/meta/main.yml":    "dependencies: [{role: needed, <source>}]",
-	"roles/last/defaults/main.yml": "kind: ConfigMap",
+    - {import_role: {name: imported}, vars: {<source>}}
+    - {set_fact: {other: 1, <source>}}
+  handlers:
+    - {listen: own, set_fact: {other: 1, <source>}}`,
+	"round.yml": `
+- <task>
+- {set_fact: {kind: "{{ second }}"}, when: <flag>}
+- {set_fact: {second: "{{ third }}"}}
+- {set_fact: {third: <kind>}}
+- {include_vars: later.yml, when: <flag>}`,
+	"again.yml": `
+- <task>
+- {set_fact: {other: 1, <source>}}
+- {include_tasks: again.yml, vars: {inner: true, <source>}, when: inner is undefined}`,
+	"later.yml":                     "{<source>}",
+	"roles/looped/tasks/main.yml":   "[<task>, {set_fact: {other: 1, <source>}}]",
+	"roles/first/handlers/main.yml": "[{listen: first, include_tasks: '{{ playbook_dir }}/handled.yml'}]",
+	"handled.yml":                   "[<task>]",
+	"more.yml":                      "[<task>]",
+	"file.yml":                      "{<source>}",
+	"included.yml":                  "{<source>}",
+	"group_vars/all.yml":            "{<source>}",
+	"host_vars/localhost.yml":       "{<source>}",
+	"roles/first/meta/main.yml":     "dependencies: [{role: needed, <source>}]",
+	"roles/last/defaults/main.yml":  "{kind: ConfigMap, next: ConfigMap, second: ConfigMap, third: ConfigMap}",
 }
 
 func drawShop(t *rapid.T) map[string]string {
@@ -71,6 +95,7 @@ func drawShop(t *rapid.T) map[string]string {
 	}
 	fill := map[string]func() string{
 		"source": func() string { return source(5) }, "strong": func() string { return source(15) },
+		"kind": func() string { return rapid.SampledFrom(kinds).Draw(t, "kind") },
 		"task": task, "flag": func() string { return fmt.Sprint(rapid.Bool().Draw(t, "flag")) },
 	}
 	files := maps.Clone(shopFiles)
@@ -113,7 +138,7 @@ func TestRBACGrantsWhateverARunRequests(t *testing.T) {
 		}
 		for _, request := range requests {
 			resource := strings.TrimSuffix(request.Resource+"/"+request.Subresource, "/")
-			if !slices.ContainsFunc(rights.Rules, func(rule Rule) bool {
+			if !slices.ContainsFunc(rights.Rules, func(rule rbac.Rule) bool {
 				return rule.APIGroups[0] == request.Group && slices.Contains(rule.Resources, resource) && slices.Contains(rule.Verbs, request.Verb)
 			}) {
 				t.Fatalf("%s: %s on %s is not among %v", request.At, request.Verb, resource, rights.Rules)

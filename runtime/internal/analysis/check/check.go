@@ -119,6 +119,8 @@ func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
 		c.guest(fault.Position, "module", guest.Name, guest.Needs)
 	} else if _, ok := errors.AsType[*engine.GuestInventory](fault); ok {
 		c.guest(fault.Position, "inventory", filepath.Base(fault.Position.File), "Python with ansible-core")
+	} else if _, ok := errors.AsType[analysis.Partial](fault); ok {
+		c.notFollowed(fault.Position, fault.Err.Error(), "")
 	} else if fault.Malformed {
 		c.addError(fault.Position, analysis.Error, "syntax", fault.Err, "check the indentation and the quotes here and just above")
 	} else if errors.Is(fault, playbook.ErrNoVaultPassword) || errors.Is(fault, playbook.ErrVaultPasswordFile) {
@@ -209,7 +211,7 @@ func (c *checker) missing(s *analysis.Scope, missing analysis.Missing) {
 
 func (c *checker) notFollowed(at analysis.Position, message, cure string) {
 	c.unread = true
-	c.add(at, analysis.Warning, "not-followed", message, cure)
+	c.addError(at, analysis.Warning, "not-followed", errors.New(message), cure)
 }
 
 func (c *checker) notInstalled(at analysis.Position, what string) {

@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
+	"github.com/playbook-operator/playbook-operator/internal/script"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 )
 
@@ -65,7 +66,7 @@ func (c *checker) migration(report Report) *Migration {
 func obstacleIn(image *model.Image, report Report) string {
 	var foreign []string
 	for _, run := range image.Runs {
-		for _, words := range run.Commands() {
+		for _, words := range script.Commands(run.Text) {
 			if !slices.Contains(basePrograms, words[0]) || words[0] == "sh" || words[0] == "bash" {
 				foreign = append(foreign, words[0])
 			}

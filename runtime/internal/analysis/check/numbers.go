@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
@@ -127,23 +128,17 @@ func (c *checker) mayBeText(s *analysis.Scope, name string, depth int) bool {
 	})
 }
 
+// unquotedKinds are what YAML makes of a text that lacks its quotes, by their types in a schema.
+var unquotedKinds = map[string]string{"integer": "number", "number": "number", "boolean": "boolean"}
+
 // literalKind returns "number", "boolean" or nothing.
-func literalKind(v value.Value) string {
-	switch v.(type) {
-	case int, float64:
-		return "number"
-	case bool:
-		return "boolean"
-	}
-	return ""
-}
+func literalKind(v value.Value) string { return unquotedKinds[openapi.TypeOf(v)] }
 
 // variableKind returns the literalKind that every source of a variable has, or nothing.
 func variableKind(s *analysis.Scope, name string) string {
-	declared := map[string]string{"integer": "number", "number": "number", "boolean": "boolean"}
 	var kinds []string
 	for _, source := range s.Sources(name) {
-		kinds = append(kinds, cmp.Or(literalKind(source.Raw), declared[source.Field.String("type")]))
+		kinds = append(kinds, cmp.Or(literalKind(source.Raw), unquotedKinds[source.Field.String("type")]))
 	}
 	if kinds = slices.Compact(kinds); len(kinds) != 1 {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
@@ -35,11 +36,11 @@ func (c *checker) typesOf(s *analysis.Scope, o *jinja.Outline) (types []string) 
 	case o.Op == jinja.OpFilter:
 		types = append(types, filterTypes[o.Name])
 	case o.Op == jinja.OpConstant:
-		types = append(types, schemaType(o.Value))
+		types = append(types, alike(openapi.TypeOf(o.Value)))
 	case o.Op == jinja.OpVariable:
 		for _, source := range s.Sources(o.Name) {
 			if types = append(types, source.Field.String("type")); !analysis.IsComputed(source.Raw) {
-				types = append(types, schemaType(source.Raw))
+				types = append(types, alike(openapi.TypeOf(source.Raw)))
 			}
 		}
 	}

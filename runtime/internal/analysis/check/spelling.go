@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/model/openapi"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
@@ -108,25 +109,21 @@ func isManifestField(s *analysis.Scope, text string) (found bool) {
 }
 
 // hasUsersKeys reports whether a field is a map of texts, as labels are. Quantities have few keys, and plain ones.
-func hasUsersKeys(name string, schema *value.Map) bool {
+func hasUsersKeys(name string, schema *openapi.Schema) bool {
 	name = strings.ToLower(name)
 	if strings.HasSuffix(name, "limits") || strings.HasSuffix(name, "requests") {
 		return false
 	}
 	isLabels := strings.HasSuffix(name, "selector") || strings.HasSuffix(name, "labels") || strings.HasSuffix(name, "annotations")
-	return schema.String("additionalProperties", "type") == stringField || isLabels && schema.String("type") == "object"
+	return schema.Others().Type() == stringField || isLabels && schema.Type() == "object"
 }
 
 // rewrittenProperty returns a field at any depth of a schema whose name is in camelCase, or "".
-func rewrittenProperty(schema *value.Map) string {
-	if schema.Has("items") {
-		return rewrittenProperty(schema.Map("items"))
-	}
-	for key, property := range schema.Map("properties").All() {
-		inner, _ := property.(*value.Map)
-		if name := value.Str(key); isCamel(name) {
+func rewrittenProperty(schema *openapi.Schema) string {
+	for _, name := range schema.Element().Names() {
+		if isCamel(name) {
 			return name
-		} else if name = rewrittenProperty(inner); name != "" {
+		} else if name = rewrittenProperty(schema.Element().Field(name)); name != "" {
 			return name
 		}
 	}

@@ -23,6 +23,11 @@ func Texts(v value.Value) []string {
 	return texts
 }
 
+// Given is Texts without the empty one, which stands for none.
+func Given(v value.Value) []string {
+	return slices.DeleteFunc(Texts(v), func(text string) bool { return text == "" })
+}
+
 func appendNew(texts []string, text string) []string {
 	if slices.Contains(texts, text) {
 		return texts

@@ -33,7 +33,7 @@ func (s step) admit(kind *plugin.Kind, object *value.Map) {
 	switch {
 	case object == nil:
 		return
-	case kind.Group == "route.openshift.io" && mayBeGiven(possible.Dig(object, "spec", "host")):
+	case kind.Group == "route.openshift.io" && len(possible.Given(possible.Dig(object, "spec", "host"))) > 0:
 		s.plan.need(Need{At: s.at, Kind: kind, Subresource: "custom-host", Optional: true}, "create")
 	case kind.Group == rbacGroup && strings.HasSuffix(kind.Kind, "Role"):
 		s.role(kind, object)

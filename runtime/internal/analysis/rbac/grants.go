@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A Rule is one of a ClusterRole's. Its fields are those of workspace.Rule.
+// A Rule is one of a role's.
 type Rule struct {
 	APIGroups, Resources, ResourceNames, NonResourceURLs, Verbs []string
 }

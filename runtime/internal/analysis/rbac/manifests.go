@@ -92,8 +92,3 @@ func itemsOfList(list *value.Map) []value.Value {
 func mayBeEmpty(v value.Value) bool {
 	return len(possible.Options(v)) == 0 || slices.Contains(possible.Texts(v), "")
 }
-
-// mayBeGiven reports whether v may be anything else.
-func mayBeGiven(v value.Value) bool {
-	return slices.ContainsFunc(possible.Texts(v), func(text string) bool { return text != "" })
-}

@@ -13,16 +13,11 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/watches"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-// A Request is one that a run of a sample made. At is its task, relative to the project's folder.
-type Request struct {
-	Group, Resource, Subresource, Verb string
-	At                                 analysis.Position
-}
 
 // A Result is the rights, and what is to be said about them.
 type Result struct {
@@ -60,7 +55,7 @@ type planner struct {
 	*analysis.Project
 	known    []*plugin.Kind
 	access   model.Access
-	seen     []Request
+	seen     []preview.Request
 	needs    []Need
 	grants   grants
 	findings analysis.Findings
@@ -69,8 +64,8 @@ type planner struct {
 	reaches  []Reach
 }
 
-// Plan returns the rights that p needs. seen supplies the kinds that its text does not.
-func Plan(p *analysis.Project, seen []Request) Result {
+// Plan returns the rights that p needs. seen, the requests of its samples, supplies the kinds that its text does not.
+func Plan(p *analysis.Project, seen []preview.Request) Result {
 	plan := &planner{Project: p, known: standin.KnownKinds(), access: p.Model.Access(), seen: seen, grants: grants{}, findings: analysis.Findings{}}
 	for _, watch := range p.Watches {
 		plan.watch(watch)

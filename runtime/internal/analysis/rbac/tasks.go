@@ -143,7 +143,7 @@ func (s step) kindsOf(object *value.Map) []*plugin.Kind {
 // target takes a nil manifest where the task has none.
 func (s step) target(kind *plugin.Kind, name value.Value, manifest *value.Map) plugin.Target {
 	return plugin.Target{
-		Kind: kind, Named: mayBeGiven(name), Unnamed: mayBeEmpty(name),
+		Kind: kind, Named: len(possible.Given(name)) > 0, Unnamed: mayBeEmpty(name),
 		Allow: func(verbs ...string) {
 			for _, verb := range verbs {
 				s.allow(kind, manifest, verb)

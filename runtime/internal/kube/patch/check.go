@@ -19,23 +19,6 @@ func Decode(kind *plugin.Kind, object []byte) (warnings []error, err error) {
 	return nil, json.UnmarshalCaseSensitivePreserveInts(object, &anyObject{})
 }
 
-// Zero returns "", 0 or false for a field that takes only text, a whole number or
-// a boolean, and else nil. Any step of path stands for an item of a list.
-func Zero(kind *plugin.Kind, path []string) value.Value {
-	s := shapeOf(kind)
-	for _, step := range path {
-		if s.is(list) {
-			s = s.items()
-		} else {
-			s = s.field(step).shape
-		}
-	}
-	if !s.is(scalar) {
-		return nil
-	}
-	return s.zero
-}
-
 // Pruned returns object without the nulls and unknown fields that its Go type drops.
 func Pruned(kind *plugin.Kind, object *value.Map) *value.Map {
 	if goType(kind) == nil {

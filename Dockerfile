@@ -1,6 +1,6 @@
 # Targets:
 #   runtime   playbook-operator on a base with a shell and CA certificates; an operator's Dockerfile
-#             copies the binary out of it, or starts from it
+#             copies its two programs out of it, or starts from it
 #   python    the same, with Python and ansible-core for plugins and modules that have no Go version
 #   examples  (the default) the runtime with this repository's five example operators
 ARG BUILDER_IMAGE=docker.io/library/golang:1.26
@@ -15,7 +15,7 @@ ARG TARGETARCH
 ARG VERSION
 ARG COMMIT
 RUN GOOS=linux GOARCH=$TARGETARCH hack/build-release.sh /out/usr/local/bin/playbook-operator \
- && ln -s playbook-operator /out/usr/local/bin/ansible-operator \
+ && GOOS=linux GOARCH=$TARGETARCH hack/build-release.sh /out/usr/local/bin/ansible-operator slim \
  && GOOS=linux GOARCH=$TARGETARCH hack/gather-notices.sh /out/licenses
 
 FROM ${BASE_IMAGE} AS runtime

@@ -15,6 +15,10 @@ build: ## Build bin/playbook-operator
 	@echo "Building $(BINARY); the first build takes a few minutes"
 	@go build -o $(BINARY) ./cmd/playbook-operator
 
+.PHONY: build-slim
+build-slim: build ## Also build bin/ansible-operator, which has only what a Pod runs
+	go build -tags slim -o bin/ansible-operator ./cmd/playbook-operator
+
 .PHONY: test
 test: ## Run every test, on a real etcd and kube-apiserver
 	assets=$$(hack/control-plane-assets.sh) && KUBEBUILDER_ASSETS=$$assets go test -timeout 20m ./...
@@ -61,7 +65,7 @@ dev: build ## As demo, but stay up and print a KUBECONFIG to play with
 	@go build -o bin/demo ./hack/demo && exec bin/demo -stay
 
 .PHONY: bench
-bench: build ## Measure against hand-written Go and Ansible (BENCH=-help lists the options), or OPERATOR='FOLDER SAMPLE' alone
+bench: build-slim ## Measure against hand-written Go and Ansible (BENCH=-help lists the options), or OPERATOR='FOLDER SAMPLE' alone
 	go build -o bin/ ./hack/bench ./hack/bench/handwritten ./hack/compare
 	$(if $(OPERATOR),bin/compare -cost $(OPERATOR),bin/bench $(BENCH))
 

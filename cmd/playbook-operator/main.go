@@ -1,4 +1,7 @@
 // Command playbook-operator runs Ansible operators in one Go process.
+//
+// With the build tag slim it is the Pod's ansible-operator, which has only run and
+// version. It links nothing that serves authors alone, and leaves charts to the full program.
 package main
 
 import (
@@ -21,5 +24,5 @@ func main() {
 }
 
 func newRootCommand() *cobra.Command {
-	return cli.New(modules.Registry(), newInitCommand(), newCreateCommand(), newBundleCommand(), newCatalogCommand(), newVersionCommand())
+	return cli.New(modules.Registry(), append(shippingCommands(), newVersionCommand())...)
 }

@@ -59,7 +59,7 @@ func run() error {
 		return err
 	}
 	contestants := []*contestant{
-		operator("playbook-operator", strconv.Quote(bin+"/playbook-operator")+" run --metrics-bind-address=127.0.0.1:0 --health-probe-bind-address=127.0.0.1:0"),
+		operator("playbook-operator", strconv.Quote(bin+"/ansible-operator")+" run --metrics-bind-address=127.0.0.1:0 --health-probe-bind-address=127.0.0.1:0"),
 		operator("hand-written Go", strconv.Quote(bin+"/handwritten")),
 	}
 	flag.Func("peer", "also measure `name=command`, run in the workload's folder with KUBECONFIG set; may be repeated", func(peer string) error {

@@ -31,13 +31,16 @@ var build = sync.OnceValues(func() (string, error) {
 		}
 	}
 	// Each test package keeps its own copy, which saves linking when nothing has changed.
-	binary := filepath.Join(root, ".cache", filepath.Base(os.Args[0]), "playbook-operator")
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/playbook-operator")
-	command.Dir = root
-	if output, err := command.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building playbook-operator: %w\n%s", err, output)
+	folder := filepath.Join(root, ".cache", filepath.Base(os.Args[0]))
+	for name, flags := range map[string][]string{"playbook-operator": nil, "ansible-operator": {"-tags=slim"}} {
+		output := []string{"-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(folder, name), "./cmd/playbook-operator"}
+		command := exec.Command("go", slices.Concat([]string{"build"}, flags, output)...)
+		command.Dir = root
+		if complaint, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("building %s: %w\n%s", name, err, complaint)
+		}
 	}
-	return binary, nil
+	return filepath.Join(folder, "playbook-operator"), nil
 })
 
 // Binary returns the path of playbook-operator, building it on first use.
@@ -51,7 +54,13 @@ func Binary(t testing.TB) string {
 	return binary
 }
 
-// An Operator is a process of `playbook-operator run`.
+// PodBinary returns the path of ansible-operator, the slim build, which is beside Binary.
+func PodBinary(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(filepath.Dir(Binary(t)), "ansible-operator")
+}
+
+// An Operator is a process of `ansible-operator run`.
 type Operator struct {
 	t       testing.TB
 	command *exec.Cmd
@@ -71,7 +80,7 @@ func Start(t testing.TB, dir string, env []string, flags ...string) *Operator {
 func start(t testing.TB, launcher []string, dir string, env, flags []string) *Operator {
 	t.Helper()
 	o := &Operator{t: t, exited: make(chan struct{})}
-	argv := slices.Concat(launcher, []string{Binary(t), "run", "--metrics-bind-address=0", "--health-probe-bind-address=0"}, flags)
+	argv := slices.Concat(launcher, []string{PodBinary(t), "run", "--metrics-bind-address=0", "--health-probe-bind-address=0"}, flags)
 	o.command = exec.Command(argv[0], argv[1:]...)
 	o.command.Dir = dir
 	o.command.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)

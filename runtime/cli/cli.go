@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/version"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -16,6 +17,7 @@ func Execute(ctx context.Context, root *cobra.Command) int { return report(root.
 
 // New returns a command with run, play, eval, check, test, render, diff and rbac, and any further
 // subcommands. They work on the project in the current folder, with the plugins of registry.
+// Under the build tag slim it has only run, and links nothing that serves authors alone.
 func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "playbook-operator",
@@ -29,16 +31,18 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
-	root.AddCommand(
-		newRunCommand(registry),
-		newPlayCommand(registry),
-		newEvalCommand(registry),
-		newCheckCommand(registry),
-		newTestCommand(registry),
-		newRenderCommand(registry),
-		newDiffCommand(registry),
-		newRBACCommand(registry),
-	)
+	root.AddCommand(newRunCommand(registry))
+	if !version.Slim {
+		root.AddCommand(
+			newPlayCommand(registry),
+			newEvalCommand(registry),
+			newCheckCommand(registry),
+			newTestCommand(registry),
+			newRenderCommand(registry),
+			newDiffCommand(registry),
+			newRBACCommand(registry),
+		)
+	}
 	root.AddCommand(further...)
 	addCompletions(root)
 	return root

@@ -72,15 +72,17 @@ func TestSecureMetrics(t *testing.T) {
 
 	a.run("--metrics-bind-address="+address, "--metrics-secure", "--metrics-require-rbac")
 	expectIn(t, "the answer to a stranger", fetch(t, url, ""), "HTTP/1.1 401")
+	expectIn(t, "the answer to a false token", fetch(t, url, "made-up"), "HTTP/1.1 401")
 	a.Restrict("[]")
-	a.Create("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NAMESPACE}, rules: [{nonResourceURLs: [/metrics], verbs: [get]}]}")
-	a.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NAMESPACE},
-		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NAMESPACE},
-		subjects: [{kind: ServiceAccount, name: operator, namespace: $NAMESPACE}]}`)
 	scraper, err := clientcmd.BuildConfigFromFlags("", a.Kubeconfig)
 	if err != nil {
 		t.Fatal(err)
 	}
+	expectIn(t, "the answer to a client without the right", fetch(t, url, scraper.BearerToken), "HTTP/1.1 403")
+	a.Create("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NAMESPACE}, rules: [{nonResourceURLs: [/metrics], verbs: [get]}]}")
+	a.Create(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: $NAMESPACE},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: $NAMESPACE},
+		subjects: [{kind: ServiceAccount, name: operator, namespace: $NAMESPACE}]}`)
 	operatortest.Eventually(t, "the scraper is let in", func() bool { return strings.Contains(fetch(t, url, scraper.BearerToken), "200 OK") })
 }
 

@@ -1,6 +1,6 @@
 // Package charts implements the plugins of kubernetes.core that render manifests:
 // helm_template on Helm's loader and engine, and the kustomize lookup on kustomize's library.
-// Both render in a process of their own, through package isolate.
+// Both render in a process of their own, through package isolate, so the slim build links neither library.
 package charts
 
 import (
@@ -14,10 +14,8 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-func init() {
-	chartJob.Serve()
-	kustomizeJob.Serve()
-}
+// unknown is how plugin.Arg.Outline spells what only a run can tell.
+const unknown = "{{}}"
 
 // Register adds the plugins to registry.
 func Register(registry *plugin.Registry) {

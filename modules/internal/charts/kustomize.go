@@ -8,9 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/isolate"
@@ -65,21 +62,8 @@ func kustomize(scope plugin.Scope, options *value.Map) (string, error) {
 	return manifests, nil
 }
 
-// kustomizeJob is `kustomize build` with its defaults: no plugins, and no files outside a kustomization's own folder.
-var kustomizeJob = isolate.Job[string, string]{Name: "playbook-operator: kustomize", Work: func(dir string) (string, error) {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	built, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), dir)
-	if err != nil {
-		// kustomize keeps only the text of the errors that it wraps.
-		if text := err.Error(); strings.Contains(text, isolate.ErrNoNetwork.Error()) || strings.Contains(text, "no 'git' program") {
-			return "", fmt.Errorf("%w; copy the remote resources into the project, or name a program that may fetch them in binary_path", err)
-		}
-		return "", err
-	}
-	manifests, err := built.AsYaml()
-	return string(manifests), err
-}}
+// kustomizeJob takes a folder, and returns manifests.
+var kustomizeJob = isolate.Job[string, string]{Name: "playbook-operator: kustomize"}
 
 func outlineKustomization(dir string, mayBe func(arg string, want value.Value) bool) (string, error) {
 	if !mayBe("binary_path", "") || mayBe("enable_helm", true) {

@@ -1,3 +1,5 @@
+//go:build !slim
+
 package charts
 
 import (
@@ -13,9 +15,6 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
-
-// unknown is how plugin.Arg.Outline spells what only a run can tell.
-const unknown = "{{}}"
 
 var hookAnnotation = regexp.MustCompile(`(?m)^\s+["']?helm\.sh/hook["']?\s*:`)
 

@@ -1,3 +1,5 @@
+//go:build !slim
+
 package charts
 
 import (
@@ -22,46 +24,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
-	"github.com/playbook-operator/playbook-operator/modules/internal/isolate"
 )
-
-// chartJob is `helm template` for a chart on disk. As there, a template's lookup finds nothing.
-var chartJob = isolate.Job[chartRequest, renderedChart]{Name: "playbook-operator: helm_template", Work: renderChart}
-
-type chartRequest struct {
-	Path, Name, Namespace string
-	// Values are merged in order. Sets, by their value_type, come on top, and find their files in Files.
-	Values []valuesFile
-	Sets   map[string][]string
-	Files  map[string][]byte
-
-	CRDs, Hooks, SkipSchema bool
-	ShowOnly                []string
-}
-
-type valuesFile struct {
-	Name string
-	YAML []byte
-}
-
-type renderedChart struct {
-	Manifests []manifest
-	// Missing names the subcharts for lack of which nothing was rendered.
-	Missing []string
-}
-
-// A manifest is one document, and the template that it came from.
-type manifest struct{ Source, Text string }
-
-func (m manifest) String() string { return "---\n# Source: " + m.Source + "\n" + m.Text + "\n" }
-
-func (c renderedChart) String() string {
-	var text strings.Builder
-	for _, m := range c.Manifests {
-		text.WriteString(m.String())
-	}
-	return cmp.Or(text.String(), "\n")
-}
 
 func renderChart(request chartRequest) (rendered renderedChart, err error) {
 	archive.MaxDecompressedChartSize = min(archive.MaxDecompressedChartSize, int64(limit.ArchiveBytes.Max()))
@@ -168,11 +131,6 @@ func setJSON(set string, values map[string]any) error {
 	err := json.Unmarshal([]byte(set), &object)
 	maps.Copy(values, loader.MergeMaps(values, object))
 	return err
-}
-
-// eachFileOf calls read for each file that a set of the type file names.
-func eachFileOf(set string, read func(name string) error) error {
-	return strvals.ParseIntoFile(set, map[string]any{}, func(name []rune) (any, error) { return "", read(string(name)) })
 }
 
 // order splits the rendered templates into documents, as Helm prints them: the CRDs,

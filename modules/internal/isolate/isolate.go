@@ -14,10 +14,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/version"
 )
 
 // A Job is a function whose input and output pass through JSON. It can start no
@@ -25,7 +27,6 @@ import (
 type Job[In, Out any] struct {
 	// Name is what ps shows.
 	Name string
-	Work func(In) (Out, error)
 }
 
 type request[In any] struct {
@@ -51,7 +52,7 @@ var limitOf = map[int]*limit.Limit{pastMemory: limit.RunMemory, pastSeconds: lim
 // usualMemory is enough for most jobs. Several of that size fit in a small operator at once.
 const usualMemory = 32 << 20
 
-// Run returns what Work makes of input, and what it logged. The job's memory counts in
+// Run returns what the job makes of input, and what it logged. The job's memory counts in
 // the run's, so one that outgrows the usual starts again when there is room for all that a run may have.
 func (j Job[In, Out]) Run(ctx context.Context, input In) (output Out, logged string, err error) {
 	most := limit.RunMemory.Max()
@@ -95,12 +96,28 @@ func (j Job[In, Out]) attempt(ctx context.Context, input In, memory int) (output
 	return answer.Output, string(stderr), nil
 }
 
-// executable prefers the name that still works after the program's file has been replaced.
+// executable returns the program that serves jobs. For this one, it prefers the
+// name that still works after the program's file has been replaced.
 func executable() (string, error) {
-	if runtime.GOOS == "linux" {
+	switch {
+	case version.Slim:
+		return fullProgram()
+	case runtime.GOOS == "linux":
 		return "/proc/self/exe", nil
 	}
 	return os.Executable()
+}
+
+func fullProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	full := filepath.Join(filepath.Dir(self), "playbook-operator")
+	if _, err := exec.LookPath(full); err != nil || full == self {
+		return "", fmt.Errorf("rendering needs the full program as %s; copy it into the image, beside %s", full, filepath.Base(self))
+	}
+	return full, nil
 }
 
 // explain says why a job ended without an answer.

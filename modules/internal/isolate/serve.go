@@ -16,9 +16,9 @@ import (
 // ErrNoNetwork is a job's answer from any HTTP request.
 var ErrNoNetwork = errors.New("the network is not used for rendering")
 
-// Serve does the job and exits, if this process was started for it. Call it from an
+// Serve does the job with work and exits, if this process was started for it. Call it from an
 // init function, so that it works in any program that embeds the modules.
-func (j Job[In, Out]) Serve() {
+func (j Job[In, Out]) Serve(work func(In) (Out, error)) {
 	if len(os.Args) != 1 || os.Args[0] != j.Name {
 		return
 	}
@@ -39,7 +39,7 @@ func (j Job[In, Out]) Serve() {
 
 	var answer response[Out]
 	var err error
-	if answer.Output, err = j.Work(asked.Input); err != nil {
+	if answer.Output, err = work(asked.Input); err != nil {
 		answer = response[Out]{Error: err.Error()}
 	}
 	encoded, err := json.Marshal(answer)

@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/playbook-operator/playbook-operator/internal/version"
@@ -190,7 +189,7 @@ func (o *Options) forManager() (manager.Options, error) {
 		if !listeners.MetricsSecure {
 			return manager.Options{}, errors.New("--metrics-require-rbac would take tokens over plain HTTP; add --metrics-secure")
 		}
-		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+		metrics.FilterProvider = admitScrapers
 	}
 	if !listeners.HTTP2 {
 		metrics.TLSOpts = append(metrics.TLSOpts, func(c *tls.Config) { c.NextProtos = []string{"http/1.1"} })

@@ -52,7 +52,7 @@ func (c *checker) migration(report Report) *Migration {
 		return rebased(image, "python-image", pythonImage,
 			"start from the python image, as the old base image's entry point does not fit; see that it will do, since "+obstacle)
 	case obstacle != "":
-		line := "COPY --from=" + runtimeImage + " /usr/local/bin/playbook-operator " + operatorBinary
+		line := "COPY --from=" + runtimeImage + " " + operatorBinary + " /usr/local/bin/playbook-operator /usr/local/bin/"
 		return &Migration{"one-line", "add one line, which keeps the base image, since " + obstacle, edited(image, image.LastLine, image.LastLine, line)}
 	case len(report.Python) > 0:
 		return rebased(image, "python-image", pythonImage, "start from the python image, since tasks need Python, and nothing else of the base image")

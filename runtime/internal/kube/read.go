@@ -28,7 +28,9 @@ func (s *Session) Get(ctx context.Context, ref plugin.Ref) (*value.Map, error) {
 	}
 	followed.beginRead()
 	found, err := s.read(ctx, ref)
-	followed.endRead(cache.Inspect(found.json).Version)
+	if followed != nil {
+		followed.endRead(cache.Inspect(found.json).Version)
+	}
 	s.record.note(ref, Read, nil, found.json)
 	return found.object, err
 }

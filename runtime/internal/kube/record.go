@@ -1,9 +1,11 @@
 package kube
 
 import (
+	"bytes"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
@@ -74,6 +76,9 @@ type recorder struct {
 	client *Client
 	owner  *Owner
 	task   func() string
+	// off says that no one will read the record.
+	off          bool
+	lastSighting atomic.Pointer[sighting]
 
 	mu     sync.Mutex
 	record Record
@@ -85,17 +90,41 @@ type recorder struct {
 // note adds one use of an object. before and after are its JSON, or nil where
 // there was no object or it is not known.
 func (r *recorder) note(ref plugin.Ref, action Action, before, after []byte) {
-	r.add(r.entry(ref, action, before, after))
+	if !r.off {
+		r.add(r.entry(ref, action, before, after))
+	}
+}
+
+// A sighting is what one state of an object says for the record.
+type sighting struct {
+	json          []byte
+	uid           string
+	version       uint64
+	child, signed bool
+}
+
+// sight reads a state of the object at ref. A write usually finds the state that was just read.
+func (r *recorder) sight(ref plugin.Ref, text []byte) sighting {
+	if text == nil {
+		return sighting{}
+	}
+	if last := r.lastSighting.Load(); last != nil && bytes.Equal(last.json, text) {
+		return *last
+	}
+	o := cache.Inspect(text)
+	seen := &sighting{json: text, uid: o.UID(), version: o.Version}
+	if r.owner != nil {
+		seen.child, seen.signed = r.owner.Owns(ownersOf(o)), r.owner.SignedJSON(ref, o.Labels, o.Annotations)
+	}
+	r.lastSighting.Store(seen)
+	return *seen
 }
 
 func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) Entry {
-	state := cache.Inspect(after)
-	next := Entry{Ref: ref, Action: action, Gone: action == Deleted, UID: state.UID(), Version: state.Version}
+	old, state := r.sight(ref, before), r.sight(ref, after)
+	next := Entry{Ref: ref, Action: action, Gone: action == Deleted, UID: state.uid, Version: state.version, Child: old.child || state.child, Signed: state.signed}
 	if r.owner != nil {
-		next.Child = r.owner.Owns(ownersOf(state)) || before != nil && r.owner.Owns(ownersOf(cache.Inspect(before)))
-		next.Self = ownership.IDOf(ref) == ownership.IDOf(r.owner.Ref)
-		next.Watched = r.client.IsWatched(ref)
-		next.Signed = r.owner.SignedJSON(ref, state.Labels, state.Annotations)
+		next.Self, next.Watched = ownership.IDOf(ref) == ownership.IDOf(r.owner.Ref), r.client.IsWatched(ref)
 	}
 	if action == Updated && isWhole(before) {
 		next.Fields = compare(before, after).fields()
@@ -108,6 +137,9 @@ func (r *recorder) entry(ref plugin.Ref, action Action, before, after []byte) En
 
 // noteAnswer adds a write that succeeded, by the JSON of the server's answer.
 func (r *recorder) noteAnswer(ref plugin.Ref, method, subresource string, before, answer []byte) {
+	if r.off {
+		return
+	}
 	old, current := cache.Inspect(before), cache.Inspect(answer)
 	switch {
 	case method == http.MethodDelete && old.Deleting():
@@ -142,7 +174,8 @@ func (r *recorder) add(next Entry) {
 	at, known := r.index[idOf(next.Ref)]
 	if !known {
 		if r.index == nil {
-			r.index = map[objectID]int{}
+			const usual = 8
+			r.index, r.record.Entries = map[objectID]int{}, make([]Entry, 0, usual)
 		}
 		r.index[idOf(next.Ref)] = len(r.record.Entries)
 		r.record.Entries = append(r.record.Entries, next)
@@ -159,7 +192,9 @@ func (r *recorder) add(next Entry) {
 		next.Action, next.Task = earlier.Action, earlier.Task
 	}
 	next.Child, next.written = next.Child || earlier.Child, max(next.written, earlier.written)
-	next.Fields = slices.Compact(slices.Sorted(slices.Values(append(next.Fields, earlier.Fields...))))
+	next.Fields = append(next.Fields, earlier.Fields...)
+	slices.Sort(next.Fields)
+	next.Fields = slices.Compact(next.Fields)
 	r.record.Entries[at] = next
 }
 
@@ -185,6 +220,7 @@ func (r *recorder) end() *Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	record := r.record
+	r.lastSighting.Store(nil)
 	r.record, r.index, r.ended = Record{}, nil, true
 	return &record
 }

@@ -33,8 +33,10 @@ type SessionOptions struct {
 	// Idle and Wait are plugin.Host's, for a command in a Pod and for a wait.
 	Idle, Wait func() (resume func())
 	// Task names the task in progress, for the Record.
-	Task  func() string
-	Owner *Owner
+	Task func() string
+	// Unrecorded leaves the Record without entries.
+	Unrecorded bool
+	Owner      *Owner
 	// InjectOwner marks what the run creates as Owner's.
 	InjectOwner bool
 	// ReadOnly refuses all that could change a cluster, to programs and dialled clusters too.
@@ -85,7 +87,7 @@ func idOf(ref plugin.Ref) objectID { return objectID{resourceOf(ref.Kind), cache
 
 // Session returns a session, which must be closed.
 func (c *Client) Session(options SessionOptions) *Session {
-	s := &Session{client: c, kinds: c.kinds.FromNow(), options: options, record: recorder{client: c, owner: options.Owner, task: options.Task}}
+	s := &Session{client: c, kinds: c.kinds.FromNow(), options: options, record: recorder{client: c, owner: options.Owner, task: options.Task, off: options.Unrecorded}}
 	if options.Owner != nil {
 		s.owner = ownership.IDOf(options.Owner.Ref)
 	}

@@ -123,12 +123,12 @@ func (r *run) connect(task func() string, announce func()) *kube.Session {
 // currentTask lets the record name tasks, also for requests that programs make.
 type currentTask struct {
 	next    engine.Observer
-	started atomic.Pointer[engine.Event]
+	started atomic.Pointer[string]
 }
 
 func (c *currentTask) observe(event engine.Event) {
 	if event.Kind == engine.TaskStart {
-		c.started.Store(new(event))
+		c.started.Store(new(event.Position.File + ":" + strconv.Itoa(event.Position.Line) + ": " + event.Name))
 	}
 	if c.next != nil {
 		c.next(event)
@@ -136,11 +136,10 @@ func (c *currentTask) observe(event engine.Event) {
 }
 
 func (c *currentTask) name() string {
-	event := c.started.Load()
-	if event == nil {
-		return ""
+	if name := c.started.Load(); name != nil {
+		return *name
 	}
-	return event.Position.File + ":" + strconv.Itoa(event.Position.Line) + ": " + event.Name
+	return ""
 }
 
 // blameTimeout rewords the failures of the tasks that the timeout interrupted.

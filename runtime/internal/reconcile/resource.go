@@ -40,7 +40,7 @@ type resource struct {
 func (r *Reconciler) open(env Environment, owner kube.Owner) *resource {
 	// The resource's own kind is watched, whatever the blacklist says.
 	blacklist := slices.DeleteFunc(slices.Clone(r.Blacklist), func(kind schema.GroupVersionKind) bool { return kind == r.GroupVersionKind })
-	session := env.Client.Session(kube.SessionOptions{Owner: &owner, Secrets: &env.Host.Secrets, Blacklist: blacklist})
+	session := env.Client.Session(kube.SessionOptions{Owner: &owner, Secrets: &env.Host.Secrets, Blacklist: blacklist, Unrecorded: true})
 	return &resource{Owner: owner, session: session, cluster: env.clusterOf(session)}
 }
 

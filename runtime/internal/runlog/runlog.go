@@ -137,6 +137,11 @@ func (l *Log) outcome(result *reconcile.Result, retryIn time.Duration) {
 	}
 }
 
+// at spares the logger's search for its caller, which no line of a run shows.
 func (l *Log) at(level slog.Level, message string, attrs []slog.Attr) {
-	l.LogAttrs(context.Background(), level, message, attrs...)
+	if ctx := context.Background(); l.Enabled(ctx, level) {
+		record := slog.NewRecord(time.Now(), level, message, 0)
+		record.AddAttrs(attrs...)
+		_ = l.Handler().Handle(ctx, record) // there is nowhere to tell of a log that fails
+	}
 }

@@ -39,15 +39,19 @@ type Object struct {
 // Inspect locates the metadata in an object's JSON, and reads no further.
 func Inspect(text []byte) *Object {
 	o := &Object{JSON: text}
-	for name, member := range rawjson.Fields(text) {
-		o.typed = o.typed || string(name) == "kind"
-		if string(name) == "metadata" {
-			o.Metadata = member
-			break
+	top := rawjson.Open(text)
+	for name := top.Name(); string(name) != "metadata"; name = top.Name() {
+		if o.typed = o.typed || string(name) == "kind"; top.Value() == nil {
+			return o
 		}
 	}
 	var previous []byte
-	for name, member := range rawjson.Fields(o.Metadata) {
+	metadata := top.Enter()
+	for name := metadata.Name(); name != nil; name = metadata.Name() {
+		member := metadata.Value()
+		if member == nil {
+			break
+		}
 		switch string(name) {
 		case "name":
 			o.Name = rawjson.String(member)
@@ -68,6 +72,7 @@ func Inspect(text []byte) *Object {
 		}
 		previous = member
 	}
+	o.Metadata = metadata.Whole()
 	return o
 }
 

@@ -9,15 +9,55 @@ import (
 	"iter"
 )
 
-// Fields yields the members of an object: each name as it is spelled between
-// its quotes, and each value as a slice of object.
+// A Cursor goes through the members of an object: Name, then Value or Enter, and so on.
+type Cursor struct {
+	data []byte
+	at   int
+	// start is where the object's brace is, or -1 if there is no object.
+	start int
+}
+
+// Open returns a cursor before the first member. What is no object has none.
+func Open(object []byte) Cursor { return Cursor{data: object}.Enter() }
+
+// Enter is Open for the next value, which it does not read ahead.
+func (c Cursor) Enter() Cursor {
+	if at := skipSeparators(c.data, c.at); at < len(c.data) && c.data[at] == '{' {
+		return Cursor{c.data, at + 1, at}
+	}
+	return Cursor{start: -1}
+}
+
+// Name returns the next name as it is spelled between its quotes, or nil at the end.
+func (c *Cursor) Name() []byte {
+	if name := c.Value(); len(name) >= 2 {
+		return name[1 : len(name)-1]
+	}
+	return nil
+}
+
+// Value returns the next value as a slice of the object, or nil at the end.
+func (c *Cursor) Value() (value []byte) {
+	if value, c.at = next(c.data, c.at); len(value) == 0 {
+		return nil
+	}
+	return value
+}
+
+// Whole returns the object that the cursor has come to the end of, or nil if there is none.
+func (c *Cursor) Whole() []byte {
+	if c.start < 0 {
+		return nil
+	}
+	return c.data[c.start:min(c.at+1, len(c.data))]
+}
+
+// Fields yields the members of an object, as a Cursor gives them.
 func Fields(object []byte) iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		for at := enter(object, '{'); ; {
-			var name, value []byte
-			name, at = next(object, at)
-			value, at = next(object, at)
-			if len(name) < 2 || len(value) == 0 || !yield(name[1:len(name)-1], value) {
+		for members := Open(object); ; {
+			name, value := members.Name(), members.Value()
+			if name == nil || value == nil || !yield(name, value) {
 				return
 			}
 		}
@@ -41,12 +81,18 @@ func Dig(object []byte, path ...string) []byte {
 	if len(path) == 0 {
 		return object
 	}
-	for name, value := range Fields(object) {
-		if string(name) == path[0] {
-			return Dig(value, path[1:]...)
+	for members := Open(object); ; {
+		switch name := members.Name(); {
+		case name == nil:
+			return nil
+		case string(name) != path[0]:
+			members.Value()
+		case len(path) == 1:
+			return members.Value()
+		default:
+			members, path = members.Enter(), path[1:]
 		}
 	}
-	return nil
 }
 
 // String returns the characters of the string at path, or the spelling of any

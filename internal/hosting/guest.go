@@ -72,4 +72,5 @@ func Lack(visited *plugin.Registry) error {
 }
 
 // CallPython is the effect of the project's own filters and tests. The target names one.
+// The guest calls Host.MayWrite itself, since it may know that one writes no file.
 const CallPython plugin.Effect = "start Python"

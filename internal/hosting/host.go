@@ -114,8 +114,8 @@ func (h *Host) Permit(effect plugin.Effect, target string) error {
 			return err
 		}
 	}
-	if effect != plugin.UseNetwork && h.OnWrite != nil {
-		h.OnWrite()
+	if effect != plugin.UseNetwork && effect != CallPython {
+		h.MayWrite()
 	}
 	if (effect == plugin.UseNetwork || effect == plugin.StartProgram) && h.OnReach != nil {
 		h.OnReach()
@@ -124,6 +124,13 @@ func (h *Host) Permit(effect plugin.Effect, target string) error {
 		return h.MakeWorkDir(target)
 	}
 	return nil
+}
+
+// MayWrite says that a file may be about to change. Permit calls it.
+func (h *Host) MayWrite() {
+	if h.OnWrite != nil {
+		h.OnWrite()
+	}
 }
 
 // MakeWorkDir makes WorkDir, if path is in it or beside it.

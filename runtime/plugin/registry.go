@@ -77,8 +77,9 @@ func (t *Table[P]) Find(name string, collections ...string) (P, error) {
 
 func (t *Table[P]) native(name string, collections []string) (P, bool) {
 	if !strings.Contains(name, ".") {
+		var room [96]byte // a joined string would be allocated
 		for _, collection := range collections {
-			if p, ok := t.byName[collection+"."+name]; ok {
+			if p, ok := t.byName[string(append(append(append(room[:0], collection...), '.'), name...))]; ok {
 				return p, true
 			}
 		}

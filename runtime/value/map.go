@@ -19,9 +19,7 @@ func (m *Map) own() *layout.MapParts { return (*layout.Map)(m).Parts() }
 const longestScan = 16
 
 // NewMap returns an empty map with room for size entries.
-func NewMap(size int) *Map {
-	return (*Map)(layout.NewMap(layout.MapParts{Entries: make([]layout.Entry, 0, size)}))
-}
+func NewMap(size int) *Map { return (*Map)(layout.NewMapFor(size)) }
 
 // MapOf returns a map of alternating keys and values.
 func MapOf(pairs ...Value) *Map {
@@ -143,10 +141,11 @@ func (m *Map) Set(key, value Value) {
 		return
 	}
 	own.Entries = append(own.Entries, layout.Entry{Key: key, Value: value})
-	if own.Index == nil {
-		m.reindex()
-	} else {
+	switch {
+	case own.Index != nil && !own.Borrowed:
 		own.Index[indexKey(key)] = len(own.Entries) - 1
+	case len(own.Entries)-len(own.Index) > longestScan:
+		m.reindex()
 	}
 }
 
@@ -175,10 +174,13 @@ func (m *Map) Clone() *Map {
 	if m == nil {
 		return &Map{}
 	}
-	own := m.own()
-	entries := make([]layout.Entry, len(own.Entries), len(own.Entries)+1)
-	copy(entries, own.Entries)
-	return (*Map)(layout.NewMap(layout.MapParts{Entries: entries, Index: maps.Clone(own.Index), Head: own.Head}))
+	own, clone := m.own(), NewMap(m.Len()+1)
+	copied := clone.own()
+	copied.Entries, copied.Head = append(copied.Entries, own.Entries...), own.Head
+	if copied.Index, copied.Borrowed = own.Index, own.Borrowed || m.Frozen(); !copied.Borrowed {
+		copied.Index = maps.Clone(own.Index)
+	}
+	return clone
 }
 
 // With returns a copy of m that has value at path. Only the maps along the
@@ -209,7 +211,7 @@ func (m *Map) Without(path ...string) *Map {
 
 func (m *Map) reindex() {
 	own := m.own()
-	own.Index = nil
+	own.Index, own.Borrowed = nil, false
 	if len(own.Entries) <= longestScan {
 		return
 	}
@@ -254,9 +256,8 @@ func (m *Map) findText(name string) int {
 		if i, ok := own.Index[name]; ok {
 			return i
 		}
-		return -1
 	}
-	for i := range own.Entries {
+	for i := len(own.Index); i < len(own.Entries); i++ {
 		if s, ok := AsString(own.Entries[i].Key); ok && s == name {
 			return i
 		}
@@ -271,8 +272,16 @@ func (m *Map) find(key Value) int {
 	if m == nil {
 		return -1
 	}
-	if m.own().Index != nil {
-		return m.findText(indexKey(key))
+	own := m.own()
+	if own.Index != nil {
+		if i, ok := own.Index[indexKey(key)]; ok {
+			return i
+		}
 	}
-	return slices.IndexFunc(m.own().Entries, func(e layout.Entry) bool { return Equal(e.Key, key) })
+	for i := len(own.Index); i < len(own.Entries); i++ {
+		if Equal(own.Entries[i].Key, key) {
+			return i
+		}
+	}
+	return -1
 }

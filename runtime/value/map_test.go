@@ -1,6 +1,7 @@
 package value_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
@@ -45,5 +46,28 @@ func TestACycleIsReportedNotFollowed(t *testing.T) {
 	_, yamlErr := codec.DumpYAML(l, codec.YAMLStyle{})
 	if deep.CheckDepth(l) == nil || jsonErr == nil || yamlErr == nil {
 		t.Errorf("want errors, got %v and %v", jsonErr, yamlErr)
+	}
+}
+
+func TestCopiesOfALongMapGrowApart(t *testing.T) {
+	maps := []*value.Map{deep.EmptyMap}
+	for i := range 60 {
+		other, next := maps[i].Clone(), maps[i].Clone()
+		other.Set("other", i)
+		next.Set(strconv.Itoa(i), i)
+		next.Set(i, i)
+		if i%7 != 0 { // so that some are copies of one that is not frozen
+			deep.Freeze(next)
+		}
+		maps = append(maps, next)
+	}
+	for size, m := range maps {
+		for i := range maps {
+			byText, _ := m.Get(strconv.Itoa(i))
+			byNumber, found := m.Lookup(float64(i))
+			if found != (i < size) || byText != byNumber || found && byText != i || m.Has("other") {
+				t.Fatalf("%s has %v and %v under %d", value.Repr(m), byText, byNumber, i)
+			}
+		}
 	}
 }

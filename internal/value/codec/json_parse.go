@@ -32,8 +32,6 @@ type jsonParser struct {
 	unsafe bool
 	// values and containers count what has been made.
 	values, containers int
-	// keys holds the keys met so far, in a long text from outside. It is nil for any other.
-	keys map[string]value.Value
 	collector
 }
 
@@ -41,17 +39,11 @@ type jsonParser struct {
 // or a name would keep its whole object alive.
 const longJSON = 16 << 10
 
-// mostKeys bounds the keys that a parser remembers, since they may all differ.
-const mostKeys = 1 << 10
-
 var jsonParsers = sync.Pool{New: func() any { return new(jsonParser) }}
 
 func parseJSON(text string, unsafe bool) (value.Value, error) {
 	p := jsonParsers.Get().(*jsonParser)
 	p.text, p.at, p.unsafe, p.values, p.containers = text, 0, unsafe, 0, 0
-	if unsafe && len(text) >= longJSON {
-		p.keys = map[string]value.Value{}
-	}
 	v, err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(text) {
 		err = p.fail("extra data after the JSON value")
@@ -59,7 +51,7 @@ func parseJSON(text string, unsafe bool) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.text, p.keys = "", nil
+	p.text = ""
 	jsonParsers.Put(p)
 	if unsafe {
 		deep.Freeze(v)
@@ -224,20 +216,14 @@ func parseInteger(digits string, base int) (value.Value, error) {
 // valueOf returns the value of a string in the text.
 func (p *jsonParser) valueOf(s string, isKey bool) value.Value {
 	switch {
+	case isKey && len(s) <= longestKnownKey:
+		return knownAs(s, p.unsafe)
 	case !p.unsafe:
 		return s
-	case p.keys == nil:
-		return taint.Unsafe(s)
-	case !isKey:
-		return taint.Unsafe(strings.Clone(s))
+	case len(p.text) >= longJSON:
+		s = strings.Clone(s)
 	}
-	key, met := p.keys[s]
-	if !met {
-		if key = taint.Unsafe(strings.Clone(s)); len(p.keys) < mostKeys {
-			p.keys[s] = key
-		}
-	}
-	return key
+	return taint.Unsafe(s)
 }
 
 func (p *jsonParser) string(isKey bool) (value.Value, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
@@ -53,7 +54,9 @@ func DumpYAML(v value.Value, style YAMLStyle) (string, error) {
 		style.Width = 80
 	}
 	d := &yamlDumper{yamlWriter: yamlWriter{style: style, indent: -1, afterSpace: true, inIndent: true}, anchors: map[value.Value]*anchor{}}
-	d.findRepeats(v)
+	if repeats(v, map[value.Value]struct{}{}) {
+		d.findRepeats(v)
+	}
 	if style.ExplicitStart {
 		d.token("---")
 	}
@@ -87,10 +90,7 @@ const (
 )
 
 func (d *yamlDumper) entries(m *value.Map) []layout.Entry {
-	if m.Len() == 0 {
-		return nil
-	}
-	if !d.style.KeepOrder {
+	if m.Len() > 1 && !d.style.KeepOrder {
 		if sorted, err := sortedEntries(m); err == nil {
 			return sorted
 		}
@@ -104,6 +104,20 @@ func isYAMLContainer(v value.Value) bool {
 		return true
 	}
 	return false
+}
+
+// repeats is a quick look for what findRepeats would name, which is rare.
+func repeats(v value.Value, seen map[value.Value]struct{}) bool {
+	l, isList := v.(*value.List)
+	m, isMap := v.(*value.Map)
+	if !isList && !isMap {
+		return false
+	}
+	count := len(seen)
+	seen[v] = struct{}{}
+	return len(seen) == count ||
+		slices.ContainsFunc(l.Items(), func(item value.Value) bool { return repeats(item, seen) }) ||
+		slices.ContainsFunc(entriesOf(m), func(e layout.Entry) bool { return repeats(e.Key, seen) || repeats(e.Value, seen) })
 }
 
 // findRepeats names each container when it is met for the second time.
@@ -246,8 +260,10 @@ func (d *yamlDumper) scalarNode(v value.Value, simpleKey bool) {
 		}
 	case nil:
 		s.text = "null"
-	case bool, int, *big.Int:
-		s.text = strings.ToLower(value.Repr(v))
+	case bool:
+		s.text = strconv.FormatBool(v)
+	case int, *big.Int:
+		s.text = value.Repr(v)
 	case float64:
 		s.text = strings.NewReplacer("inf", ".inf", "nan", ".nan").Replace(value.Repr(v))
 		if !strings.Contains(s.text, ".") {

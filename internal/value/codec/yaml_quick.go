@@ -3,14 +3,15 @@ package codec
 import (
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/layout"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // A quickYAML reads the plain YAML that templates render, far faster than
-// the full parser: block and one-line flow collections, one-line scalars and
-// literal blocks. It gives up on anything else, errors included, and the full
+// the full parser: block and one-line flow collections, one-line scalars, and
+// literal and folded blocks. It gives up on anything else, errors included, and the full
 // parser starts again. FuzzQuickYAML holds the two to the same answers.
 type quickYAML struct {
 	text      string
@@ -27,8 +28,8 @@ var quickReaders = sync.Pool{New: func() any { return new(quickYAML) }}
 const endOfDocument = -1
 
 func quickDocuments(text string) (documents []value.Value, ok bool) {
-	for i := range len(text) {
-		if c := text[i]; (c < ' ' || c > '~') && c != '\n' {
+	for _, r := range text {
+		if (r < ' ' || r > '~') && r != '\n' && !isOrdinary(r) {
 			return nil, false
 		}
 	}
@@ -48,6 +49,11 @@ func quickDocuments(text string) (documents []value.Value, ok bool) {
 	q.text = ""
 	quickReaders.Put(q)
 	return documents, true
+}
+
+// isOrdinary reports whether a character beyond ASCII is valid, and neither a line break nor a BOM.
+func isOrdinary(r rune) bool {
+	return r >= 0xa0 && !isYAMLBreak(r) && r != 0xfeff && (r < utf8.RuneError || r > 0xffff)
 }
 
 // giveUp moves to the end, so that every caller returns soon.
@@ -117,7 +123,7 @@ func (q *quickYAML) block(parent int) value.Value {
 		return nil
 	case q.sign('-'):
 		return q.sequence(column)
-	case q.peek(0) != '|' && q.peek(0) != '[' && q.peek(0) != '{':
+	case strings.IndexByte("|>[{", q.peek(0)) < 0:
 		q.scalarText(false)
 		if isKey := q.sign(':'); q.failed {
 			return nil
@@ -130,8 +136,8 @@ func (q *quickYAML) block(parent int) value.Value {
 
 // inline reads a node that is no block collection, and moves to the next line.
 func (q *quickYAML) inline(parent int) (v value.Value) {
-	if q.peek(0) == '|' {
-		v = q.literal(parent)
+	if q.peek(0) == '|' || q.peek(0) == '>' {
+		v = q.blockScalar(parent)
 	} else {
 		v = q.flow(false)
 		q.endLine()
@@ -181,7 +187,7 @@ func (q *quickYAML) mapping(column int) value.Value {
 func (q *quickYAML) key(inFlow bool) value.Value {
 	const longestKey = 1000
 	start := q.at
-	key := q.scalar(inFlow)
+	key := q.scalar(inFlow, true)
 	if !q.sign(':') || q.at-start > longestKey {
 		return q.giveUp()
 	}
@@ -192,7 +198,7 @@ func (q *quickYAML) key(inFlow bool) value.Value {
 func (q *quickYAML) flow(inFlow bool) value.Value {
 	opening := q.peek(0)
 	if opening != '[' && opening != '{' {
-		return q.scalar(inFlow)
+		return q.scalar(inFlow, false)
 	}
 	if q.at++; !q.enter() {
 		return q.giveUp()
@@ -223,12 +229,15 @@ func (q *quickYAML) flow(inFlow bool) value.Value {
 	return q.takeMap(entries)
 }
 
-func (q *quickYAML) scalar(inFlow bool) value.Value {
+func (q *quickYAML) scalar(inFlow, isKey bool) value.Value {
 	text, quoted := q.scalarText(inFlow)
-	if quoted {
-		return text
+	tag := "!!str"
+	if !quoted {
+		tag = implicitTag(text)
 	}
-	tag := implicitTag(text)
+	if tag == "!!str" && isKey && len(text) <= longestKnownKey {
+		return knownAs(text, false)
+	}
 	v, err := scalarOf(tag, text)
 	if err != nil || tag == "!!merge" {
 		return q.giveUp()
@@ -239,16 +248,9 @@ func (q *quickYAML) scalar(inFlow bool) value.Value {
 func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
 	start, first := q.at, q.peek(0)
 	if first == '"' || first == '\'' {
-		for q.at++; q.peek(0) != first; q.at++ {
-			if c := q.peek(0); c == '\n' || c == '\\' && first == '"' {
-				q.giveUp()
-				return "", true
-			}
-		}
-		q.at++
-		return q.text[start+1 : q.at-1], true
+		return q.quoted(first), true
 	}
-	if strings.IndexByte("\n,[]{}#&*!|>%@`?:.", first) >= 0 || first == '-' && (q.blank(1) || inFlow) {
+	if strings.IndexByte("\n,[]{}#&*!|>%@`?:", first) >= 0 || first == '-' && (q.blank(1) || inFlow) || strings.HasPrefix(q.text[start:], "...") {
 		q.giveUp()
 	}
 	end := q.at
@@ -263,24 +265,67 @@ func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
 	return q.text[start:end], false
 }
 
-// literal reads a `|` or `|-` block whose first line has text.
-func (q *quickYAML) literal(parent int) value.Value {
+// quoted reads a scalar in quotes that ends on its line, and has only the commonest escapes.
+func (q *quickYAML) quoted(quote byte) string {
+	var unescaped []byte
+	q.at++
+	for start := q.at; q.peek(0) != '\n'; q.at++ {
+		var meant byte
+		switch c, next := q.peek(0), q.peek(1); {
+		case c == '\'' && quote == '\'' && next == '\'':
+			meant = c
+		case c == '\\' && quote == '"':
+			i := strings.IndexByte(`"\nrt`, next)
+			if i < 0 {
+				q.giveUp()
+				return ""
+			}
+			meant = "\"\\\n\r\t"[i]
+		case c == quote:
+			q.at++
+			return string(unescaped) + q.text[start:q.at-1]
+		default:
+			continue
+		}
+		unescaped = append(append(unescaped, q.text[start:q.at]...), meant)
+		q.at++
+		start = q.at + 1
+	}
+	q.giveUp()
+	return ""
+}
+
+// blockScalar reads a `|`, `|-`, `>` or `>-` block whose first line has text.
+func (q *quickYAML) blockScalar(parent int) value.Value {
 	header, body, _ := strings.Cut(q.text[q.at:], "\n")
 	indent := len(body) - len(strings.TrimLeft(body, " "))
-	if header != "|" && header != "|-" || indent <= max(parent, 0) || indent == len(body) || body[indent] == '\n' {
+	if header[1:] != "" && header[1:] != "-" || indent <= max(parent, 0) || indent == len(body) || body[indent] == '\n' {
 		return q.giveUp()
 	}
 	q.at += len(header) + 1
 	var text []byte
+	foldAt := -1 // the line break after the latest text, if it may be folded
 	for line := range strings.Lines(body) {
-		if strings.HasPrefix(line, body[:indent]) {
-			text = append(text, line[indent:]...)
-		} else if strings.TrimLeft(line, " ") == "\n" {
-			text = append(text, '\n')
-		} else {
-			break
+		content, inside := strings.CutPrefix(line, body[:indent])
+		if !inside {
+			if content = strings.TrimLeft(line, " "); content != "\n" {
+				break
+			}
 		}
 		q.at += len(line)
+		if content == "\n" || content == "" {
+			text = append(text, content...)
+			continue
+		}
+		folds := header[0] == '>' && content[0] != ' '
+		if folds && foldAt == len(text)-1 && foldAt >= 0 {
+			text[foldAt] = ' '
+		} else if folds && foldAt >= 0 {
+			text = text[:len(text)-1] // the empty lines stand for it
+		}
+		if text, foldAt = append(text, content...), -1; folds {
+			foldAt = len(text) - 1
+		}
 	}
 	q.lineStart = q.at
 	q.nextLine()
@@ -288,7 +333,7 @@ func (q *quickYAML) literal(parent int) value.Value {
 	for text[end-1] == '\n' {
 		end--
 	}
-	if header == "|" && end < len(text) {
+	if header[1:] == "" && end < len(text) {
 		end++
 	}
 	return string(text[:end])

@@ -31,6 +31,14 @@ spec:
     a = 1
 
       b # kept
+  folded: >
+    one
+    two
+
+    three
+      more
+    café
+  quoted: ['it''s', "a\"b\n", ./x, .5]
   last: |-
     x
 ---
@@ -55,7 +63,7 @@ func TestQuickYAMLReadsAManifest(t *testing.T) {
 }
 
 func TestQuickYAMLAgreesOnEditedManifests(t *testing.T) {
-	pieces := rapid.SampledFrom(strings.Split("\n~ ~  ~- ~: ~:~#~ #~|\n~---~\n---\n~\"~'~[~]~{~}~,~a~<<~?~...~", "~"))
+	pieces := rapid.SampledFrom(strings.Split("\n~ ~  ~- ~: ~:~#~ #~|\n~---~\n---\n~\"~'~[~]~{~}~,~a~<<~?~...~>\n~>-~\\~é~\u2028~.~", "~"))
 	rapid.Check(t, func(t *rapid.T) {
 		text := manifest
 		for range rapid.IntRange(1, 3).Draw(t, "edits") {

@@ -33,17 +33,21 @@ func implicitTag(s string) string {
 		return "!!value"
 	}
 	if c := s[0]; !isDigit(c) && c != '-' && c != '+' && c != '.' {
-		if _, ok := yamlBooleans[s]; ok {
-			return "!!bool"
+		if len(s) <= len("false") {
+			if _, ok := yamlBooleans[s]; ok {
+				return "!!bool"
+			}
 		}
 		return "!!str"
 	}
+	// Most of what starts as a number does is an address, a version, a quantity or a flag.
+	numeric := strings.Count(s, ".") < 2 && strings.Trim(s, "0123456789abcdefABCDEFx_:+-.inIN") == ""
 	switch {
-	case s[0] != '0' && strings.Trim(s, "0123456789") == "", yamlInteger.MatchString(s):
+	case s[0] != '0' && strings.Trim(s, "0123456789") == "", numeric && yamlInteger.MatchString(s):
 		return "!!int"
-	case yamlFloat.MatchString(s):
+	case numeric && yamlFloat.MatchString(s):
 		return "!!float"
-	case len(s) >= len("2006-01-02") && py.Timestamp.MatchString(s):
+	case len(s) >= len("2006-01-02") && s[4] == '-' && py.Timestamp.MatchString(s):
 		return "!!timestamp"
 	}
 	return "!!str"

@@ -136,7 +136,23 @@ func (w *yamlWriter) allowedStyles(s string) (plain, single, block bool) {
 	return plain, single, block
 }
 
+// isYAMLWord reports whether s is plain anywhere, and has no place to fold.
+func isYAMLWord(s string) bool {
+	for i := range len(s) {
+		c := s[i]
+		alphanumeric := isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
+		if joins := c == '_' || c == '-' || c == '.' || c == '/'; !alphanumeric && (i == 0 || !joins) {
+			return false
+		}
+	}
+	return s != ""
+}
+
 func (w *yamlWriter) scalar(s yamlScalar) {
+	if s.style == 0 && s.plainKeepsType && isYAMLWord(s.text) {
+		w.token(s.text)
+		return
+	}
 	plain, single, block := w.allowedStyles(s.text)
 	style := s.style
 	if style == 0 && (!plain || !s.plainKeepsType) {

@@ -4,6 +4,7 @@ package deep
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
@@ -30,6 +31,12 @@ func Freeze[V value.Value](v V) V {
 	s := surveyor{freeze: true}
 	s.survey(v, 0)
 	return v
+}
+
+// FreezeData is Freeze that leaves alone each Object, which may still change, with what it holds and what holds it.
+func FreezeData(v value.Value) {
+	s := surveyor{freeze: true, spares: trait.HasObject}
+	s.survey(v, 0)
 }
 
 // CheckDepth returns an error for a value that must not be walked: one that
@@ -64,6 +71,8 @@ const ItemSize = 32
 
 type surveyor struct {
 	freeze bool
+	// spares are the traits of the containers that are not to be frozen.
+	spares trait.Traits
 	// size counts all that was met, and sealed the part of it that was frozen.
 	size, sealed int
 }
@@ -101,7 +110,10 @@ func (s *surveyor) survey(v value.Value, depth int) (trait.Traits, int) {
 	case *value.Undefined:
 		return trait.HasUndefined, 0
 	case Holder:
+		freeze := s.freeze
+		s.freeze = freeze && s.spares == 0
 		traits, height := s.container(&layout.Seal{}, new(*layout.Head), v.Held(), nil, depth)
+		s.freeze = freeze
 		return traits | trait.HasObject, height
 	case value.Object:
 		return trait.HasObject, 0
@@ -145,7 +157,7 @@ func (s *surveyor) container(known *layout.Seal, surveyed **layout.Head, items [
 	if height > limit.DataDepth.Max() {
 		traits |= trait.TooDeep
 	}
-	if s.freeze {
+	if s.freeze && traits&s.spares == 0 {
 		*known = layout.Seal{Traits: traits | trait.IsFrozen, Depth: uint16(min(height, 1<<16-1)), Size: uint16(math.Float32bits(float32(s.size-start)) >> 16)}
 		if count >= shortestHead {
 			*surveyed = &layout.Head{Count: count, Size: s.size - start, Height: height, Traits: traits}
@@ -219,6 +231,55 @@ func Rebuild(v value.Value, enter func(container value.Value) bool, change func(
 		return m
 	}
 	return change(v)
+}
+
+// Retext passes the strings and Texts in v, keys too, through change, which must keep their
+// characters. It copies only the containers in which that alters one, and does not look into a
+// frozen one that has none of the given traits. v must pass CheckDepth.
+func Retext(v value.Value, traits trait.Traits, change func(text value.Value) value.Value) value.Value {
+	v, _ = retext(v, traits, change)
+	return v
+}
+
+func retext(v value.Value, traits trait.Traits, change func(text value.Value) value.Value) (_ value.Value, differs bool) {
+	switch c := v.(type) {
+	case string, value.Text:
+		changed := change(v)
+		return changed, changed != v
+	case *value.List:
+		if c.Frozen() && AllTraits(v)&traits == 0 {
+			break
+		}
+		var items []value.Value // nil while nothing differs
+		for i, item := range c.Items() {
+			if item, differs := retext(item, traits, change); differs {
+				if items == nil {
+					items = slices.Clone(c.Items())
+				}
+				items[i] = item
+			}
+		}
+		if items != nil {
+			return Refill(c, items), true
+		}
+	case *value.Map:
+		if c.Frozen() && AllTraits(v)&traits == 0 {
+			break
+		}
+		m := c
+		for i, e := range mapParts(c).Entries {
+			key, keyDiffers := retext(e.Key, traits, change)
+			if item, differs := retext(e.Value, traits, change); differs || keyDiffers {
+				if m == c {
+					m = c.Clone()
+					mapParts(m).Head = nil
+				}
+				mapParts(m).Entries[i] = layout.Entry{Key: key, Value: item}
+			}
+		}
+		return m, m != c
+	}
+	return v, false
 }
 
 // IsTemplate reports whether s holds {{, {% or {#.

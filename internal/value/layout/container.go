@@ -33,9 +33,12 @@ type Map struct{ parts MapParts }
 // MapParts are what a Map is made of.
 type MapParts struct {
 	Entries []Entry
-	Index   map[string]int // of text keys, kept once there are too many to scan
-	Seal    Seal
-	Head    *Head
+	// Index finds the first len(Index) keys, once there are too many to scan.
+	Index map[string]int
+	Seal  Seal
+	// Borrowed says that Index is a frozen map's too, and so must not be changed.
+	Borrowed bool
+	Head     *Head
 }
 
 // An Entry is a key with its value.
@@ -43,6 +46,32 @@ type Entry struct{ Key, Value any }
 
 // NewMap returns a Map of parts.
 func NewMap(parts MapParts) *Map { return &Map{parts} }
+
+// NewMapFor returns an empty Map with room for size entries. A small one is a single allocation.
+func NewMapFor(size int) *Map {
+	switch size {
+	case 1:
+		return inline(func(room *[1]Entry) []Entry { return room[:0] })
+	case 2:
+		return inline(func(room *[2]Entry) []Entry { return room[:0] })
+	case 3:
+		return inline(func(room *[3]Entry) []Entry { return room[:0] })
+	case 4:
+		return inline(func(room *[4]Entry) []Entry { return room[:0] })
+	case 5, 6:
+		return inline(func(room *[6]Entry) []Entry { return room[:0] })
+	}
+	return NewMap(MapParts{Entries: make([]Entry, 0, size)})
+}
+
+func inline[Room any](empty func(*Room) []Entry) *Map {
+	both := new(struct {
+		m    Map
+		room Room
+	})
+	both.m.parts.Entries = empty(&both.room)
+	return &both.m
+}
 
 // Parts opens m, which must not be nil.
 func (m *Map) Parts() *MapParts { return &m.parts }

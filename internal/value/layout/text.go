@@ -35,6 +35,7 @@ var (
 	UnsafeOutside = &Marks{Traits: trait.HasUnsafe | trait.HasOutside}
 	UnsafePublic  = &Marks{Traits: trait.HasUnsafe}
 	DataPublic    = &Marks{Traits: trait.HasData}
+	DataOutside   = &Marks{Traits: trait.HasData | trait.HasOutside}
 )
 
 // NewText returns s with marks. nil stands for UnsafeOutside.
@@ -55,7 +56,7 @@ func (t Text) Marks() *Marks {
 func (t Text) MarksSize() int {
 	const marksSize, partSize = 64, 16
 	switch t.marks {
-	case nil, UnsafeOutside, UnsafePublic, DataPublic:
+	case nil, UnsafeOutside, UnsafePublic, DataPublic, DataOutside:
 		return 0
 	}
 	return marksSize + partSize*(len(t.marks.Authored)+len(t.marks.Origins))

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -83,8 +84,20 @@ var strptimePatterns = map[byte]string{
 	'w': `[0-6]`, 'u': `[1-7]`, 'z': `[+-]\d\d:?[0-5]\d|(?-i:Z)`, 'Z': `utc|gmt`, '%': `%`,
 }
 
-// Strptime is Python's datetime.strptime, in the C locale.
-func Strptime(text, format string) (Time, error) {
+// A timeReader matches one format. letters has the directive of each group.
+type timeReader struct {
+	format  string
+	pattern *regexp.Regexp
+	letters []byte
+}
+
+// lastTimeReader saves compiling, since a role seldom has more than one format.
+var lastTimeReader atomic.Pointer[timeReader]
+
+func timeReaderOf(format string) (*timeReader, error) {
+	if last := lastTimeReader.Load(); last != nil && last.format == format {
+		return last, nil
+	}
 	expanded := strings.NewReplacer("%%", "%%", "%c", "%a %b %d %X %Y", "%x", timeShorthands['x']).Replace(format)
 	expanded = strings.NewReplacer("%%", "%%", "%X", timeShorthands['X']).Replace(expanded)
 	var letters []byte
@@ -97,18 +110,29 @@ func Strptime(text, format string) (Time, error) {
 		return "(" + strptimePatterns[directive[1]] + ")"
 	})
 	if err != nil {
-		return Time{}, err
+		return nil, err
 	}
 	pattern, err := regexp.Compile("(?i)^" + source + "$")
 	if err != nil {
-		return Time{}, errors.New("invalid time format")
+		return nil, errors.New("invalid time format")
 	}
-	match := pattern.FindStringSubmatch("\x00" + text + "\x00")
+	reader := &timeReader{format, pattern, letters}
+	lastTimeReader.Store(reader)
+	return reader, nil
+}
+
+// Strptime is Python's datetime.strptime, in the C locale.
+func Strptime(text, format string) (Time, error) {
+	reader, err := timeReaderOf(format)
+	if err != nil {
+		return Time{}, err
+	}
+	match := reader.pattern.FindStringSubmatch("\x00" + text + "\x00")
 	if match == nil {
 		return Time{}, fmt.Errorf("the text does not match the time format '%s'", format)
 	}
 	found := map[byte]string{}
-	for i, letter := range letters {
+	for i, letter := range reader.letters {
 		found[letter] = strings.ToLower(strings.TrimSpace(match[i+1]))
 	}
 	return timeOfDirectives(found)

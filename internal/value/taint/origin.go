@@ -94,6 +94,9 @@ func MarkOrigin(v value.Value, origin trait.Origin) value.Value {
 
 // raise makes all of a leaf at least as secret as origin.
 func raise(leaf value.Value, origin trait.Origin) value.Value {
+	if t, ok := leaf.(value.Text); ok && read(t).Origins == nil && read(t).Traits.Origin() >= origin {
+		return leaf
+	}
 	s, marks, isText := marksOf(leaf)
 	switch {
 	case !isText || s == "", marks.Origins == nil && marks.Traits.Origin() >= origin:
@@ -122,11 +125,11 @@ func raiseLike(leaf, source value.Value) value.Value {
 	return raise(leaf, OriginOf(source))
 }
 
-func mapLeaves(v value.Value, change func(leaf value.Value) value.Value) value.Value {
+func mapTexts(v value.Value, change func(leaf value.Value) value.Value) value.Value {
 	if deep.AllTraits(v)&trait.TooDeep != 0 {
 		return v
 	}
-	return deep.Rebuild(v, func(value.Value) bool { return true }, change)
+	return deep.Retext(v, ^trait.Traits(0), change)
 }
 
 // deriveOrigin is the half of Derive that decides what may be shown. traits are those of the inputs.
@@ -146,7 +149,7 @@ func deriveOrigin(result value.Value, inputs []value.Value, traits trait.Traits)
 	if highest == trait.Secret {
 		unchanged = textsIn(inputs)
 	}
-	return mapLeaves(result, func(leaf value.Value) value.Value {
+	return mapTexts(result, func(leaf value.Value) value.Value {
 		if s, _ := value.AsString(leaf); unchanged[s] != nil {
 			return raiseLike(leaf, unchanged[s])
 		}

@@ -23,6 +23,9 @@ func markUnsafe(v value.Value, ofStrings trait.Origin) value.Value {
 		if s, ok := leaf.(string); ok {
 			return textMarks{Traits: trait.HasUnsafe | ofStrings.Trait()}.with(s)
 		}
+		if IsUnsafe(leaf.(value.Text)) {
+			return leaf
+		}
 		return withTaint(leaf, trait.HasUnsafe)
 	})
 }
@@ -74,7 +77,7 @@ func withTaint(leaf value.Value, taint trait.Traits) value.Value {
 	return marks.with(t.String())
 }
 
-// retaint applies change to the leaves of v, if it has one of the traits. What
+// retaint applies change to the text in v, if it has one of the traits. What
 // cannot be walked must not keep its old taint, so it loses its contents, and
 // goes on failing CheckDepth.
 func retaint(v value.Value, traits trait.Traits, change func(leaf value.Value) value.Value) value.Value {
@@ -84,7 +87,7 @@ func retaint(v value.Value, traits trait.Traits, change func(leaf value.Value) v
 	case found&traits == 0:
 		return v
 	}
-	return deep.Rebuild(v, func(container value.Value) bool { return deep.TraitsOf(container)&traits != 0 }, change)
+	return deep.Retext(v, traits, change)
 }
 
 // Derive gives the text in result the taint and the origin of the inputs that it

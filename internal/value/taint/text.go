@@ -70,6 +70,10 @@ func (m textMarks) with(s string) value.Value {
 			if m.Authored == nil {
 				return Data(s)
 			}
+		case layout.DataOutside.Traits:
+			if m.Authored == nil && m.Origins == nil {
+				return newText(s, layout.DataOutside)
+			}
 		}
 	}
 	return newText(s, new(layout.Marks(m)))

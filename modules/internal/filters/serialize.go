@@ -24,8 +24,7 @@ var serializeFilters = []plugin.Filter{
 		func(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
 			var r reader
 			r.newArgument(scope, options.Dig("separators"), "separators") // which drops it
-			options.Set("separators", value.NewTuple(",", ": "))
-			text, err := toJSON(scope, input, options)
+			text, err := toJSON(scope, input, options.With(value.NewTuple(",", ": "), "separators"))
 			return text, cmp.Or(r.err, err)
 		},
 		jsonOptions, optional("indent", 4), optional("sort_keys", true), optional("separators", nil), jsonProfile),
@@ -55,8 +54,7 @@ var serializeFilters = []plugin.Filter{
 		func(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
 			var r reader
 			r.newArgument(scope, options.Dig("default_flow_style"), "default_flow_style")
-			options.Set("default_flow_style", options.Bool("default_flow_style"))
-			text, err := toYAML(scope, input, options)
+			text, err := toYAML(scope, input, options.With(options.Bool("default_flow_style"), "default_flow_style"))
 			return text, cmp.Or(r.err, err)
 		},
 		yamlOptions, optional("indent", 4), unusedPosition, optional("default_flow_style", nil)),
@@ -99,10 +97,20 @@ var (
 // withOptions completes a filter that writes text by many options, which it reads by name.
 func withOptions(f plugin.Filter, write func(plugin.Scope, value.Value, *value.Map) (value.Value, error), shared []plugin.Param, own ...plugin.Param) plugin.Filter {
 	f.Params, f.StaysText = slices.Concat(own, shared), true
+	defaults := value.NewMap(len(f.Params))
+	for _, param := range f.Params {
+		defaults.Set(param.Name, param.Default)
+	}
+	deep.Freeze(defaults)
 	f.Apply = func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-		options := value.NewMap(len(f.Params) + 1)
-		for i, param := range f.Params {
-			options.Set(param.Name, args.Values[i])
+		options := defaults
+		for i, given := range args.Values {
+			if name, fallback := defaults.At(i); given != fallback {
+				if options == defaults {
+					options = defaults.Clone()
+				}
+				options.Set(name, given)
+			}
 		}
 		return write(scope, input, options)
 	}

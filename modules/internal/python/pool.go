@@ -165,7 +165,7 @@ func (p *pool) lose(ctx context.Context, host *hosting.Host, w *worker, err erro
 
 // take returns the host's worker for a call of a plugin. It must be passed to release.
 func (p *pool) take(ctx context.Context, host *hosting.Host, called *value.Map) (*worker, error) {
-	from, stateless, err := p.warmParent(ctx, called)
+	from, stateless, err := p.warmParent(ctx, host, called)
 	if err != nil {
 		return nil, err
 	}
@@ -225,11 +225,18 @@ func (p *pool) release(host *hosting.Host, w *worker) {
 }
 
 // warmParent returns a parent that has imported a plugin, unless that is fatal to it.
-func (p *pool) warmParent(ctx context.Context, called *value.Map) (from *parent, stateless bool, err error) {
+func (p *pool) warmParent(ctx context.Context, host *hosting.Host, called *value.Map) (from *parent, stateless bool, err error) {
 	from, err = p.liveParent()
+	if err != nil {
+		return nil, false, err
+	}
 	key := value.Repr(called)
-	if _, fatal := p.fatal.Load(key); fatal || err != nil {
-		return from, false, err
+	if known, _ := from.imported.Load(key); known == true {
+		return from, true, nil
+	}
+	host.MayWrite()
+	if _, fatal := p.fatal.Load(key); fatal {
+		return from, false, nil
 	}
 	if stateless, err = from.load(ctx, key, called); err == nil || errors.Is(err, errReplaced) || ctx.Err() != nil {
 		return from, stateless, err

@@ -12,8 +12,21 @@ type ownPlugins struct {
 	folders int
 	// files holds the first file of each plugin that has no collection.
 	files map[found]string
-	// packaged remembers the same for the plugins of collections, or "" for none.
-	packaged sync.Map
+
+	mu sync.RWMutex
+	// packaged remembers what each collection has under a name.
+	packaged map[member]packagedPlugin
+}
+
+type member struct {
+	collection string
+	found
+}
+
+// A packagedPlugin is written in Go or in a file. With neither, there is none.
+type packagedPlugin struct {
+	native bool
+	file   string
 }
 
 // controllerModules are the modules whose work Ansible does in an action plugin, which
@@ -28,29 +41,34 @@ func (f *finder) shadow(k *kind, name string, collections []string) (p found, fi
 	}
 	own := f.ownPlugins()
 	for _, collection := range collections {
-		p = found{k, collection + "." + name}
-		if f.isNative(p) {
+		if in := f.packagedAs(own, member{collection, found{k, name}}); in.native {
 			return found{}, ""
-		}
-		if file = f.packagedFile(own, p); file != "" {
-			return p, file
+		} else if in.file != "" {
+			return found{k, collection + "." + name}, in.file
 		}
 	}
 	p = found{k, name}
 	return p, own.files[p]
 }
 
-func (f *finder) packagedFile(own *ownPlugins, p found) string {
-	if file, known := own.packaged.Load(p); known {
-		return file.(string)
+func (f *finder) packagedAs(own *ownPlugins, m member) packagedPlugin {
+	own.mu.RLock()
+	in, known := own.packaged[m]
+	own.mu.RUnlock()
+	if known {
+		return in
 	}
-	file := ""
+	p := found{m.kind, m.collection + "." + m.name}
 	// A table of filters may only mention the name, so those never hide a Go one.
-	if files := f.files(p, nil); len(files) > 0 && !p.kind.tabled {
-		file = files[0]
+	if in.native = f.isNative(p); !in.native && !p.kind.tabled {
+		if files := f.files(p, nil); len(files) > 0 {
+			in.file = files[0]
+		}
 	}
-	own.packaged.Store(p, file)
-	return file
+	own.mu.Lock()
+	defer own.mu.Unlock()
+	own.packaged[m] = in
+	return in
 }
 
 func (f *finder) ownPlugins() *ownPlugins {
@@ -58,7 +76,7 @@ func (f *finder) ownPlugins() *ownPlugins {
 	if own := f.own.Load(); own != nil && own.folders == folders {
 		return own
 	}
-	own := &ownPlugins{folders: folders, files: map[found]string{}}
+	own := &ownPlugins{folders: folders, files: map[found]string{}, packaged: map[member]packagedPlugin{}}
 	for _, k := range []*kind{filterKind, testKind, lookupKind, moduleKind} {
 		for _, folder := range slices.Backward(f.localFolders(k, nil)) {
 			holdsModules := k == moduleKind && filepath.Base(folder) != "action_plugins" && !slices.Contains(f.places.Actions, folder)

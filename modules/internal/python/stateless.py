@@ -1,4 +1,4 @@
-"""Tells from a function's code that a call of it leaves nothing behind in the process.
+"""Tells from a function's code that a call of it leaves nothing behind, in the process or in a file.
 
 A function can keep something only in an object that outlasts the call. It reaches those by
 name, as defaults, through a closure or through self. If none of them can be changed, all

@@ -114,3 +114,19 @@ func TestStatelessFiltersNeedNoFork(t *testing.T) {
 	})
 	call()
 }
+
+func TestWhatAFilterWritesIsNotTheAuthors(t *testing.T) {
+	prerequisite.Program(t, "python3")
+	p := load(t, map[string]string{"filter_plugins/stateless.py": statelessFilters, "filter_plugins/save.py": `
+def save(path):
+    with open(path, "w") as file:
+        file.write("{{ 6 * 7 }}")
+    return path
+class FilterModule:
+    def filters(self):
+        return {"save": save}
+`})
+	for _, name := range []string{"first", "second"} { // the second call imports nothing
+		wantIn(t, evalIn(t, p, "{{ lookup('template', (playbook_dir ~ '/"+name+".j2') | save) }}"), "{{ 6 * 7 }}")
+	}
+}

@@ -204,6 +204,9 @@ def load_table(kind: str, path: str) -> Dict[str, Any]:
     return getattr(holder(), kind + "s")() if holder else {}
 
 
+BROKEN = set()  # Each call that needs one of these files imports it again.
+
+
 def find_function(kind: str, name: str, files: List[str]) -> Any:
     broken, short = None, name.rpartition(".")[2]
     for path in [] if REAL and "." in name else files:
@@ -211,6 +214,7 @@ def find_function(kind: str, name: str, files: List[str]) -> Any:
             table = load_table(kind, path)
         except Exception as error:  # As in Ansible, one file does not spoil the others.
             broken = broken or error
+            BROKEN.add(path)
             continue
         if short in table:
             return table[short]
@@ -331,7 +335,7 @@ def load(plugin: Dict[str, Any]) -> Dict[str, Any]:
             if wanted_argument(function):
                 jinja_environment()
             else:
-                reply["stateless"] = stateless.is_stateless(function)
+                reply["stateless"] = BROKEN.isdisjoint(plugin["files"]) and stateless.is_stateless(function)
     if hasattr(gc, "freeze"):
         gc.freeze()  # A worker's collector would touch, and so copy, all that was imported.
     return reply

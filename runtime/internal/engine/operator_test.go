@@ -246,3 +246,16 @@ func TestVarsFilesFollowATaskThatWritesThem(t *testing.T) {
 `)
 	f.wantNotes(f.run(engine.Options{}), "2 True a")
 }
+
+func TestWhatAFilterReturnsCanStillBeChanged(t *testing.T) {
+	f := newFixture(t).tasks(`
+- note: {text: "{% set ns = namespace(n=1) %}{% set held = [ns] | list %}{% set ns.n = 2 %}n={{ held[0].n }}"}
+- note: "{{ lookup('template', 'child.j2') }}"
+- note: "{{ lookup('template', 'lender.j2') }}"
+`)
+	f.write("child.j2", "{% extends 'parent.j2' %}{% set made = [1] | list %}")
+	f.write("parent.j2", "{% set _ = made.append(2) %}{{ made | join(' ') }}")
+	f.write("lender.j2", "{% macro show(l) %}{{ l | default([]) | join }} {% endmacro %}{% include 'borrower.j2' %}")
+	f.write("borrower.j2", "{% set own = ['a'] %}{{ show(own) }}{% set _ = own.append('b') %}{{ own | join }}")
+	f.wantNotes(f.run(engine.Options{}), "n=2", "1 2", "a ab")
+}

@@ -64,7 +64,7 @@ func (p *place) set(name, v value.Value) {
 
 // SearchPath implements templar.Files.
 func (p *place) SearchPath() []string {
-	var dirs []string
+	dirs := make([]string, 0, 4)
 	add := func(dir string) {
 		if !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)

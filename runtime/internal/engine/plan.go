@@ -68,16 +68,23 @@ func inherited[T any](s *step, of func(*playbook.Keywords) []T) []T {
 // collections returns the search list for short names. A role does not see its caller's.
 func (s *step) collections() []string {
 	var all []string
+	add := func(more []string) {
+		if len(all) == 0 {
+			all = more
+		} else if len(more) > 0 {
+			all = slices.Concat(all, more)
+		}
+	}
 	role := s.role
 	for ; s != nil && s.role == role; s = s.parent {
 		if s.keywords != nil {
-			all = append(all, s.keywords.Collections...)
+			add(s.keywords.Collections)
 		}
 	}
 	if role != nil {
-		all = append(all, role.Collections...)
+		add(role.Collections)
 	}
-	return all
+	return slices.Clip(all)
 }
 
 // plan places tasks under parent, follows their imports, and leaves out what the tags do.

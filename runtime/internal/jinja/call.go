@@ -189,7 +189,7 @@ func (e *application) eval(f *frame) (value.Value, error) {
 	}
 	result, err := e.filter.Call(f.host, input, positional, keywords)
 	if err == nil {
-		return f.own(result), nil
+		return f.keep(result), nil
 	}
 	if err = fmt.Errorf("%s '%s': %w", e.kind, e.name, err); f.template.lazy {
 		return f.host.(LazyHost).Defer(err)

@@ -16,7 +16,7 @@ type locals struct{ names []*name }
 // derive returns the render for another template. With nil locals, it sees no
 // variables at all.
 func (f *frame) derive(l *locals) *render {
-	r := &render{host: f.host, private: f.private, isolated: f.isolated || l == nil}
+	r := &render{host: f.host, private: f.private, lends: f.lends, isolated: f.isolated || l == nil}
 	if l != nil {
 		r.inherited = f.inherited.Clone()
 		r.inherited.Update(f.assigned)

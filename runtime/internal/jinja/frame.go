@@ -18,13 +18,15 @@ type render struct {
 	assigned, inherited *value.Map
 	// isolated hides the host's variables altogether.
 	isolated bool
-	// private is Template.private, for any template that led here.
-	private bool
+	// private and lends are the Template's, for any template that led here.
+	private, lends bool
 	// overrides lists the definitions of each block, most derived first.
 	overrides map[string][]*block
 	extended  *Template
 	// copies holds the private copies of variables in a lazy template, which makes one of each.
 	copies *value.Map
+	// first is the first frame, to save an allocation.
+	first frame
 }
 
 // A frame is one activation of a scope that owns slots.
@@ -39,7 +41,11 @@ type frame struct {
 }
 
 func (r *render) frame(t *Template, owner *scope, parent *frame, out *Output) *frame {
-	f := &frame{render: r, template: t, parent: parent, out: out}
+	f := &r.first
+	if f.render != nil {
+		f = new(frame)
+	}
+	f.render, f.template, f.parent, f.out = r, t, parent, out
 	if owner.size <= len(f.few) {
 		f.slots = f.few[:owner.size]
 	} else {
@@ -68,7 +74,7 @@ func (r *render) run(t *Template, out *Output) error {
 
 // adopt makes t part of the render, with its blocks as the least derived.
 func (r *render) adopt(t *Template) {
-	r.private = r.private || t.private
+	r.private, r.lends = r.private || t.private, r.lends || t.lends
 	for id, b := range t.blocks {
 		if r.overrides == nil {
 			r.overrides = map[string][]*block{}
@@ -178,6 +184,15 @@ func (r *render) own(v value.Value) value.Value {
 	return thaw(v, map[value.Value]bool{})
 }
 
+// keep is own for a filter's result. Where nothing can change that, it is frozen at
+// once, so that it is walked only this once for its size and its traits.
+func (f *frame) keep(v value.Value) value.Value {
+	if !f.private && !f.lends && !f.template.lazy && isContainer(v) {
+		deep.FreezeData(v)
+	}
+	return f.own(v)
+}
+
 func thaw(v value.Value, seen map[value.Value]bool) value.Value {
 	if IsFrozen(v) {
 		return deep.Copy(v)
@@ -191,7 +206,9 @@ func thaw(v value.Value, seen map[value.Value]bool) value.Value {
 		c.SetItems(mapItems(c, func(item value.Value) value.Value { return thaw(item, seen) }).Items())
 	case *value.Map:
 		for key, item := range c.All() {
-			c.Set(key, thaw(item, seen))
+			if isContainer(item) {
+				c.Set(key, thaw(item, seen))
+			}
 		}
 	}
 	return v

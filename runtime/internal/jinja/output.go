@@ -15,6 +15,8 @@ type Output struct {
 	text  taint.TextBuilder
 	// discards is set for what a template yields after its extends tag.
 	discards bool
+	// room is how long the text is expected to get.
+	room int
 }
 
 // Len returns the number of values yielded.
@@ -46,6 +48,7 @@ func (o *Output) Add(v value.Value) error {
 		o.first = v
 		return nil
 	case 2:
+		o.text.Grow(o.room)
 		if err := write(&o.text, o.first); err != nil {
 			return err
 		}

@@ -69,6 +69,7 @@ func (p *parser) extendsStatement() statement {
 	if !p.scope.top {
 		p.failf("extends must stand at the top level")
 	}
+	p.template.lends = true
 	return &extends{p.templateName()}
 }
 

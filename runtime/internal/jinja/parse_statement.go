@@ -318,6 +318,7 @@ func (p *parser) signature(m *macroDefinition) {
 }
 
 func (p *parser) macroBody(m *macroDefinition, closer string) {
+	p.template.lends = true
 	implicit := func(id string) *symbol {
 		if m.scope.byName[id] != nil {
 			return &symbol{} // an ordinary parameter has the name, so this is never used

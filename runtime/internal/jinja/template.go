@@ -104,7 +104,9 @@ type Template struct {
 	// private says that the template may change a list or a dict in place, or tell
 	// two equal ones apart, so that it needs its own copy of what it reads.
 	private bool
-	lazy    bool
+	// lends says that it has macros or extends another, so that a private template may get its values as they are.
+	lends bool
+	lazy  bool
 }
 
 // Parse reads a source. Its error is an *Error.
@@ -142,6 +144,8 @@ func normalize(source string, syntax Syntax) string {
 // Render adds what the template yields to out. holes has one value for each
 // Hole in the source. The error is an *Error.
 func (t *Template) Render(host Host, holes []value.Value, out *Output) error {
+	const mostRoom = 8 << 10
+	out.room = min(len(t.source), mostRoom)
 	return (&render{host: host, holes: holes}).run(t, out)
 }
 

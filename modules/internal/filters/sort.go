@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -123,8 +125,12 @@ func dictsort(scope plugin.Scope, input value.Value, args plugin.Arguments) (val
 
 func groupBy(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
 	var r reader
-	all := keyAll(r.items(input), r.keyFunc(scope, args.Values[0], args.Values[1], args.Values[2]))
-	grouper := r.keyFunc(scope, args.Values[0], args.Values[1], true)
+	fallback := args.Values[1]
+	if hosting.Of(scope).Ansible.Has(release.LazyTemplating) {
+		fallback = nil // a missing attribute is passed on before the default applies
+	}
+	all := keyAll(r.items(input), r.keyFunc(scope, args.Values[0], fallback, args.Values[2]))
+	grouper := r.keyFunc(scope, args.Values[0], fallback, true)
 	groups := value.NewList()
 	var members *value.List
 	for i, item := range r.sorted(all, false) {

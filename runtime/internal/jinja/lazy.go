@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -146,7 +147,7 @@ func (f *frame) callLazily(callee value.Value, positional []value.Value, keyword
 	}
 	var result value.Value
 	if err == nil {
-		result, err = f.call(callee, positional, keywords)
+		result, err = f.callAsLazy(callee, positional, keywords)
 	}
 	if _, isView := result.(*dictView); isView && err == nil {
 		result, err = Unroll(result)
@@ -157,12 +158,36 @@ func (f *frame) callLazily(callee value.Value, positional []value.Value, keyword
 	return result, nil
 }
 
+// callAsLazy is call, but for the methods that work otherwise on Ansible's lazy lists and dicts.
+func (f *frame) callAsLazy(callee value.Value, positional []value.Value, keywords *value.Map) (value.Value, error) {
+	method, ok := callee.(*boundMethod)
+	switch {
+	case !ok:
+	case method.name == "get" && len(positional) == 1 && keywords.Len() == 1 && keywords.Has("default"):
+		positional, keywords = []value.Value{positional[0], keywords.Dig("default")}, nil
+	case method.name == "copy" && len(positional)+keywords.Len() == 0:
+		return f.made(deep.Copy(method.self), nil)
+	case method.name == "maketrans" && len(positional) == 1:
+		return nil, errors.New("if you give only one argument to maketrans it must be a dict, which a lazy one is not: give two strings")
+	}
+	return f.call(callee, positional, keywords)
+}
+
 // detach returns an argument. A list or a dict that the template itself wrote is passed as a copy.
 func (f *frame) detach(e expr, v value.Value) (value.Value, error) {
-	if !f.private || !holdsLiteral(e) {
+	if !holdsLiteral(e) {
 		return v, nil
 	}
-	return f.made(deep.Copy(v), nil)
+	if f.private {
+		return f.made(deep.Copy(v), nil)
+	}
+	switch v := v.(type) { // nothing will change it, so only sameas can tell
+	case *value.List:
+		return v.Clone(), nil
+	case *value.Map:
+		return v.Clone(), nil
+	}
+	return v, nil
 }
 
 // holdsLiteral reports whether e is, or lists, a name that was set to a literal.

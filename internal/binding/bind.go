@@ -189,7 +189,8 @@ func checkRequired(r *plugin.Rules, bound *value.Map) (err error) {
 	}
 	for _, rule := range r.RequiredIf {
 		if value.Equal(bound.Dig(rule.Name), rule.Is) && countGiven(bound, rule.Requires) < len(rule.Requires) {
-			err = cmp.Or(err, fmt.Errorf("%s is %s, which requires: %s", rule.Name, value.Str(rule.Is), strings.Join(rule.Requires, ", ")))
+			missing := slices.DeleteFunc(slices.Clone(rule.Requires), func(name string) bool { return countGiven(bound, []string{name}) > 0 })
+			err = cmp.Or(err, fmt.Errorf("%s is %s but all of the following are missing: %s", rule.Name, value.Str(rule.Is), strings.Join(missing, ", ")))
 		}
 	}
 	return err

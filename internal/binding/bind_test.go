@@ -29,7 +29,7 @@ func TestBind(t *testing.T) {
 		`{path: a, status: yes, wait: "for='a b'"}`:       `{'path': 'a', 'status': 'True', 'wait': {'for': 'a b', 'every': 5.0}, 'force': False}`,
 		`{}`:                              "missing required arguments: path",
 		`{path: a, cuont: 1}`:             "unsupported argument 'cuont'; did you mean 'count'?",
-		`{path: a, count: 1.5}`:           "argument 'count': this value of type 'float' cannot be converted to int",
+		`{path: a, count: 1.5}`:           "argument 'count': this value is of type 'float' and we were unable to convert to int",
 		`{path: a, count: 1, ports: [1]}`: "parameters are mutually exclusive: count|ports",
 		`{path: a, status: maybe}`:        "argument 'status': value of status must be one of: True, False, Unknown",
 		`{path: a, selevel: s0}`:          "the argument 'selevel' is not supported: there is no SELinux",

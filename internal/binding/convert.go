@@ -65,7 +65,7 @@ func convert(t plugin.Type, v value.Value) (value.Value, error) {
 		_, ok = converted.(*value.Map)
 	}
 	if !ok {
-		return nil, fmt.Errorf("this value of type '%s' cannot be converted to %s", value.TypeName(v), t)
+		return nil, fmt.Errorf("this value is of type '%s' and we were unable to convert to %s", value.TypeName(v), t)
 	}
 	return converted, nil
 }

@@ -53,6 +53,14 @@ func (v Version) Require(c Change, what string) error {
 	return fmt.Errorf(`%s is newer than ansible-core %s; give the watch ansibleVersion: "%s"`, what, v, Version(c))
 }
 
+// ConditionPhrase returns Ansible's words for a condition that could not be evaluated.
+func (v Version) ConditionPhrase(condition string) string {
+	if v.Has(NewerKeywords) {
+		return "Error while evaluating conditional"
+	}
+	return "The conditional check '" + condition + "' failed. The error was: error while evaluating conditional (" + condition + ")"
+}
+
 // Parse reads a version such as "2.20". Empty text is the default.
 func Parse(text string) (Version, error) {
 	var known []string

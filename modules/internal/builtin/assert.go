@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -41,7 +42,7 @@ func assert(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	for _, condition := range conditions {
 		holds, err := call.Condition(condition)
 		if err != nil {
-			return nil, err
+			return nil, hosting.WithPhrase(err, hosting.Of(call).Ansible.ConditionPhrase(value.Str(condition)))
 		}
 		if !holds {
 			return value.MapOf("failed", true, "evaluated_to", false, "assertion", taint.Inert(condition), "msg", onFailure), nil

@@ -51,6 +51,9 @@ func requireNewer(call *plugin.Call, names ...string) error {
 	return nil
 }
 
+// isNewer reports whether results are those of 2.20.
+func isNewer(scope plugin.Scope) bool { return hosting.Of(scope).Ansible.Has(release.NewerPlugins) }
+
 // failf is fmt.Errorf for the messages that playbooks match on, which keep
 // Ansible's capitals and full stops.
 func failf(message string, args ...any) error { return fmt.Errorf(message, args...) }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
@@ -53,15 +55,44 @@ var shellModule = &plugin.Module{
 }
 
 func runShell(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
+	shown, line := call.Args.Dig("cmd"), call.Args.String("cmd")
 	if call.Args.Bool("argv") {
-		return execute(ctx, call, on, call.Args.Dig("argv"), inShell(call, on, shell.Join(call.Args.Strings("argv"))))
+		shown, line = call.Args.Dig("argv"), shell.Join(call.Args.Strings("argv"))
 	}
-	return execute(ctx, call, on, call.Args.Dig("cmd"), inShell(call, on, call.Args.String("cmd")))
+	argv, err := inShell(call, on, line)
+	if err != nil {
+		return nil, err
+	}
+	return execute(ctx, call, on, shown, argv)
 }
 
 // inShell returns the words that run line in the task's shell.
-func inShell(call *plugin.Call, on *hosting.Remote, line string) []string {
-	return []string{cmp.Or(call.Args.String("executable"), program.ShellOn(on)), "-c", line}
+func inShell(call *plugin.Call, on *hosting.Remote, line string) (_ []string, err error) {
+	executable := call.Args.String("executable")
+	if executable == "" && on == nil {
+		executable, err = localShell(call)
+	}
+	return []string{cmp.Or(executable, program.ShellOn(on)), "-c", line}, err
+}
+
+// localShell returns the ansible_shell_executable of the host that the task runs on, or "".
+func localShell(call *plugin.Call) (string, error) {
+	const name = "ansible_shell_executable"
+	chosen, err := call.Variable(name)
+	if _, isText := value.AsString(chosen); err != nil || !isText {
+		return "", err
+	}
+	delegates, err := call.Variable("ansible_delegated_vars")
+	if delegates, ok := delegates.(*value.Map); ok {
+		for _, variables := range delegates.All() {
+			chosen, err = hosting.ScopeOf(call).Item(variables, name)
+		}
+	}
+	if hosting.Of(call).Distrusts(chosen) {
+		return "", errors.New("text from a resource, a module or a lookup cannot be " + name + "; write it in the playbook")
+	}
+	executable, _ := value.AsString(chosen)
+	return executable, err
 }
 
 func command(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
@@ -97,7 +128,11 @@ func execute(ctx context.Context, call *plugin.Call, on *hosting.Remote, cmd val
 		return nil, err
 	}
 	if !isDir {
-		return result, failf("Unable to change directory before execution: %s is not a directory", dir)
+		mark := ":"
+		if isNewer(call) {
+			mark = "."
+		}
+		return result, failf("Unable to change directory before execution%s %s: '%s'", mark, whyNoFolder(dir, on), dir)
 	}
 	if path, verdict := guard(args, matches); verdict != "" {
 		verb := "Did"
@@ -118,6 +153,13 @@ func execute(ctx context.Context, call *plugin.Call, on *hosting.Remote, cmd val
 	return runCommand(ctx, call, program.Command{Argv: argv, Dir: dir, Env: call.Environment, On: on}, result)
 }
 
+func whyNoFolder(path string, on *hosting.Remote) string {
+	if on == nil && files.Exists(path) {
+		return program.Errno(syscall.ENOTDIR)
+	}
+	return program.Errno(syscall.ENOENT)
+}
+
 // programDir is where a task's program runs. chdir may name one of the project's folders.
 func programDir(call *plugin.Call) string {
 	return files.Abs(call, files.Source(call, call.Args.String("chdir")))
@@ -135,10 +177,14 @@ func guard(args *value.Map, exists func(path string) bool) (path, verdict string
 }
 
 func globMatches(dir, pattern string) bool {
+	foldersOnly := strings.HasSuffix(pattern, "/")
 	if !filepath.IsAbs(pattern) {
 		pattern = filepath.Join(dir, pattern)
 	}
 	found, _ := filepath.Glob(strings.ReplaceAll(filepath.Clean(pattern), "[!", "[^"))
+	if foldersOnly {
+		return slices.ContainsFunc(append(found, pattern), files.IsDir)
+	}
 	return len(found) > 0 || files.Exists(pattern)
 }
 
@@ -159,6 +205,9 @@ func runCommand(ctx context.Context, call *plugin.Call, command program.Command,
 	start := host.Now()
 	ran, err := program.Run(ctx, host, command)
 	if notStarted, ok := errors.AsType[*program.StartError](err); ok {
+		if isNewer(call) {
+			err = failf("Error executing command. %w", err)
+		}
 		return value.MapOf("rc", int(notStarted.Errno), "stdout", "", "stderr", "", "cmd", shell.Join(command.Argv)), err
 	} else if err != nil {
 		return result, err

@@ -52,6 +52,8 @@ type copier struct {
 	call *plugin.Call
 	// text is the content with its taint, unless it is a file's.
 	text value.Value
+	// copied gets the results of the first two files of a folder.
+	copied *[]*value.Map
 }
 
 func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
@@ -89,7 +91,11 @@ func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		root = filepath.Join(root, filepath.Base(src))
 	}
 	if !call.Args.Bool("remote_src") {
-		err = c.copyTree(ctx, src, root, nil)
+		var copied []*value.Map
+		c.copied = &copied
+		if err = c.copyTree(ctx, src, root, nil); len(copied) == 1 && err == nil { // Ansible then describes that file
+			return copied[0].With(c.Changed, "changed"), nil
+		}
 		return c.Result("dest", strings.TrimSuffix(dest, "/")+"/", "src", src), err
 	}
 	// With remote_src, the mode is the folder's own, and what is in it keeps the source's.
@@ -153,7 +159,10 @@ func (c copier) copyTree(ctx context.Context, src, dest string, above []string) 
 		case files.IsDir(from):
 			err = c.copyTree(ctx, from, to, above)
 		default:
-			_, err = c.copyFile(ctx, from, to)
+			var result *value.Map
+			if result, err = c.copyFile(ctx, from, to); c.copied != nil && len(*c.copied) < 2 {
+				*c.copied = append(*c.copied, result)
+			}
 		}
 		if err != nil {
 			return err
@@ -204,7 +213,10 @@ func (c copier) put(ctx context.Context, content files.Content, src, dest string
 	if current, _ := files.At(path).Digest(ctx, "sha1"); current == checksum && files.State(path) != "link" {
 		c.noteWrite(path, content, src)
 		err := c.Apply(path, wanted)
-		diff := value.MapOf("before", c.Before.With(dest, "path"), "after", c.After.With(dest, "path"))
+		var diff value.Value = value.MapOf("before", c.Before.With(dest, "path"), "after", c.After.With(dest, "path"))
+		if isNewer(c.call) && !c.call.Diff {
+			diff = value.NewList()
+		}
 		return files.Describe(c.withRemoteSums(ctx, c.Result("diff", diff, "path", dest, "checksum", checksum, "dest", dest), content), path), err
 	}
 	diff := value.NewList()

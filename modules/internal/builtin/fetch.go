@@ -30,14 +30,21 @@ func slurp(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	case err == nil:
 		return value.MapOf("content", base64.StdEncoding.EncodeToString([]byte(text)), "source", src, "encoding", "base64"), nil
 	case errors.Is(err, fs.ErrNotExist), src == "":
-		return nil, fmt.Errorf("file not found: %s", src)
+		return nil, notSlurped(call, "file not found", src)
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("file is not readable: %s", src)
+		return nil, notSlurped(call, "file is not readable", src)
 	case files.IsDir(path):
-		return nil, fmt.Errorf("source is a directory and must be a file: %s", src)
+		return nil, notSlurped(call, "source is a directory and must be a file", src)
 	default:
 		return nil, fmt.Errorf("unable to slurp file: %w", err)
 	}
+}
+
+func notSlurped(call *plugin.Call, why, path string) error {
+	if isNewer(call) {
+		why = strings.ToUpper(why[:1]) + why[1:]
+	}
+	return errors.New(why + ": " + path)
 }
 
 var fetchModule = &plugin.Module{

@@ -11,8 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/playbook-operator/playbook-operator/internal/hosting"
-	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -64,7 +62,7 @@ func file(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	}
 	err = t.converge()
 	result := t.Result(key, t.name, "diff", value.MapOf("before", t.Before, "after", t.After))
-	if !call.Diff && hosting.Of(call).Ansible.Has(release.NewerPlugins) {
+	if !call.Diff && isNewer(call) || err != nil {
 		result.Delete("diff")
 	}
 	if err != nil {
@@ -256,7 +254,11 @@ func (t *fileTask) symlink() error {
 	case src == "":
 		return errors.New("src is required for creating new symlinks")
 	case !force && !files.Exists(target):
-		return fmt.Errorf(`src file does not exist, use "force=yes" if you really want to create the link: %s`, target)
+		option := `"force=yes"`
+		if isNewer(t.call) {
+			option = "'force=yes'"
+		}
+		return fmt.Errorf("src file does not exist, use %s if you really want to create the link: %s", option, target)
 	case !force && t.was != "absent" && t.was != "link":
 		return fmt.Errorf("refusing to convert from %s to symlink for %s", t.was, t.name)
 	}

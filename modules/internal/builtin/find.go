@@ -98,7 +98,7 @@ func find(ctx context.Context, call *plugin.Call) (_ *value.Map, err error) {
 	if f.skipped.Len() > 0 {
 		warnings := value.NewList()
 		for path, cause := range f.skipped.All() {
-			warnings.Append("Skipped '" + value.Str(path) + "': " + value.Str(cause))
+			warnings.Append("Skipped '" + value.Str(path) + "' path due to this access issue: " + value.Str(cause))
 		}
 		result.Update(value.MapOf("msg", "Not all paths examined, check warnings for details", "warnings", warnings))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -43,7 +44,7 @@ type download struct {
 
 func getURL(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	d := &download{Editor: files.Edit(call), call: call, client: web.Client{Scope: call, Args: call.Args, Env: call.Environment}}
-	d.result = value.MapOf("checksum_dest", nil, "checksum_src", nil, "dest", call.Args.Dig("dest"), "elapsed", 0, "url", call.Args.Dig("url"))
+	d.result = value.MapOf("dest", call.Args.Dig("dest"), "elapsed", 0, "url", call.Args.Dig("url"))
 	err := d.run(ctx)
 	d.result.Update(d.Result())
 	return files.Describe(d.result, files.Abs(call, d.result.String("dest"))), err
@@ -63,7 +64,7 @@ func (d *download) run(ctx context.Context) error {
 		request.Since = modifiedAt(path)
 	} else if current, _ := files.At(path).Digest(ctx, d.algorithm); current == d.checksum && !args.Bool("force") {
 		err := d.Apply(path, d.Wanted)
-		d.result.Set("msg", "file already exists")
+		d.result.Update(value.MapOf("checksum_dest", nil, "checksum_src", nil, "msg", "file already exists"))
 		if d.Changed {
 			d.result.Set("msg", "file already exists but file attributes changed")
 		}
@@ -79,17 +80,41 @@ func (d *download) run(ctx context.Context) error {
 		return err
 	}
 	defer response.Close()
-	d.result.Set("status_code", response.Status)
+	if d.result.Set("status_code", response.Status); response.URL.Scheme == "file" {
+		d.result.Set("status_code", nil)
+	}
 	if response.Status != http.StatusOK && response.Status != http.StatusNotModified {
-		d.result.Set("response", response.Message)
-		return failf("Request failed")
+		return d.refused(response)
 	}
 	d.result.Set("msg", response.Message)
 	if response.Status == http.StatusNotModified {
 		return nil
 	}
-	d.result.Set("dest", downloadName(d.call, response))
+	d.result.Update(value.MapOf("checksum_dest", nil, "checksum_src", nil))
+	d.result.Set("dest", downloadName(d.call, response.FileName(response.URL.EscapedPath())))
 	return d.save(ctx, files.Abs(d.call, d.result.String("dest")), response.Body)
+}
+
+func (d *download) refused(response *web.Response) error {
+	d.result.Update(value.MapOf("status_code", response.Status, "response", response.Message))
+	return failf("Request failed")
+}
+
+// scratchFolder is where the download waits until it is checked.
+func (d *download) scratchFolder(path string) (string, error) {
+	folder, given := filepath.Dir(path), d.call.Args.String("tmp_dest")
+	if strings.HasSuffix(d.result.String("dest"), "/") {
+		folder = filepath.Clean(path)
+	}
+	switch scratch := files.Abs(d.call, cmp.Or(given, folder)); {
+	case !files.IsDir(folder):
+		return "", failf("Destination %s does not exist", folder)
+	case files.IsDir(scratch):
+		return scratch, nil
+	case files.Exists(scratch):
+		return "", failf("%s is a file but should be a directory.", given)
+	}
+	return "", failf("%s directory does not exist.", given)
 }
 
 // save replaces the file at path with body, unless that is the same or fails the checksum.
@@ -98,15 +123,19 @@ func (d *download) save(ctx context.Context, path string, body io.Reader) error 
 		d.Changed = true
 		return nil
 	}
-	scratch, cleanUp, err := scratchFile(hosting.Of(d.call), files.Abs(d.call, cmp.Or(d.call.Args.String("tmp_dest"), filepath.Dir(path))), body)
+	folder, err := d.scratchFolder(path)
 	if err != nil {
 		return err
+	}
+	scratch, cleanUp, err := scratchFile(hosting.Of(d.call), folder, body)
+	if err != nil {
+		return unfinished("failed to create temporary content file", err)
 	}
 	defer cleanUp()
 	content := files.At(scratch)
 	if d.checksum != "" {
 		if got, err := content.Digest(ctx, d.algorithm); err != nil {
-			return err
+			return failf("Could not hash file '%s' with algorithm '%s': %w", d.result.String("dest"), d.algorithm, err)
 		} else if got != d.checksum {
 			return failf("The checksum for %s did not match %s; it was %s.", d.result.String("dest"), d.checksum, got)
 		}
@@ -149,11 +178,15 @@ func (d *download) readChecksum(ctx context.Context) (err error) {
 }
 
 func (d *download) listedChecksum(ctx context.Context, address string) (string, error) {
-	response, err := d.client.Get(ctx, address)
+	response, err := d.client.Do(ctx, web.Request{Method: http.MethodGet, URL: address})
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s: %w", address, err)
 	}
 	defer response.Close()
+	if response.Status != http.StatusOK {
+		d.result.Set("url", address)
+		return "", d.refused(response)
+	}
 	list, err := files.Stream(response.Body).Read()
 	if words := strings.Fields(list); err != nil || len(words) == 1 {
 		return list, err
@@ -162,6 +195,10 @@ func (d *download) listedChecksum(ctx context.Context, address string) (string, 
 	wanted := web.BaseName(withoutQuery)
 	for line := range strings.Lines(list) {
 		if checksum, name, _ := strings.Cut(strings.TrimSpace(line), " "); strings.TrimLeft(name, " *./") == wanted {
+			return checksum, nil
+		}
+		_, checksum, isBSD := strings.Cut(line, " ("+wanted+") = ")
+		if isBSD && isNewer(d.call) {
 			return checksum, nil
 		}
 	}

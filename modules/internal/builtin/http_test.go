@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -80,6 +81,11 @@ func site() http.Handler {
 	mux.HandleFunc("/sums", func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w, "00  other.txt\n%x *lines.txt\n", sha256.Sum256([]byte(lines)))
 	})
+	mux.HandleFunc("/echo/", echo)
+	mux.Handle("/gone", http.RedirectHandler("/echo", http.StatusMovedPermanently))
+	mux.Handle("/loop", http.RedirectHandler("/loop", http.StatusFound))
+	mux.HandleFunc("/drop", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	mux.HandleFunc("/header/", func(w http.ResponseWriter, r *http.Request) { maps.Copy(w.Header(), r.URL.Query()) })
 	mux.Handle("/tree.tar.gz", http.FileServer(http.Dir(filepath.Join(casesFolder, "engine/module_unarchive/files"))))
 	return mux
 }
@@ -89,7 +95,10 @@ func echo(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/vnd.echo+json")
 	w.Header()["X-Twice"] = []string{"a", "b"}
 	http.SetCookie(w, &http.Cookie{Name: "session", Value: "s1"})
-	_ = json.NewEncoder(w).Encode(map[string]string{"method": r.Method, "type": r.Header.Get("Content-Type"), "body": string(body), "agent": r.UserAgent()})
+	_ = json.NewEncoder(w).Encode(map[string]string{
+		"method": r.Method, "type": r.Header.Get("Content-Type"), "body": string(body), "agent": r.UserAgent(),
+		"uri": r.RequestURI, "referer": r.Referer(),
+	})
 }
 
 func guarded(challenge string, admits func(*http.Request) bool) http.HandlerFunc {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -50,7 +51,7 @@ func includeVars(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	if err == nil {
 		vars, err = loadVars(call, paths)
 	}
-	if err != nil {
+	if err = files.AsPython(err); err != nil {
 		return value.MapOf("message", taint.Unsafe(err.Error()), "ansible_included_var_files", value.NewList(), "ansible_facts", value.NewMap(0)), err
 	}
 	if call.Args.Bool("name") {

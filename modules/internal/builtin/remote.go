@@ -12,7 +12,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
-	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -20,7 +19,7 @@ import (
 // registerRemote adds the modules that need only a shell and the common tools on another host.
 func registerRemote(registry *plugin.Registry) {
 	for module, run := range map[*plugin.Module]hosting.RemoteRun{
-		commandModule: command, shellModule: runShell, rawModule: remoteRaw, scriptModule: remoteScript,
+		commandModule: command, shellModule: runShell, rawModule: remoteRaw, scriptModule: script,
 		copyModule: remoteCopy, templateModule: remoteTemplate, fetchModule: remoteFetch, slurpModule: remoteSlurp,
 	} {
 		hosting.ConnectionsOf(registry).Modules[module.Name] = run
@@ -87,7 +86,7 @@ for path in $3; do [ -e "$path" ] && echo removes && break; done
 
 // remoteRaw takes a host that cannot be reached as a failed command, as Ansible does, so that until can wait for it.
 func remoteRaw(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
-	result, err := runPlain(ctx, call, program.Command{Argv: inShell(call, on, call.Args.String("cmd")), On: on})
+	result, err := raw(ctx, call, program.Command{On: on})
 	if _, unreachable := errors.AsType[*hosting.Unreachable](err); unreachable {
 		result, _ = outcome(value.NewMap(0), program.Result{Code: 1, Stderr: err.Error()})
 		return result, fmt.Errorf("%w: %s", errNonZero, err.Error())
@@ -95,35 +94,9 @@ func remoteRaw(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*val
 	return result, err
 }
 
-func remoteScript(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*value.Map, error) {
+// remoteScript is localScript for another host, to which it sends the file.
+func remoteScript(ctx context.Context, call *plugin.Call, on *hosting.Remote, path, rest string) (*value.Map, error) {
 	args := call.Args
-	if dir := args.String("chdir"); dir != "" && !filepath.IsAbs(dir) {
-		return nil, fmt.Errorf("chdir %s must be an absolute path", dir)
-	}
-	dir, _, matches, err := surroundings(ctx, call, on)
-	if err != nil {
-		return nil, err
-	}
-	switch path, verdict := guard(args, matches); verdict {
-	case "exists":
-		return skipped(path + " exists, matching creates option"), nil
-	case "does not exist":
-		return skipped(path + " does not exist, matching removes option"), nil
-	}
-	quoted := firstWord.FindString(args.String("cmd"))
-	name, err := shell.Split(quoted)
-	if err != nil || len(name) == 0 {
-		return nil, cmp.Or(err, errors.New("no script given"))
-	}
-	path, err := call.FindFile("files", name[0])
-	switch {
-	case err != nil:
-		return nil, err
-	case call.CheckMode && (args.Bool("creates") || args.Bool("removes")):
-		return value.MapOf("changed", true), nil
-	case call.CheckMode:
-		return skipped("Check mode is not supported for this task."), nil
-	}
 	content, err := decrypted(call, path)
 	if err != nil {
 		return nil, err
@@ -135,8 +108,8 @@ func remoteScript(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*
 	script := `folder=$(mkdir -p -- "$1" && mktemp -d "$1/ansible.XXXXXX") || exit
 trap 'rm -rf -- "$folder"' EXIT
 cat >"$folder/$2" && chmod u+x "$folder/$2" || exit
-(` + args.String("executable") + ` "$folder/$2"` + args.String("cmd")[len(quoted):] + "\n)"
+(` + args.String("executable") + ` "$folder/$2"` + rest + "\n)"
 	command := remoteShell{ctx, call, on}.command(script, cmp.Or(on.Variables.String("ansible_remote_tmp"), "/tmp"), filepath.Base(path))
-	command.Dir, command.Stdin = dir, strings.NewReader(text)
+	command.Dir, command.Stdin = args.String("chdir"), strings.NewReader(text)
 	return runPlain(ctx, call, command)
 }

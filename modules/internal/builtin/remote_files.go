@@ -90,11 +90,11 @@ func remoteSlurp(ctx context.Context, call *plugin.Call, on *hosting.Remote) (*v
 	case err != nil:
 		return nil, err
 	case file.mode == 0:
-		return nil, fmt.Errorf("file not found: %s", file.path)
+		return nil, notSlurped(call, "file not found", file.path)
 	case file.isDir():
-		return nil, fmt.Errorf("source is a directory and must be a file: %s", file.path)
+		return nil, notSlurped(call, "source is a directory and must be a file", file.path)
 	case file.checksum == "":
-		return nil, fmt.Errorf("file is not readable: %s", file.path)
+		return nil, notSlurped(call, "file is not readable", file.path)
 	}
 	text, err := s.content(file.path).Load(ctx)
 	if err != nil {

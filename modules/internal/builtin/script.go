@@ -26,12 +26,19 @@ var rawModule = &plugin.Module{
 	FreeForm:   "cmd",
 	Foreground: true,
 	Run: func(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-		result, err := runPlain(ctx, call, program.Command{Argv: inShell(call, nil, call.Args.String("cmd")), Dir: files.Abs(call, "")})
+		result, err := raw(ctx, call, program.Command{Dir: files.Abs(call, "")})
 		if len(call.Environment) > 0 {
 			result = warned(result, "raw module does not support the environment keyword")
 		}
 		return result, err
 	},
+}
+
+func raw(ctx context.Context, call *plugin.Call, command program.Command) (_ *value.Map, err error) {
+	if command.Argv, err = inShell(call, command.On, call.Args.String("cmd")); err != nil {
+		return nil, err
+	}
+	return runPlain(ctx, call, command)
 }
 
 func runPlain(ctx context.Context, call *plugin.Call, command program.Command) (*value.Map, error) {
@@ -56,21 +63,26 @@ var scriptModule = &plugin.Module{
 	FreeForm:   "cmd",
 	CheckMode:  true,
 	Foreground: true,
-	Run:        script,
+	Run:        locally(script),
 }
 
 var firstWord = regexp.MustCompile(`^\s*(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|\S)+`)
 
-func script(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-	args := call.Args
-	if path := args.String("creates"); path != "" && files.Exists(files.Abs(call, path)) {
-		return skipped(path + " exists, matching creates option"), nil
+func script(ctx context.Context, call *plugin.Call, on *hosting.Remote) (_ *value.Map, err error) {
+	args, exists := call.Args, existsFor(call)
+	if on != nil {
+		if _, _, exists, err = surroundings(ctx, call, on); err != nil {
+			return nil, err
+		}
 	}
-	if path := args.String("removes"); path != "" && !files.Exists(files.Abs(call, path)) {
+	switch path, verdict := guard(args, exists); verdict {
+	case "exists":
+		return skipped(path + " exists, matching creates option"), nil
+	case "does not exist":
 		return skipped(path + " does not exist, matching removes option"), nil
 	}
 	if dir := args.String("chdir"); dir != "" && !filepath.IsAbs(dir) {
-		return nil, fmt.Errorf("chdir %s must be an absolute path", dir)
+		return nil, fmt.Errorf("chdir %s must be an absolute path for a Unix-aware remote node", dir)
 	}
 	quoted := firstWord.FindString(args.String("cmd"))
 	name, err := shell.Split(quoted)
@@ -85,14 +97,24 @@ func script(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		return value.MapOf("changed", true), nil
 	case call.CheckMode:
 		return skipped("Check mode is not supported for this task."), nil
+	case on != nil:
+		return remoteScript(ctx, call, on, path, args.String("cmd")[len(quoted):])
 	}
+	return localScript(ctx, call, path, args.String("cmd")[len(quoted):])
+}
+
+// localScript runs the file at path, with the rest of the task's command line.
+func localScript(ctx context.Context, call *plugin.Call, path, rest string) (*value.Map, error) {
 	path, cleanUp, err := decryptedFile(call, path)
 	if err != nil {
 		return nil, err
 	}
 	defer cleanUp()
-	line := cmp.Or(args.String("executable"), interpreterOf(path)) + " " + shell.Quote(path) + args.String("cmd")[len(quoted):]
-	return runPlain(ctx, call, program.Command{Argv: []string{program.Shell, "-c", line}, Dir: programDir(call), Env: call.Environment})
+	line := cmp.Or(call.Args.String("executable"), interpreterOf(path)) + " " + shell.Quote(path) + rest
+	if dir := call.Args.String("chdir"); dir != "" {
+		line = "cd " + shell.Quote(dir) + " && " + line
+	}
+	return runPlain(ctx, call, program.Command{Argv: []string{program.Shell, "-c", line}, Dir: files.Abs(call, ""), Env: call.Environment})
 }
 
 // interpreterOf returns the words that go before a script's path. Reading its #!

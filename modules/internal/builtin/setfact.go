@@ -86,7 +86,9 @@ func variableName(scope plugin.Scope, key value.Value) (value.Value, error) {
 	for i, r := range name {
 		valid = valid && (r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || i > 0 && '0' <= r && r <= '9')
 	}
-	if !valid {
+	if !valid && isNewer(scope) {
+		return nil, failf("Invalid variable name '%s'. Use letters, digits and underscores, and start with no digit.", value.Str(key))
+	} else if !valid {
 		return nil, failf("The variable name '%s' is not valid. Use letters, digits and underscores, and start with no digit.", value.Str(key))
 	}
 	return key, nil

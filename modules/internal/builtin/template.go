@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -38,7 +40,7 @@ var templateModule = &plugin.Module{
 
 func template(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	return withTemplate(call, func(src string, rendered value.Value, content files.Content) (*value.Map, error) {
-		return copier{files.Edit(call), call, rendered}.put(ctx, content, src, call.Args.String("dest"))
+		return copier{Editor: files.Edit(call), call: call, text: rendered}.put(ctx, content, src, call.Args.String("dest"))
 	})
 }
 
@@ -64,6 +66,9 @@ func withTemplate(call *plugin.Call, put func(src string, rendered value.Value, 
 		options.Syntax = options.Syntax.With(setting, arg.Name)
 	}
 	rendered, err := call.RenderFile(src, options)
+	if undefined, ok := errors.AsType[*value.UndefinedError](err); ok && !hosting.Of(call).Ansible.Has(release.LazyTemplating) {
+		err = hosting.WithPhrase(err, "AnsibleUndefinedVariable: "+undefined.Error())
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -90,7 +90,7 @@ func uriRequest(call *plugin.Call) (request web.Request, err error) {
 	args := call.Args
 	request = web.Request{Method: strings.ToUpper(args.String("method")), URL: args.String("url")}
 	if request.Method == "" || strings.ContainsFunc(request.Method, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		return request, errors.New("method must be one word, such as GET or POST")
+		return request, failf("Parameter 'method' needs to be a single word in uppercase, like GET or POST.")
 	}
 	if args.Bool("dest") {
 		request.Since = modifiedAt(files.Abs(call, args.String("dest")))
@@ -127,10 +127,7 @@ func describeResponse(result *value.Map, response *web.Response) {
 	if response.Redirected {
 		result.Update(value.MapOf("redirected", true, "url", response.URL.String()))
 	}
-	cookies := value.NewMap(len(response.Cookies))
-	for _, cookie := range response.Cookies {
-		cookies.Set(cookie.Name, cookie.Value)
-	}
+	cookies := response.Cookies.Clone()
 	var pairs []string
 	for name, text := range cookies.All() {
 		pairs = append(pairs, value.Str(name)+"="+value.Str(text))
@@ -146,7 +143,7 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 	if isJSON := kind == "json" || kind == "javascript"; isJSON || args.Bool("return_content") {
 		raw, err := limit.ReadAll(ctx, response.Body, limit.RenderedBytes)
 		if err != nil {
-			return fmt.Errorf("reading the response: %w", err)
+			return unfinished("reading the response", err)
 		}
 		response.Body = bytes.NewReader(raw)
 		text, err := files.Decode(string(raw), parameters["charset"])
@@ -169,7 +166,7 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 	if !args.Bool("dest") {
 		return nil
 	}
-	dest, editor := downloadName(call, response), files.Edit(call)
+	dest, editor := downloadName(call, response.FileName(strings.TrimRight(response.URL.Path, "/"))), files.Edit(call)
 	var err error
 	if expects(args, response.Status) && response.Status != http.StatusNotModified {
 		err = editor.Save(ctx, files.Abs(call, dest), files.Stream(response.Body), editor.Wanted)
@@ -178,11 +175,19 @@ func readResponse(ctx context.Context, call *plugin.Call, result *value.Map, res
 	return err
 }
 
-// downloadName is the task's dest, or if that is a folder, a file in it.
-func downloadName(call *plugin.Call, response *web.Response) string {
+// unfinished explains an error in the middle of a response.
+func unfinished(doing string, err error) error {
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return errors.New(doing + ": timed out")
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// downloadName is the task's dest, or if that is a folder, the file of that name in it.
+func downloadName(call *plugin.Call, name string) string {
 	dest := call.Args.String("dest")
 	if files.IsDir(files.Abs(call, dest)) {
-		return filepath.Join(dest, response.FileName())
+		return filepath.Join(dest, name)
 	}
 	return dest
 }

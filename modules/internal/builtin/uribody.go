@@ -29,6 +29,8 @@ func requestBody(call *plugin.Call) (body, contentType string, err error) {
 		var path string
 		if path, err = sourcePath(call); err == nil {
 			body, err = files.At(path).Read()
+		} else if isRemote(call.Args) {
+			err = failf("Unable to open source file %s", call.Args.String("src"))
 		}
 	case format == "form-multipart":
 		return multipartBody(call, given)
@@ -51,8 +53,11 @@ func formBody(given value.Value) (string, error) {
 	var fields []string
 	add := func(name, v value.Value) {
 		values := []value.Value{v}
-		if list, ok := v.(*value.List); ok {
-			values = list.Items()
+		switch v := v.(type) {
+		case *value.List:
+			values = v.Items()
+		case *value.Map:
+			values = v.Keys()
 		}
 		for _, v := range values {
 			if v != nil {
@@ -91,7 +96,7 @@ func multipartBody(scope plugin.Scope, given value.Value) (body, contentType str
 	for _, name := range names {
 		field, _ := fields.Lookup(name)
 		if err := writePart(scope, form, value.Str(name), field); err != nil {
-			return "", "", fmt.Errorf("the form field '%s': %w", value.Str(name), err)
+			return "", "", fmt.Errorf("failed to parse body as form-multipart: the field '%s': %w", value.Str(name), err)
 		}
 	}
 	err = form.Close()
@@ -103,11 +108,14 @@ func writePart(scope plugin.Scope, form *multipart.Writer, name string, field va
 	content, isText := value.AsString(field)
 	mediaType, disposition := "text/plain", fmt.Sprintf("form-data; name=%q", name)
 	if !isText {
-		described, _ := field.(*value.Map)
+		described, ok := field.(*value.Map)
+		if !ok {
+			return fmt.Errorf("value must be a string, or mapping, cannot be type %s", value.TypeName(field))
+		}
 		filename := described.String("filename")
 		if content = described.String("content"); content == "" {
 			if filename == "" {
-				return errors.New("want a string, or a mapping with filename or content")
+				return errors.New("at least one of filename or content must be provided")
 			}
 			path, err := scope.FindFile("files", filename)
 			if err != nil {

@@ -115,6 +115,9 @@ func editUsers(ctx context.Context, call *plugin.Call, lines []string) (edited [
 
 func hashPassword(ctx context.Context, call *plugin.Call) (string, error) {
 	scheme, password := call.Args.String("hash_scheme"), call.Args.String("password")
+	if scheme == "des_crypt" {
+		return "", errors.New("the hash_scheme des_crypt is not supported, and keeps only 8 characters of a password: use apr_md5_crypt or bcrypt")
+	}
 	if scheme != "plaintext" {
 		// Apache knows bcrypt only as 2y.
 		return crypt.Hash(ctx, call.Host().Random(), password, crypt.Options{Scheme: cmp.Or(schemeAliases[scheme], scheme), Ident: "2y"})

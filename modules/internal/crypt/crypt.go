@@ -62,7 +62,7 @@ const (
 func Hash(ctx context.Context, entropy io.Reader, password string, o Options) (string, error) {
 	s, ok := schemes[o.Scheme]
 	if !ok {
-		return "", errors.New("unsupported hash type: want md5_crypt, sha256_crypt, sha512_crypt, bcrypt, apr_md5_crypt or ldap_sha1")
+		return "", fmt.Errorf("unsupported hash type '%s': want md5_crypt, sha256_crypt, sha512_crypt, bcrypt, apr_md5_crypt or ldap_sha1", o.Scheme)
 	}
 	o.Rounds = cmp.Or(o.Rounds, s.rounds)
 	switch size := cmp.Or(len(o.Salt), o.SaltSize, s.longestSalt); {

@@ -8,7 +8,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/asn1"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -56,6 +55,9 @@ var certificate = &artifact{
 	pipeArgs: []plugin.Arg{{Name: "force", Type: plugin.Bool, Default: false}},
 	rules:    oneSource("csr_", "privatekey_", "ownca_", "ownca_privatekey_"),
 	converge: convergeCertificate,
+	absent: func(args *value.Map) *value.Map {
+		return value.MapOf("privatekey", args.Dig("privatekey_path"), "csr", args.Dig("csr_path"))
+	},
 }
 
 func parseCertificate(data []byte) (*x509.Certificate, error) {
@@ -102,11 +104,11 @@ func planCertificate(call *plugin.Call) (_ *issuance, err error) {
 	args, now := call.Args, call.Host().Now()
 	provider := args.String("provider")
 	if provider == "" {
-		return nil, errors.New("missing required arguments: provider")
+		return nil, errors.New("state is present but all of the following are missing: provider")
 	}
 	request := &x509.CertificateRequest{RawSubject: element(sequence)}
 	if provider == ownCA || hasSource(args, "csr_") {
-		if request, err = load(call, "csr_", parseRequest); err != nil {
+		if request, err = load(call, "csr_", "certificate signing request", parseRequest); err != nil {
 			return nil, err
 		}
 	}
@@ -122,20 +124,20 @@ func planCertificate(call *plugin.Call) (_ *issuance, err error) {
 	i.issuer.PublicKey = i.signer.Public()
 	var errs [4]error
 	i.template.SignatureAlgorithm, errs[0] = signatureAlgorithm(i.signer, args.String(provider+"_digest"))
-	i.template.NotBefore, errs[1] = parseTime(args.String(provider+"_not_before"), now)
-	i.template.NotAfter, errs[2] = parseTime(args.String(provider+"_not_after"), now)
+	i.template.NotBefore, errs[1] = parseTime(provider+"_not_before", args.String(provider+"_not_before"), now)
+	i.template.NotAfter, errs[2] = parseTime(provider+"_not_after", args.String(provider+"_not_after"), now)
 	errs[3] = i.identifySubjectKey(args.String(provider + "_create_subject_key_identifier"))
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
 	if i.template.NotAfter.Before(i.template.NotBefore) {
-		return nil, fmt.Errorf("%s_not_after comes before %s_not_before", provider, provider)
+		return nil, failf("The not valid after date must be after the not valid before date. Change %s_not_after", provider)
 	}
 	return i, nil
 }
 
 func (i *issuance) signByAuthority(call *plugin.Call) error {
-	authority, err := load(call, "ownca_", parseCertificate)
+	authority, err := load(call, "ownca_", "CA certificate", parseCertificate)
 	if err != nil {
 		return err
 	}
@@ -143,7 +145,7 @@ func (i *issuance) signByAuthority(call *plugin.Call) error {
 		return err
 	}
 	if !samePublicKey(i.signer.Public(), authority.PublicKey) {
-		return errors.New("the CA private key does not belong to the CA certificate")
+		return failf("The CA private key does not belong to the CA certificate")
 	}
 	i.issuer.RawSubject = authority.RawSubject
 	if !call.Args.Bool("ownca_create_authority_key_identifier") {
@@ -186,7 +188,7 @@ func (i *issuance) isMetBy(current *x509.Certificate, args *value.Map) bool {
 var relativeTime = regexp.MustCompile(`^([-+])(?:(\d{1,6})[wW])?(?:(\d{1,7})[dD])?(?:(\d{1,9})[hH])?(?:(\d{1,10})[mM])?(?:(\d{1,12})[sS]?)?$`)
 
 // parseTime reads an ASN.1 time, or one such as +1w2d3h4m5s that counts from now.
-func parseTime(text string, now time.Time) (time.Time, error) {
+func parseTime(name, text string, now time.Time) (time.Time, error) {
 	if parts := relativeTime.FindStringSubmatch(text); parts != nil && len(text) > 1 {
 		seconds := now.Unix()
 		for i, unit := range []int64{7 * 86400, 86400, 3600, 60, 1} {
@@ -200,5 +202,5 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 			return at.UTC(), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("the time '%s' is neither like 20301231235959Z nor like +365d", text)
+	return time.Time{}, failf("The time spec %q for %s is invalid: write it like 20301231235959Z or +365d", text, name)
 }

@@ -5,12 +5,14 @@ package crypto
 import (
 	"bytes"
 	"context"
+	"encoding/asn1"
 	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,6 +49,8 @@ type artifact struct {
 	// converge returns current if that fits, or else a new one, and describes
 	// it. current is nil when there is none.
 	converge func(ctx context.Context, call *plugin.Call, current []byte) ([]byte, *value.Map, error)
+	// absent describes none.
+	absent func(args *value.Map) *value.Map
 }
 
 func (a *artifact) fileModule(aliases ...string) *plugin.Module {
@@ -79,7 +83,15 @@ func (a *artifact) keepFile(ctx context.Context, call *plugin.Call) (*value.Map,
 		if current != nil {
 			err = editor.Do(path, func() error { return remove(editor, path) })
 		}
-		return editor.Result("filename", args.Dig("path")), err
+		result := a.absent(args)
+		if args.Bool("return_content") {
+			result.Set(a.field, nil)
+		}
+		result.Update(editor.Result("filename", args.Dig("path")))
+		return result, err
+	}
+	if folder := filepath.Dir(args.String("path")); !files.IsDir(filepath.Dir(path)) {
+		return value.MapOf("name", folder), failf("The directory %s does not exist or the file is not a directory", folder)
 	}
 	if a.secret && editor.Wanted.Mode == nil {
 		editor.Wanted.Mode = 0o600
@@ -182,24 +194,46 @@ func hasSource(args *value.Map, prefix string) bool {
 	return args.Bool(prefix+"path") || args.Bool(prefix+"content")
 }
 
-// load reads and parses the input that sourceArgs declares.
-func load[T any](call *plugin.Call, prefix string, parse func([]byte) (T, error)) (parsed T, err error) {
+// load reads and parses the input that sourceArgs declares. what is Ansible's word for it.
+func load[T any](call *plugin.Call, prefix, what string, parse func([]byte) (T, error)) (parsed T, err error) {
 	name, text := prefix+"content", call.Args.String(prefix+"content")
 	if !hasSource(call.Args, prefix) {
-		return parsed, fmt.Errorf("one of the following is required: %spath, %scontent", prefix, prefix)
+		return parsed, missingSource(call.Args.String("provider"), prefix)
 	}
 	if text == "" {
 		name = prefix + "path"
-		text, err = files.At(files.Source(call, call.Args.String(name))).Read()
+		path := call.Args.String(name)
+		text, err = files.At(files.Source(call, path)).Read()
+		if errors.Is(err, fs.ErrNotExist) && prefix != "" {
+			return parsed, failf("The %s file %s does not exist: %w", what, path, files.AsPython(err))
+		} else if err != nil {
+			return parsed, failf("Error while reading %s file from disk: %w", what, files.AsPython(err))
+		}
 	}
-	if err == nil {
-		parsed, err = parse([]byte(text))
+	parsed, err = parse([]byte(text))
+	if _, malformed := errors.AsType[asn1.StructuralError](err); malformed {
+		err = failf("Unable to load PEM file. It holds no %s", what)
 	}
 	if err != nil {
 		return parsed, fmt.Errorf("%s: %w", name, err)
 	}
 	return parsed, nil
 }
+
+func missingSource(provider, prefix string) error {
+	switch {
+	case prefix == "":
+		return errors.New("one of the following is required: path, content")
+	case provider == "":
+		return failf("state is present but any of the following are missing: %spath, %[1]scontent", prefix)
+	case prefix == "csr_":
+		return failf("csr_path or csr_content is required for %s provider", provider)
+	}
+	return failf("One of %spath and %[1]scontent must be specified for the %s provider.", prefix, provider)
+}
+
+// failf is fmt.Errorf for the messages that playbooks match on, which keep Ansible's capitals and full stops.
+func failf(message string, args ...any) error { return fmt.Errorf(message, args...) }
 
 // findPEM returns the first block whose type ends with kind, or nil.
 func findPEM(data []byte, kind string) *pem.Block {

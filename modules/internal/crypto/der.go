@@ -3,7 +3,6 @@ package crypto
 import (
 	"crypto/x509"
 	"encoding/asn1"
-	"fmt"
 	"math/big"
 	"slices"
 )
@@ -55,7 +54,7 @@ func integer(n *big.Int) []byte {
 func identifier(dotted string) ([]byte, error) {
 	oid, err := x509.ParseOID(dotted)
 	if err != nil {
-		return nil, fmt.Errorf("'%s' is neither a known name nor an OID", dotted)
+		return nil, failf("Cannot find OID for %q: give a known name, or numbers with dots", dotted)
 	}
 	return oid.MarshalBinary()
 }

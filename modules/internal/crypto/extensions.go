@@ -86,7 +86,7 @@ func encodeKeyUsage(usages []string) ([]byte, error) {
 	for _, usage := range usages {
 		bit := slices.IndexFunc(keyUsages, func(names []string) bool { return slices.Contains(names, usage) })
 		if bit < 0 {
-			return nil, fmt.Errorf("unknown key usage '%s'", usage)
+			return nil, failf("Unknown key usage %q", usage)
 		}
 		flags.Bytes[bit/8] |= 0x80 >> (bit % 8)
 		flags.BitLength = max(flags.BitLength, bit+1)
@@ -113,7 +113,7 @@ func encodeBasicConstraints(given []string) ([]byte, error) {
 		case strings.HasPrefix(constraint, "pathlen:") && err == nil:
 			constraints.PathLength = int(length)
 		default:
-			return nil, fmt.Errorf("got '%s', want CA:TRUE, CA:FALSE or pathlen:N", constraint)
+			return nil, failf("Unknown basic constraint %q: want CA:TRUE, CA:FALSE or pathlen:N", constraint)
 		}
 	}
 	return asn1.Marshal(constraints)
@@ -133,7 +133,7 @@ func encodeSubjectKeyID(args *value.Map, public crypto.PublicKey) ([]byte, error
 	id, err := parseColonHex(args.String("subject_key_identifier"))
 	if args.Bool("create_subject_key_identifier") {
 		if len(id) > 0 {
-			return nil, errors.New("it cannot be given with create_subject_key_identifier")
+			return nil, errors.New("it cannot be specified if create_subject_key_identifier is true")
 		}
 		id, err = keyIdentifier(public)
 	}

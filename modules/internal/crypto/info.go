@@ -8,7 +8,6 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math/big"
 
@@ -28,7 +27,7 @@ func infoModule(name, doc string, args []plugin.Arg, describe func(call *plugin.
 	}
 }
 
-var nameEncodingArg = plugin.Arg{Name: "name_encoding", Type: plugin.String, Choices: []value.Value{"ignore"}}
+var nameEncodingArg = plugin.Arg{Name: "name_encoding", Type: plugin.String, Choices: []value.Value{"ignore", "idna", "unicode"}}
 
 var (
 	privateKeyInfoModule = infoModule("openssl_privatekey_info", "Describes a private key.",
@@ -101,7 +100,12 @@ func describeKey(result *value.Map, public crypto.PublicKey, typeField, dataFiel
 }
 
 func publicKeyInfo(call *plugin.Call) (*value.Map, error) {
-	public, err := load(call, "", func(data []byte) (any, error) { return x509.ParsePKIXPublicKey(toDER(data, "PUBLIC KEY")) })
+	public, err := load(call, "", "public key", func(data []byte) (any, error) {
+		if block := findPEM(data, "RSA PUBLIC KEY"); block != nil {
+			return x509.ParsePKCS1PublicKey(block.Bytes)
+		}
+		return x509.ParsePKIXPublicKey(toDER(data, "PUBLIC KEY"))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -110,44 +114,54 @@ func publicKeyInfo(call *plugin.Call) (*value.Map, error) {
 }
 
 func requestInfo(call *plugin.Call) (*value.Map, error) {
-	request, err := load(call, "", parseRequest)
+	request, err := load(call, "", "CSR", parseRequest)
 	if err != nil {
 		return nil, err
 	}
 	result := describeExtensions(request.Extensions)
 	describeName(result, "subject", request.RawSubject)
 	describeNameConstraints(result, request.Extensions)
+	recodeNames(result, call.Args.String("name_encoding"))
 	signatureErr := request.CheckSignature()
 	result.Set("signature_valid", signatureErr == nil)
 	return result, cmp.Or(signatureErr, describeKey(result, request.PublicKey, "public_key_type", "public_key_data"))
 }
 
-var signatureNames = map[x509.SignatureAlgorithm]string{
-	x509.SHA1WithRSA: "sha1WithRSAEncryption", x509.SHA256WithRSA: "sha256WithRSAEncryption",
-	x509.SHA384WithRSA: "sha384WithRSAEncryption", x509.SHA512WithRSA: "sha512WithRSAEncryption",
-	x509.ECDSAWithSHA256: "ecdsa-with-SHA256", x509.ECDSAWithSHA384: "ecdsa-with-SHA384", x509.ECDSAWithSHA512: "ecdsa-with-SHA512",
-	x509.PureEd25519: "ED25519",
+var signatureNames = vocabulary{
+	"1.2.840.113549.1.1.4": {"md5WithRSAEncryption"}, "1.2.840.113549.1.1.5": {"sha1WithRSAEncryption"},
+	"1.2.840.113549.1.1.10": {"rsassaPss"}, "1.2.840.113549.1.1.11": {"sha256WithRSAEncryption"},
+	"1.2.840.113549.1.1.12": {"sha384WithRSAEncryption"}, "1.2.840.113549.1.1.13": {"sha512WithRSAEncryption"},
+	"1.2.840.10045.4.1": {"ecdsa-with-SHA1"}, "1.2.840.10045.4.3.2": {"ecdsa-with-SHA256"},
+	"1.2.840.10045.4.3.3": {"ecdsa-with-SHA384"}, "1.2.840.10045.4.3.4": {"ecdsa-with-SHA512"},
+	"1.3.101.112": {"ED25519"},
+}
+
+// signatureName reads the certificate itself, as Go has no name for an algorithm that it cannot check.
+func signatureName(c *x509.Certificate) string {
+	algorithm := children(c.Raw)[1] // A certificate that was parsed has one.
+	return signatureNames.name(dotted(elements(algorithm.Bytes)[0].Bytes))
 }
 
 func certificateInfo(call *plugin.Call) (*value.Map, error) {
-	c, err := load(call, "", parseCertificate)
+	c, err := load(call, "", "certificate", parseCertificate)
 	if err != nil {
 		return nil, err
 	}
 	now, validAt := call.Host().Now(), value.NewMap(0)
 	for name, text := range call.Args.Map("valid_at").All() {
-		at, err := parseTime(value.Str(text), now)
+		at, err := parseTime("valid_at."+value.Str(name), value.Str(text), now)
 		if err != nil {
-			return nil, fmt.Errorf("valid_at: %w", err)
+			return nil, err
 		}
 		validAt.Set(name, !at.Before(c.NotBefore) && !at.After(c.NotAfter))
 	}
 	result := describeExtensions(c.Extensions)
 	describeName(result, "subject", c.RawSubject)
 	describeName(result, "issuer", c.RawIssuer)
+	recodeNames(result, call.Args.String("name_encoding"))
 	result.Update(value.MapOf(
 		"version", c.Version, "serial_number", value.Integer(c.SerialNumber), "fingerprints", fingerprintsOf(c.Raw),
-		"signature_algorithm", cmp.Or(signatureNames[c.SignatureAlgorithm], c.SignatureAlgorithm.String()),
+		"signature_algorithm", signatureName(c),
 		"not_before", c.NotBefore.Format(timeLayout), "not_after", c.NotAfter.Format(timeLayout),
 		"expired", c.NotAfter.Before(now), "valid_at", validAt,
 		"ocsp_uri", firstOrNone(c.OCSPServer), "issuer_uri", firstOrNone(c.IssuingCertificateURL),

@@ -53,13 +53,13 @@ func samePublicKey(a, b crypto.PublicKey) bool {
 	return ok && comparer.Equal(b)
 }
 
-var errPassphrase = errors.New("the passphrase is wrong, missing, or given for a key that has none")
+var errPassphrase = failf("Wrong or empty passphrase provided for private key")
 
 // parseKey reads a PEM private key, and tells its format.
 func parseKey(data []byte, passphrase string) (_ key, format string, err error) {
 	block := findPEM(data, "PRIVATE KEY")
 	if block == nil {
-		return nil, "", errors.New("found no PEM private key")
+		return nil, "", failf("Wrong passphrase provided for private key, or private key cannot be parsed: Unable to load PEM file.")
 	}
 	der, err := decrypt(block, passphrase)
 	if err != nil {
@@ -127,7 +127,7 @@ func keyBlock(k key, format string) (*pem.Block, error) {
 			return &pem.Block{Type: "EC PRIVATE KEY", Bytes: der}, err
 		}
 	}
-	return nil, fmt.Errorf("a key of type %s cannot be written as %s", keyType(k.Public()), format)
+	return nil, failf("Cryptography backend cannot serialize the private key in the required format %q: its type is %s", format, keyType(k.Public()))
 }
 
 // nativeFormat is the one format besides pkcs8 that suits a key.
@@ -144,7 +144,11 @@ func keyArgs(prefix string) []plugin.Arg {
 }
 
 func loadKey(call *plugin.Call, prefix string) (key, error) {
-	return load(call, prefix, func(data []byte) (key, error) {
+	what := "private key"
+	if strings.HasPrefix(prefix, ownCA) {
+		what = "CA private key"
+	}
+	return load(call, prefix, what, func(data []byte) (key, error) {
 		k, _, err := parseKey(data, call.Args.String(prefix+"passphrase"))
 		return k, err
 	})
@@ -162,7 +166,7 @@ func signatureAlgorithm(k key, digest string) (x509.SignatureAlgorithm, error) {
 	}
 	algorithm, ok := signatures[kind+" "+digest]
 	if !ok {
-		return 0, fmt.Errorf("cannot sign with a key of type %s and the digest %s: use RSA, ECC or Ed25519, and sha256, sha384 or sha512", kind, digest)
+		return 0, failf("The digest %s is not supported with a key of type %s: use RSA, ECC or Ed25519, and sha256, sha384 or sha512", digest, kind)
 	}
 	return algorithm, nil
 }

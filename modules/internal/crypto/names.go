@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A vocabulary lists object identifiers with their names, OpenSSL's long name first.
@@ -108,12 +107,12 @@ var generalNameKinds = []string{"otherName", "email", "DNS", "x400Address", "dir
 
 // encodeGeneralName encodes a name such as DNS:example.com or IP:10.0.0.0/8.
 func encodeGeneralName(name string) ([]byte, error) {
-	kind, text, _ := strings.Cut(name, ":")
+	kind, text, _ := strings.Cut(recodeDomain(name, "idna"), ":")
 	tag := byte(tagged + slices.Index(generalNameKinds, kind))
 	switch kind {
 	case "email", "DNS", "URI":
-		if strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-			return nil, fmt.Errorf("'%s' is not ASCII: write its domain in Punycode", name)
+		if !isASCII(text) {
+			return nil, unreadableName(name, "only a domain may be other than ASCII")
 		}
 		return element(tag, []byte(text)), nil
 	case "RID":
@@ -124,9 +123,16 @@ func encodeGeneralName(name string) ([]byte, error) {
 			return element(tag, network.IP, network.Mask), nil
 		}
 		address, err := netip.ParseAddr(text)
-		return element(tag, address.AsSlice()), err
+		if err != nil {
+			return nil, unreadableName(name, "it does not appear to be an IPv4 or IPv6 address")
+		}
+		return element(tag, address.AsSlice()), nil
 	}
-	return nil, fmt.Errorf("cannot read the name '%s': want DNS, IP, email, URI or RID, a colon and a value", name)
+	return nil, unreadableName(name, "want DNS, IP, email, URI or RID, a colon and a value")
+}
+
+func unreadableName(name, why string) error {
+	return failf("Cannot parse Subject Alternative Name %q: %s", name, why)
 }
 
 func decodeGeneralName(name asn1.RawValue) string {

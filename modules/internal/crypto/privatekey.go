@@ -5,7 +5,6 @@ import (
 	"crypto/ecdsa"
 	"crypto/ed25519"
 	"crypto/rsa"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -25,7 +24,7 @@ var privateKey = &artifact{
 		{Name: "size", Type: plugin.Int, Default: 4096},
 		{Name: "curve", Type: plugin.String, Choices: []value.Value{"secp224r1", "secp256r1", "secp384r1", "secp521r1"}},
 		{Name: "passphrase", Type: plugin.String, Secret: true},
-		{Name: "cipher", Type: plugin.String, Choices: []value.Value{"auto"}},
+		{Name: "cipher", Type: plugin.String},
 		{Name: "format", Type: plugin.String, Default: "auto_ignore", Choices: []value.Value{pkcs1, pkcs8, raw, "auto", "auto_ignore"}},
 		{Name: "format_mismatch", Type: plugin.String, Default: "regenerate", Choices: []value.Value{"regenerate", "convert"}},
 		{
@@ -39,10 +38,16 @@ var privateKey = &artifact{
 	},
 	rules:    plugin.Rules{RequiredIf: []plugin.RequiredIf{{Name: "type", Is: "ECC", Requires: []string{"curve"}}}},
 	converge: convergeKey,
+	absent: func(args *value.Map) *value.Map {
+		return value.MapOf("type", args.Dig("type"), "size", args.Dig("size"), "fingerprint", nil)
+	},
 }
 
 func convergeKey(ctx context.Context, call *plugin.Call, data []byte) ([]byte, *value.Map, error) {
 	args, random := call.Args, call.Host().Random()
+	if cipher := args.String("cipher"); args.Bool("passphrase") && cipher != "" && cipher != "auto" {
+		return nil, nil, failf(`Cryptography backend can only use "auto" for cipher option.`)
+	}
 	k, rewrite, err := keyToKeep(args, data)
 	if k == nil && err == nil {
 		k, err = generateKey(ctx, args, hosting.Of(call))
@@ -77,15 +82,17 @@ func keyToKeep(args *value.Map, data []byte) (k key, convert bool, err error) {
 	if err != nil && policy == "full_idempotence" {
 		return nil, false, nil
 	} else if err != nil {
-		return nil, false, fmt.Errorf("unable to read the key: %w; force, or regenerate: full_idempotence, would replace it", err)
+		return nil, false, failf("Unable to read the key. Will not proceed. %w; force, or regenerate: full_idempotence, would replace it", err)
 	}
 	wrongFormat := args.String("format") != "auto_ignore" && format != wantedFormat(args, k)
 	convert = wrongFormat && args.String("format_mismatch") == "convert"
 	switch {
 	case policy == "never", keyFits(args, k) && (!wrongFormat || convert):
 		return k, convert, nil
+	case policy == "fail" && keyFits(args, k):
+		return nil, false, failf("Key has wrong format. Will not proceed. Set force, another value of regenerate, or format_mismatch: convert")
 	case policy == "fail":
-		return nil, false, errors.New("the key has the wrong type, size or format; force, or another value of regenerate, would replace it")
+		return nil, false, failf("Key has wrong type and/or size. Will not proceed. Set force, or another value of regenerate")
 	}
 	return nil, false, nil
 }

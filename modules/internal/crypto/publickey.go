@@ -33,6 +33,9 @@ var publicKey = &artifact{
 	args:     append(keyArgs("privatekey_"), plugin.Arg{Name: "format", Type: plugin.String, Default: "PEM", Choices: []value.Value{"OpenSSH", "PEM"}}),
 	rules:    oneSource("privatekey_"),
 	converge: convergePublicKey,
+	absent: func(args *value.Map) *value.Map {
+		return value.MapOf("privatekey", args.Dig("privatekey_path"), "format", args.Dig("format"), "fingerprint", value.NewMap(0))
+	},
 }
 
 func convergePublicKey(_ context.Context, call *plugin.Call, current []byte) ([]byte, *value.Map, error) {

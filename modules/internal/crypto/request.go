@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
@@ -73,6 +72,10 @@ var signingRequest = &artifact{
 		Together:  [][]string{{"authority_cert_issuer", "authority_cert_serial_number"}},
 	},
 	converge: convergeRequest,
+	absent: func(args *value.Map) *value.Map {
+		subject, _ := subjectOf(args) // It is only shown.
+		return describeRequest(args, subject)
+	},
 }
 
 func parseRequest(data []byte) (*x509.CertificateRequest, error) {
@@ -89,26 +92,29 @@ func convergeRequest(_ context.Context, call *plugin.Call, data []byte) ([]byte,
 	if err != nil {
 		return nil, nil, err
 	}
-	altNames := altNamesOf(args, subject)
 	name, nameErr := encodeName(subject)
-	extensions, extensionsErr := requestedExtensions(args, altNames, k.Public())
+	extensions, extensionsErr := requestedExtensions(args, altNamesOf(args, subject), k.Public())
 	algorithm, algorithmErr := signatureAlgorithm(k, args.String("digest"))
 	if err := cmp.Or(nameErr, extensionsErr, algorithmErr); err != nil {
 		return nil, nil, err
 	}
-	result := value.MapOf(
-		"privatekey", args.Dig("privatekey_path"), "subject", attributePairs(subject), "subjectAltName", listOrNone(altNames),
-		"keyUsage", args.Dig("key_usage"), "extendedKeyUsage", args.Dig("extended_key_usage"),
-		"basicConstraints", args.Dig("basic_constraints"), "ocspMustStaple", args.Bool("ocsp_must_staple"),
-		"name_constraints_permitted", value.Strings(args.Strings("name_constraints_permitted")),
-		"name_constraints_excluded", value.Strings(args.Strings("name_constraints_excluded")),
-	)
+	result := describeRequest(args, subject)
 	if current, err := parseRequest(data); err == nil && current.CheckSignature() == nil && samePublicKey(k.Public(), current.PublicKey) &&
 		sameName(current.RawSubject, name, args.Bool("subject_ordered")) && sameExtensions(current.Extensions, extensions) {
 		return data, result, nil
 	}
 	der, err := x509.CreateCertificateRequest(call.Host().Random(), &x509.CertificateRequest{RawSubject: name, ExtraExtensions: extensions, SignatureAlgorithm: algorithm}, signerFor(hosting.Of(call), k))
 	return toPEM("CERTIFICATE REQUEST", der), result, err
+}
+
+func describeRequest(args *value.Map, subject []attribute) *value.Map {
+	return value.MapOf(
+		"privatekey", args.Dig("privatekey_path"), "subject", attributePairs(subject), "subjectAltName", listOrNone(altNamesOf(args, subject)),
+		"keyUsage", args.Dig("key_usage"), "extendedKeyUsage", args.Dig("extended_key_usage"),
+		"basicConstraints", args.Dig("basic_constraints"), "ocspMustStaple", args.Bool("ocsp_must_staple"),
+		"name_constraints_permitted", value.Strings(args.Strings("name_constraints_permitted")),
+		"name_constraints_excluded", value.Strings(args.Strings("name_constraints_excluded")),
+	)
 }
 
 func subjectOf(args *value.Map) (subject []attribute, err error) {
@@ -130,7 +136,7 @@ func subjectOf(args *value.Map) (subject []attribute, err error) {
 			for _, v := range texts {
 				text, _ := value.AsString(v)
 				if text == "" {
-					return nil, fmt.Errorf("the subject's %s must be a string that is not empty, or a list of them", value.Str(name))
+					return nil, failf("Value for %s in subject must not be an empty string, nor of another type", value.Str(name))
 				}
 				subject = append(subject, attribute{value.Str(name), text})
 			}

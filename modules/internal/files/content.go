@@ -6,6 +6,7 @@ import (
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
+	"crypto/sha3"
 	"crypto/sha512"
 	"encoding/hex"
 	"errors"
@@ -89,6 +90,11 @@ func (c Content) Head(n int) []byte {
 
 var digests = map[string]func() hash.Hash{
 	"md5": md5.New, "sha1": sha1.New, "sha224": sha256.New224, "sha256": sha256.New, "sha384": sha512.New384, "sha512": sha512.New,
+	"sha3_224": asHash(sha3.New224), "sha3_256": asHash(sha3.New256), "sha3_384": asHash(sha3.New384), "sha3_512": asHash(sha3.New512),
+}
+
+func asHash(newHash func() *sha3.SHA3) func() hash.Hash {
+	return func() hash.Hash { return newHash() }
 }
 
 // Digest returns the content's checksum in hexadecimal.

@@ -1,6 +1,9 @@
 package lookups
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/modules/internal/web"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -21,7 +24,9 @@ var urlLookup = &plugin.Lookup{
 
 func readURL(scope plugin.Scope, address string, options *value.Map) ([]value.Value, error) {
 	response, err := web.Client{Scope: scope, Args: options}.Get(scope.Context(), address)
-	if err != nil {
+	if _, unanswered := errors.AsType[*web.Unanswered](err); unanswered {
+		return nil, fmt.Errorf("Failed lookup url for %w", err) //nolint:staticcheck // Ansible's words
+	} else if err != nil {
 		return nil, err
 	}
 	defer response.Close()

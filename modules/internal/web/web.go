@@ -6,26 +6,21 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"os"
-	"path"
-	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
-	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -49,7 +44,7 @@ func Args(own ...plugin.Arg) []plugin.Arg {
 		plugin.Arg{Name: "client_cert", Type: plugin.Path},
 		plugin.Arg{Name: "client_key", Type: plugin.Path},
 		plugin.Arg{Name: "ciphers", Unsupported: "Go chooses the cipher suites"},
-		plugin.Arg{Name: "use_gssapi", Unsupported: "there is no Kerberos here"},
+		plugin.Arg{Name: "use_gssapi", Type: plugin.Bool},
 	)
 }
 
@@ -61,6 +56,7 @@ func FollowRedirects(fallback string) plugin.Arg {
 const (
 	defaultAgent = "ansible-httpget"
 	maxRedirects = 10
+	redirectLoop = "The HTTP server returned a redirect error that would lead to an infinite loop.\nThe last 30x error message was:\n"
 )
 
 // A Client makes requests as one task's arguments direct.
@@ -93,42 +89,40 @@ type Response struct {
 	URL        *url.URL
 	Redirected bool
 	Header     http.Header
-	Cookies    []*http.Cookie
-	Body       io.Reader
+	// Cookies maps the name of each to its text.
+	Cookies *value.Map
+	Body    io.Reader
 	// Close must be called.
 	Close func()
 }
 
-// An Unanswered error says, in Ansible's words, why no response came.
-type Unanswered struct{ message string }
-
-func (u *Unanswered) Error() string { return u.message }
-
 // Do sends a request, answers a demand for credentials, and follows redirects.
 func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
 	host := hosting.Of(c.Scope)
-	target, err := url.Parse(request.URL)
-	if err != nil {
-		return nil, fmt.Errorf("the URL is not valid: %w", errors.Unwrap(err))
-	}
-	if target.Scheme == "file" {
+	target, err := parseAddress(request.URL)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Args.Bool("use_gssapi"):
+		return nil, errors.New("the argument 'use_gssapi' is not supported: there is no Kerberos here")
+	case target.Scheme == "file":
 		return openFile(target)
-	}
-	if target.Scheme != "http" && target.Scheme != "https" {
-		return nil, fmt.Errorf("unknown url type: '%s': use http, https or file", target.Scheme)
 	}
 	login := c.login(target)
 	transport, err := c.transport()
 	if err != nil {
-		return nil, err
+		return nil, broken(Cause(err))
 	}
-	cookies := newCookieJar()
-	client := &http.Client{Transport: &authenticator{next: host.Transport(transport), login: login}, Jar: cookies, CheckRedirect: c.checkRedirect}
+	jar, _ := cookiejar.New(nil) // It cannot fail.
+	noter := &cookieNoter{next: host.Transport(transport), cookies: value.NewMap(0)}
+	client := &http.Client{Transport: &authenticator{next: noter, login: login}, Jar: jar, CheckRedirect: c.checkRedirect}
 	outgoing, err := http.NewRequestWithContext(ctx, request.Method, target.String(), strings.NewReader(request.Body))
 	if err != nil {
 		return nil, err
 	}
-	c.setHeaders(outgoing, request)
+	if err := c.setHeaders(outgoing, request); err != nil {
+		return nil, err
+	}
 	resume := host.Idle()
 	answer, err := client.Do(outgoing)
 	if err != nil {
@@ -136,7 +130,7 @@ func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
 		return nil, cmp.Or(context.Cause(ctx), unanswered(err))
 	}
 	response := c.response(answer)
-	response.Cookies = cookies.received
+	response.Cookies = noter.cookies
 	response.Close = sync.OnceFunc(func() {
 		_ = answer.Body.Close()
 		resume()
@@ -148,16 +142,16 @@ func (c Client) Do(ctx context.Context, request Request) (*Response, error) {
 func (c Client) Get(ctx context.Context, address string) (*Response, error) {
 	response, err := c.Do(ctx, Request{Method: http.MethodGet, URL: address})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", address, err)
+		return nil, fmt.Errorf("%s : %w", address, err)
 	}
 	if response.Status >= http.StatusMultipleChoices {
 		response.Close()
-		return nil, fmt.Errorf("%s: %s", address, response.Message)
+		return nil, fmt.Errorf("Received HTTP error for %s : %s", address, response.Message) //nolint:staticcheck // Ansible's words
 	}
 	return response, nil
 }
 
-func (c Client) setHeaders(outgoing *http.Request, request Request) {
+func (c Client) setHeaders(outgoing *http.Request, request Request) error {
 	header := outgoing.Header
 	header.Set("User-Agent", cmp.Or(c.Args.String("http_agent"), defaultAgent))
 	header.Set("Accept-Encoding", "identity")
@@ -170,12 +164,16 @@ func (c Client) setHeaders(outgoing *http.Request, request Request) {
 		header.Set("If-Modified-Since", request.Since.UTC().Format(http.TimeFormat))
 	}
 	for name, text := range c.Args.Map("headers").All() {
+		if text == nil || strings.ContainsAny(value.Str(text), "\r\n") {
+			return fmt.Errorf("Invalid header value for %s: give one line of text, as the trim filter does", value.Str(name)) //nolint:staticcheck // Ansible's words
+		}
 		header.Set(value.Str(name), value.Str(text))
 	}
 	outgoing.Host = cmp.Or(header.Get("Host"), outgoing.Host)
 	if _, credentials, ok := strings.Cut(header.Get("Authorization"), " "); ok {
 		c.Scope.Host().AddSecret(credentials)
 	}
+	return nil
 }
 
 func (c Client) checkRedirect(next *http.Request, via []*http.Request) error {
@@ -189,10 +187,19 @@ func (c Client) checkRedirect(next *http.Request, via []*http.Request) error {
 	case "urllib2":
 		follow = follow || method == http.MethodPost && status <= http.StatusSeeOther
 	}
+	if follow && len(via) > maxRedirects {
+		next.Response.Status = strings.Replace(next.Response.Status, " ", " "+redirectLoop, 1)
+	}
 	if !follow || len(via) > maxRedirects {
 		return http.ErrUseLastResponse
 	}
-	for _, name := range append(c.Args.Strings("unredirected_headers"), "Referer") {
+	if status == http.StatusMovedPermanently && method != http.MethodPost {
+		next.Method = method
+	}
+	if via[0].Referer() == "" {
+		next.Header.Del("Referer") // Go's own
+	}
+	for _, name := range c.Args.Strings("unredirected_headers") {
 		next.Header.Del(name)
 	}
 	return nil
@@ -227,59 +234,14 @@ func (c Client) response(answer *http.Response) *Response {
 func openFile(target *url.URL) (*Response, error) {
 	file, err := files.At(target.Path)()
 	if err != nil {
-		return nil, unanswered(err)
+		return nil, notOpened(Cause(err))
+	}
+	size := "unknown"
+	if info, err := os.Stat(target.Path); err == nil {
+		size = strconv.FormatInt(info.Size(), 10)
 	}
 	return &Response{
-		Status: http.StatusOK, Message: "OK (unknown bytes)", URL: target, Header: http.Header{},
+		Status: http.StatusOK, Message: "OK (" + size + " bytes)", URL: target, Header: http.Header{},
 		Body: files.Bounded(file, limit.HTTPBody), Close: func() { _ = file.Close() },
 	}, nil
-}
-
-// unanswered words the causes that playbooks look for as Python does.
-func unanswered(err error) error {
-	if withheld, ok := errors.AsType[*hosting.Withheld](err); ok {
-		return withheld
-	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	cause := err.Error()
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		cause = program.Errno(errno)
-	} else if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		cause = "[SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed: " + cause
-	} else if os.IsTimeout(err) || errors.Is(err, os.ErrDeadlineExceeded) {
-		return &Unanswered{"Connection failure: timed out"}
-	}
-	return &Unanswered{"Request failed: <urlopen error " + cause + ">"}
-}
-
-// FileName is the name that the server suggests for the body, or else the URL's last part.
-func (r *Response) FileName() string {
-	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	return BaseName(cmp.Or(parameters["filename"], r.URL.Path))
-}
-
-// BaseName returns the last part of a URL's path, as a name that stays in its folder.
-func BaseName(urlPath string) string {
-	if _, name := path.Split(urlPath); filepath.IsLocal(name) && name != "." {
-		return name
-	}
-	return "index.html"
-}
-
-// A cookieJar also remembers the cookies of every response, in order.
-type cookieJar struct {
-	http.CookieJar
-	received []*http.Cookie
-}
-
-func newCookieJar() *cookieJar {
-	jar, _ := cookiejar.New(nil) // It cannot fail.
-	return &cookieJar{CookieJar: jar}
-}
-
-func (j *cookieJar) SetCookies(u *url.URL, cookies []*http.Cookie) {
-	j.received = append(j.received, cookies...)
-	j.CookieJar.SetCookies(u, cookies)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
@@ -188,7 +189,11 @@ func (p *place) listItems(raw value.Value) ([]value.Value, error) {
 	list, ok := v.(*value.List)
 	if err == nil && !ok {
 		err = fmt.Errorf("it requires a list, got %s: for a mapping use dict2items, and for a lookup use query()", value.TypeName(v))
-		err = &phrased{err, "Invalid data passed to 'loop', it requires a list"}
+		phrase := "Invalid data passed to 'loop', it requires a list"
+		if p.play.hasNewerKeywords() {
+			phrase = "The `loop` value must resolve to a 'list', not '" + value.TypeName(v) + "'"
+		}
+		err = hosting.WithPhrase(err, phrase)
 	}
 	return list.Items(), err
 }

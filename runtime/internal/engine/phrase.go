@@ -5,25 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Playbooks match on a failure's msg. So the msg of a result starts with Ansible's
-// phrase, where there is a stable one, and goes on with our own account.
-
-// A phrased error has such a phrase.
-type phrased struct {
-	error
-	phrase string
-}
-
-func (e *phrased) Unwrap() error { return e.error }
-
+// withPhrase starts message with Ansible's phrase for err, where there is a stable one.
 func withPhrase(err error, message string) string {
-	if known, ok := errors.AsType[*phrased](err); ok {
-		return known.phrase + ". " + message
+	if phrase := hosting.PhraseOf(err); phrase != "" {
+		return phrase + ". " + message
 	}
 	if keyword, ok := errors.AsType[*keywordError](err); ok && keyword.isArgument() && isUndefined(err) {
 		return "The task includes an option with an undefined variable. " + message
@@ -34,7 +25,7 @@ func withPhrase(err error, message string) string {
 func (e *keywordError) isArgument() bool { return strings.HasPrefix(e.where, "argument ") }
 
 func invalidField(keyword string, err error) error {
-	return &phrased{err, "the field '" + keyword + "' has an invalid value"}
+	return hosting.WithPhrase(err, "the field '"+keyword+"' has an invalid value")
 }
 
 // refusedArguments explains why a module's arguments could not be bound.
@@ -51,7 +42,7 @@ func refusedArguments(action string, module *plugin.Module, args *value.Map, err
 	if err = (&bindError{err}); len(unknown) == 0 {
 		return err
 	}
-	return &phrased{err, "Unsupported parameters for (" + action + ") module: " + sortedList(unknown)}
+	return hosting.WithPhrase(err, "Unsupported parameters for ("+action+") module: "+sortedList(unknown))
 }
 
 // sparesLoop reports whether an error in a task's arguments fails only its item, as one does that Ansible does not expect.

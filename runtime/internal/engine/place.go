@@ -250,7 +250,7 @@ func (p *place) firstFalse(keyword string, conditions []playbook.Condition) (*pl
 		if !isBool {
 			var err error
 			if holds, err = p.scope().Condition(condition.Expression); err != nil {
-				return nil, &keywordError{keyword, &phrased{err, p.play.conditionPhrase(condition)}}
+				return nil, &keywordError{keyword, hosting.WithPhrase(err, p.play.Host.Ansible.ConditionPhrase(value.Str(condition.Expression)))}
 			}
 		}
 		if !holds {

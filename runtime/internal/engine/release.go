@@ -8,7 +8,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -38,14 +37,6 @@ func (t *taskRun) wordFailure(res *result) {
 		res.data.Set("exception", noTraceback)
 		res.data.Set("changed", res.changed())
 	}
-}
-
-// conditionPhrase returns Ansible's words for a condition that could not be evaluated.
-func (r *run) conditionPhrase(condition playbook.Condition) string {
-	if r.hasNewerKeywords() {
-		return "Error while evaluating conditional"
-	}
-	return "The conditional check '" + value.Str(condition.Expression) + "' failed. The error was: error while evaluating conditional"
 }
 
 // termsOf returns the terms that a with_ keyword gives its lookup.

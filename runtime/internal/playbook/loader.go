@@ -260,7 +260,7 @@ func (l *Loader) parseVars(path, text string) (*value.Map, error) {
 	}
 	vars, ok := asVars(document)
 	if !ok {
-		return nil, malformed(Position{File: path, Line: 1}, "variables must be a mapping of names to values, got %s", describe(document))
+		return nil, malformed(Position{File: path, Line: 1}, "variables must be stored as a dictionary/hash, got %s", describe(document))
 	}
 	return deep.Freeze(vars), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
@@ -40,7 +41,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 	}
 	options, err := binding.LookupOptions(lookup, s.withoutUnknown(lookup, given), s.host)
 	if err != nil {
-		return nil, lookupError(name, err)
+		return nil, s.lookupError(name, err)
 	}
 	return func(terms []value.Value, allowUnsafe bool) (*value.List, error) {
 		if len(lookup.PossibleEffects) > 0 { // what it runs or asks may echo them
@@ -54,7 +55,7 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 			err = share.Add(s.ctx, size-tally.Made())
 		}
 		if err != nil {
-			return nil, s.quoting(lookupError(name, err), nil, terms, options)
+			return nil, s.quoting(s.lookupError(name, err), nil, terms, options)
 		}
 		var list value.Value = value.NewList(found...)
 		switch {
@@ -93,11 +94,17 @@ func (s *Scope) withoutUnknown(lookup *plugin.Lookup, given *value.Map) *value.M
 	return given
 }
 
-func lookupError(name string, err error) error {
+func (s *Scope) lookupError(name string, err error) error {
 	if isRunaway(err) {
 		return err
 	}
-	return fmt.Errorf("lookup '%s': %w", name, err)
+	switch err = fmt.Errorf("lookup '%s': %w", name, err); {
+	case isUndefined(err):
+		return err
+	case s.host.Ansible.Has(release.NewerPlugins):
+		return hosting.WithPhrase(err, "The lookup plugin '"+name+"' failed")
+	}
+	return hosting.WithPhrase(err, "An unhandled exception occurred while running the lookup plugin '"+name+"'")
 }
 
 func (r *render) query(positional []value.Value, keywords *value.Map) (value.Value, error) {

@@ -78,3 +78,59 @@
           - lookup('url', base ~ '/absent', errors='ignore') is none
       vars: {first: "{{ echoed.results[0] }}"}
     - file: {path: "{{ tmp }}", state: absent}
+
+- name: Odd and failing paths
+  hosts: localhost
+  gather_facts: false
+  vars: {tmp: "{{ scratch.path }}"}
+  tasks:
+    - {tempfile: {state: directory}, register: scratch}
+    - {uri: {url: "{{ base }}/echo/a%2Fb|c\n"}, register: untidy}
+    - {uri: {url: "{{ base }}/gone", method: DELETE, follow_redirects: all, headers: {Referer: me}}, register: kept}
+    - uri:
+        url: "{{ base }}/header/?{{ [['Set-Cookie', 'a=\"q r\"; Path=/'], ['Set-Cookie', 'old=1; Max-Age=0'], ['Set-Cookie', 'j={\"k\":1}']] | urlencode }}"
+        use_gssapi: false
+      register: baked
+    - {uri: {url: "{{ base }}/header/a%20b/", dest: "{{ tmp }}"}, register: unescaped}
+    - {get_url: {url: "{{ base }}/header/c%20d", dest: "{{ tmp }}"}, register: escaped}
+    - {get_url: {url: "{{ base }}/header/?Content-Disposition=attachment%3B+filename=e+f.txt", dest: "{{ tmp }}"}, register: unquoted}
+    - {get_url: {url: "file://{{ escaped.dest | replace('%', '%25') }}", dest: "{{ tmp }}/copy"}, register: local}
+    - assert:
+        that:
+          - untidy.json.uri is match('/echo/a%2Fb(\\||%7C)c$')
+          - kept.json.method == 'DELETE' and kept.json.referer == 'me'
+          - baked.cookies_string == 'a="q r"; j={"k":1}'
+          - unescaped.path == tmp ~ '/a b' and escaped.dest == tmp ~ '/c%20d' and unquoted.dest == tmp ~ '/e f.txt'
+          - local.msg == 'OK (0 bytes)' and local.status_code is none
+    - uri: "{{ {'url': base ~ '/echo'} | combine(item.args) }}"
+      loop:
+        - {args: {url: "{{ base }}/drop"}, says: "Connection failure: Remote end closed connection without response"}
+        - {args: {url: "{{ base }}/loop"}, says: "HTTP Error 302: The HTTP server returned a redirect error that would lead to an infinite loop"}
+        - {args: {url: "{{ base }}/echo?a=b c"}, says: "URL can't contain control characters"}
+        - {args: {url: "{{ base | replace('http', 'https') }}"}, says: WRONG_VERSION_NUMBER}
+        - {args: {url: "http:///x"}, says: "<urlopen error no host given>"}
+        - {args: {url: nowhere}, says: "unknown url type: 'nowhere'"}
+        - {args: {ca_path: "{{ tmp }}/none"}, says: "Status code was -1 and not [200]: Connection failure: [Errno 2] No such file"}
+        - {args: {headers: {X-Token: "one\n"}}, says: Invalid header value}
+        - {args: {method: G T}, says: needs to be a single word in uppercase}
+        - {args: {src: "{{ tmp }}/none", remote_src: true}, says: Unable to open source file}
+        - {args: {body: {a: 1}, body_format: form-multipart}, says: failed to parse body as form-multipart}
+        - {args: {timeout: 1.5}, says: we were unable to convert to int}
+      register: requests
+      ignore_errors: true
+    - get_url: "{{ {'url': base ~ '/lines.txt', 'dest': tmp ~ '/new'} | combine(item.args) }}"
+      loop:
+        - {args: {dest: "{{ tmp }}/none/new"}, says: "Destination {{ tmp }}/none does not exist"}
+        - {args: {tmp_dest: "{{ tmp }}/none"}, says: none directory does not exist.}
+        - {args: {tmp_dest: "{{ tmp }}/copy"}, says: is a file but should be a directory.}
+        - {args: {checksum: "sha256:{{ base }}/absent"}, says: Request failed}
+        - {args: {checksum: "sha3_256:00"}, says: did not match 00; it was fff39ac3}
+        - {args: {checksum: "bogus:00", dest: "{{ tmp }}/other"}, says: Could not hash file}
+      register: downloads
+      ignore_errors: true
+    - assert: {that: item is failed and item.item.says in item.msg, quiet: true}
+      loop: "{{ requests.results + downloads.results }}"
+      loop_control: {label: "{{ item.item.says }}"}
+    - {debug: {msg: "{{ lookup('url', base ~ '/absent') }}"}, register: looked, ignore_errors: true}
+    - assert: {that: "('Received HTTP error for ' ~ base ~ '/absent : HTTP Error 404') in looked.msg"}
+    - file: {path: "{{ tmp }}", state: absent}

@@ -23,8 +23,8 @@ func development(files *workspace.Project, jobs []reconcile.Job, options RunOpti
 	return &controller.Development{
 		Follow: func(ctx context.Context, rerun func([]reconcile.Job)) {
 			follow(ctx, func(save workspace.Save) {
-				if save.Restart {
-					log.Warn("The watches file has changed; start the operator again for that to count")
+				if len(save.Restart) > 0 {
+					log.Warn("A file that is read at start-up has changed; start the operator again for that to count", "files", strings.Join(save.Restart, ", "))
 				}
 				if len(save.Jobs) > 0 {
 					log.Info("Running again after a save", "files", strings.Join(save.Files, ", "))

@@ -1,9 +1,11 @@
 package preview_test
 
 import (
+	"context"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -71,6 +73,55 @@ steps:
 	}
 }
 
+// It is not parallel, as its Node would change how the others run.
+func TestATestWaitsOnlyWhereANodeRunsPods(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	appProject(s, "", `
+- k8s:
+    definition:
+      apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data, namespace: "{{ ansible_operator_meta.namespace }}", labels: {test: $NAMESPACE}}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+  register: claim
+- {fail: {msg: not bound}, when: claim.result.status.phase != 'Bound'}
+- k8s: {kind: ConfigMap, name: done, namespace: "{{ ansible_operator_meta.namespace }}"}
+`)
+	s.Create(app("{}")) // so that the CRD is served
+	const apply = "apply: {apiVersion: $GROUP/v1, kind: App, metadata: {name: mine}}"
+	s.Write("bare.yaml", "steps: [{"+apply+", failed: not bound}, {ready: PersistentVolumeClaim/data, advance: 1m, expect: {ConfigMap/done: {}}}]")
+	s.Write("real.yaml", "steps: [{"+apply+", expect: {ConfigMap/done: {}}}]")
+	kubectl := func(arguments ...string) string {
+		output, err := s.Plane.Kubectl(context.WithoutCancel(t.Context()), arguments...)
+		if err != nil {
+			t.Error(err)
+		}
+		return output
+	}
+	node := s.Expand("$NAMESPACE")
+	s.Create("{apiVersion: v1, kind: Node, metadata: {name: $NAMESPACE}}")
+	defer kubectl("delete", "node", node)
+	command(t, s, "", "test", "--cluster", "bare.yaml").expect(t, 0, "1 passed")
+
+	kubectl("patch", "node", node, "--subresource=status", "--patch",
+		`{"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "`+time.Now().UTC().Format(time.RFC3339)+`"}]}}`)
+	var binder sync.WaitGroup
+	defer binder.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	binder.Go(func() {
+		for ctx.Err() == nil {
+			time.Sleep(time.Second)
+			found := kubectl("get", "pvc", "--all-namespaces", "--selector=test="+node, `--output=jsonpath={.items[?(@.status.phase=="Pending")].metadata.namespace}`)
+			if found != "" {
+				kubectl("patch", "pvc", "data", "--namespace="+found, "--subresource=status", "--patch", `{"status": {"phase": "Bound"}}`)
+				return
+			}
+		}
+	})
+	command(t, s, "", "test", "--cluster", "real.yaml").expect(t, 0, "1 passed")
+}
+
 func TestRunWatchRunsAgainAfterASave(t *testing.T) {
 	t.Parallel()
 	s := operatortest.NewSandbox(t)
@@ -100,6 +151,8 @@ func TestRunWatchRunsAgainAfterASave(t *testing.T) {
 	}
 	save("second")
 	s.Await("ConfigMap/other", func(other *value.Map) bool { return other.String("data", "text") == "second" })
+	s.Write("filter_plugins/own.py", "")
+	operator.Await("A file that is read at start-up has changed; start the operator again for that to count")
 	outcome{stdout: operator.Output()}.expect(t, 0, s.Expand("==> App $NAMESPACE/shop <=="), "TASK [Mended] ***", "changed: [localhost]", "invalid YAML")
 }
 

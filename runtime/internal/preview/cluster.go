@@ -3,12 +3,14 @@ package preview
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -28,7 +30,11 @@ type cluster struct {
 	meanwhile func()
 }
 
+// Resolve knows each watched kind, with or without its CRD, since an operator does not start until they are all served.
 func (c *cluster) Resolve(ctx context.Context, apiVersion, kind string) (*plugin.Kind, error) {
+	if slices.ContainsFunc(c.preview.Jobs, func(job reconcile.Job) bool { return job.Kind == kind && job.GroupVersion().String() == apiVersion }) {
+		c.preview.Server.Assume(apiVersion, kind)
+	}
 	return c.preview.Resolve(ctx, apiVersion, kind)
 }
 

@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/standin"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/status"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -45,13 +47,13 @@ func isStandIn(object *value.Map) bool {
 // the cluster sees to that by itself. It reports false for one that is ready once it exists.
 func (p *Preview) MakeReady(ctx context.Context, ref plugin.Ref) (applies bool, err error) {
 	before, err := p.Get(ctx, ref)
-	status, pods := standin.Ready(ref, before)
-	if err != nil || status == nil || p.hasNodes {
-		return status != nil, err
+	ready, pods := standin.Ready(ref, before)
+	if err != nil || ready == nil || p.hasNodes {
+		return ready != nil, err
 	}
 	if !p.isReal() {
 		p.Server.MakeReady(ctx, ref)
-	} else if err := p.makeReadyForReal(ctx, ref, status, pods); err != nil {
+	} else if err := p.makeReadyForReal(ctx, ref, ready, pods); err != nil {
 		return true, fmt.Errorf("making %s ready: %w", ref, err)
 	}
 	after, err := p.Get(ctx, ref)
@@ -65,14 +67,14 @@ func (p *Preview) MakeReady(ctx context.Context, ref plugin.Ref) (applies bool, 
 // HasNodes reports whether workloads really run, and so take their time.
 func (p *Preview) HasNodes() bool { return p.hasNodes }
 
-func (p *Preview) makeReadyForReal(ctx context.Context, ref plugin.Ref, status *value.Map, pods []*value.Map) error {
+func (p *Preview) makeReadyForReal(ctx context.Context, ref plugin.Ref, ready *value.Map, pods []*value.Map) error {
 	session := p.client.Session(kube.SessionOptions{})
 	defer session.Close()
 	object, err := session.Get(ctx, ref)
 	if err != nil {
 		return err
 	}
-	if _, err := session.Replace(ctx, ref, object.With(status, "status"), plugin.WriteOptions{Subresource: "status"}); err != nil {
+	if _, err := session.Replace(ctx, ref, object.With(ready, "status"), plugin.WriteOptions{Subresource: "status"}); err != nil {
 		return err
 	}
 	for _, made := range slices.Concat(standin.Claims(object, pods), pods) {
@@ -194,7 +196,7 @@ func (p *Preview) OpenNamespace(ctx context.Context, name string) error {
 	if p.isReal() {
 		// Whoever may not list nodes is not on a bare control plane.
 		nodes, err := p.listLive(ctx, "v1", "Node")
-		if p.hasNodes = len(nodes) > 0 || plugin.StatusCode(err) == http.StatusForbidden; err != nil && !p.hasNodes {
+		if p.hasNodes = slices.ContainsFunc(nodes, runsPods) || plugin.StatusCode(err) == http.StatusForbidden; err != nil && !p.hasNodes {
 			return err
 		}
 	}
@@ -209,6 +211,14 @@ func (p *Preview) OpenNamespace(ctx context.Context, name string) error {
 		return err
 	}
 	return nil
+}
+
+// runsPods tells a Node that has a kubelet from a mere object, as tests on a bare control plane make.
+func runsPods(node *value.Map) bool {
+	ready := status.Condition(node.Map("status"), "Ready")
+	beat, err := time.Parse(time.RFC3339, ready.String("lastHeartbeatTime"))
+	// A kubelet reports every five minutes. The rest is for clocks that differ.
+	return ready.String("status") == "True" && err == nil && time.Since(beat) < time.Hour
 }
 
 // CleanUp deletes from a real cluster all that has been made there. The project's finalizers

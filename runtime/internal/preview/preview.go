@@ -224,13 +224,20 @@ func (p *Preview) answer(ctx context.Context, request wire.Request) (reply wire.
 // note tells the author, once, of a way in which the preview differs from a real run.
 // The caller masks any argument that is text from outside.
 func (p *Preview) note(format string, args ...any) {
-	text := p.placed(fmt.Sprintf(format, args...))
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.noted[text] {
-		p.noted[text] = true
-		_, _ = fmt.Fprintln(p.Notes, "[NOTE]:", text) // a broken pipe must not stop the run
+	_, _ = fmt.Fprintln(notebook{p}, "[NOTE]:", p.placed(fmt.Sprintf(format, args...))) // a broken pipe must not stop the run
+}
+
+// A notebook passes each text to Notes once, though every run of a resource may write it.
+type notebook struct{ *Preview }
+
+func (n notebook) Write(text []byte) (int, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.noted[string(text)] {
+		return len(text), nil
 	}
+	n.noted[string(text)] = true
+	return n.Notes.Write(text)
 }
 
 // placed puts the position of the task in progress, if any, before text.

@@ -75,7 +75,7 @@ func (p *Preview) environment(ctx context.Context, namespace string) reconcile.E
 	p.Runs++
 	host := &hosting.Host{Setup: hosting.Setup{
 		Gate: p.permit, PasswordFile: p.passwordFile, Scratch: p.scratch, NoWait: !p.hasNodes, Clock: p.now,
-		ProgramEnv: p.programEnv, Logger: display.Warnings(p.Notes, p.mask),
+		ProgramEnv: p.programEnv, Logger: display.Warnings(notebook{p}, p.mask),
 	}}
 	if p.Env != nil {
 		host.Env = p.Env(namespace)

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/preview"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/readiness"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 )
 
@@ -72,8 +74,8 @@ func unlessLast(err error, i, n int) error {
 	return err
 }
 
-// patience is how long a step may take to come true where workloads really run.
-const patience = 5 * time.Minute
+// Where workloads really run, a step may take patience to come true, but only grace once they are all ready or have failed.
+const patience, grace = 5 * time.Minute, 30 * time.Second
 
 func (r *run) step(ctx context.Context, s *step) error {
 	for _, a := range s.answers {
@@ -106,13 +108,7 @@ func (r *run) step(ctx context.Context, s *step) error {
 
 // await brings the operator to rest, and holds the cluster to what the step expects.
 func (r *run) await(ctx context.Context, s *step) error {
-	for start := time.Now(); ; {
-		if err := r.Rest(ctx); err != nil {
-			return err
-		}
-		if err := r.omissions(); err != nil {
-			return err // whatever else is wrong may follow from them
-		}
+	return r.eventually(ctx, s.at, func() error {
 		problems := []error{r.expectFailures(s.failed)}
 		for _, loop := range r.Restless() {
 			problems = append(problems, errors.New(loop))
@@ -123,11 +119,67 @@ func (r *run) await(ctx context.Context, s *step) error {
 		for _, t := range s.absent {
 			problems = append(problems, r.expectAbsence(ctx, t))
 		}
-		err := errors.Join(problems...)
-		if err == nil || !r.HasNodes() || time.Since(start) > patience || wire.Pause(ctx, time.Second) != nil {
+		return errors.Join(problems...)
+	})
+}
+
+// eventually asks holds once the operator is at rest. Where workloads really
+// run it asks again and again, while the operator's timers run out.
+func (r *run) eventually(ctx context.Context, at string, holds func() error) error {
+	const quiet = 10 * time.Second
+	start, busy, told := time.Now(), time.Now(), false
+	for ; ; r.Advance(0) {
+		if err := r.Rest(ctx); err != nil {
 			return err
 		}
+		if err := r.omissions(); err != nil {
+			return err // whatever else is wrong may follow from them
+		}
+		err := holds()
+		if err == nil || !r.HasNodes() || time.Since(start) > patience {
+			return err
+		}
+		if r.isBusy(ctx) {
+			busy = time.Now()
+		} else if time.Since(busy) > grace {
+			return fmt.Errorf("%w\nworkloads on this cluster really run, so they may have gone past what the step expects", err)
+		}
+		if !told && time.Since(start) > quiet {
+			reason, _, _ := strings.Cut(err.Error(), "\n")
+			r.suite.printf("wait  %s, for up to %.0f minutes: %s\n", at, patience.Minutes(), reason)
+			told = true
+		}
+		if wire.Pause(ctx, time.Second) != nil {
+			return fmt.Errorf("it was interrupted, and until then:\n%w", err)
+		}
 	}
+}
+
+// isBusy reports whether an object is on its way to being ready. A resource whose run has failed is not.
+func (r *run) isBusy(ctx context.Context) bool {
+	return slices.ContainsFunc(r.Objects(), func(o *preview.Object) bool {
+		hasFailed := slices.ContainsFunc(r.Failures(), func(f preview.Failure) bool { return ownership.IDOf(f.Resource) == ownership.IDOf(o.Ref) })
+		return !hasFailed && r.readiness(ctx, o.Ref).State == readiness.Awaited
+	})
+}
+
+// readiness takes an object that is gone for ready, as a Job may be removed once it has ended.
+func (r *run) readiness(ctx context.Context, ref plugin.Ref) readiness.Verdict {
+	object, err := r.Get(ctx, ref)
+	switch {
+	case err != nil:
+		return readiness.Verdict{State: readiness.Awaited, Message: err.Error()}
+	case object == nil || !readiness.Applies(ref.Kind):
+		return readiness.Verdict{}
+	}
+	return readiness.Of(ref.String(), object)
+}
+
+func (r *run) expectReady(ctx context.Context, ref plugin.Ref) error {
+	if verdict := r.readiness(ctx, ref); verdict.State != readiness.Ready {
+		return errors.New(verdict.Message)
+	}
+	return nil
 }
 
 func (r *run) omissions() (problems error) {
@@ -258,6 +310,8 @@ func (r *run) change(ctx context.Context, verb string, t target, f found) (err e
 		applies, err := r.MakeReady(ctx, f.ref)
 		if err == nil && !applies {
 			err = fmt.Errorf("ready knows no status for %s; set it with edit", f.ref)
+		} else if err == nil && r.HasNodes() {
+			err = r.eventually(ctx, t.at, func() error { return r.expectReady(ctx, f.ref) })
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.at, err)

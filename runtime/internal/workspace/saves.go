@@ -19,12 +19,12 @@ import (
 
 // A Save is a change to a project's files.
 type Save struct {
-	// Files are relative to the project's folder, where they are in it.
+	// Files are those that a run reads afresh. They are relative to the project's folder, where they are in it.
 	Files []string
 	// Jobs are those that may use one of them.
 	Jobs []reconcile.Job
-	// Restart says that one of them is read only at start-up.
-	Restart bool
+	// Restart has those that are read only at start-up.
+	Restart []string
 }
 
 // The files are polled. That works on every file system and with every editor's way of saving,
@@ -105,10 +105,17 @@ func isSource(path, inside string) bool {
 	if name := filepath.Base(path); strings.ContainsAny(name[:1], ".#") || strings.HasSuffix(name, "~") {
 		return false
 	}
-	return slices.Contains([]string{".yml", ".yaml", ".json", ".j2"}, filepath.Ext(path)) ||
+	return slices.Contains([]string{".yml", ".yaml", ".json", ".j2"}, filepath.Ext(path)) || isPlugin(path) ||
 		slices.ContainsFunc(strings.Split(filepath.Dir(inside), "/"), func(folder string) bool {
 			return slices.Contains([]string{"templates", "files", "vars", "defaults", "group_vars", "host_vars"}, folder)
 		})
+}
+
+// isPlugin tells a Python plugin from a script that a task copies or runs.
+func isPlugin(path string) bool {
+	folder := filepath.Base(filepath.Dir(path))
+	inCollection := filepath.Base(filepath.Dir(filepath.Dir(path))) == "plugins"
+	return filepath.Ext(path) == ".py" && (folder == "library" || folder == "module_utils" || strings.HasSuffix(folder, "_plugins") || inCollection)
 }
 
 // sources are the playbooks, files of tasks and folders of roles that a job runs.
@@ -153,11 +160,15 @@ func (p *Project) sourcesOf(job reconcile.Job) (s sources) {
 
 // saveOf takes a file that is no job's own, such as a template beside the playbooks, to be every job's.
 func (p *Project) saveOf(changed []string, jobs []reconcile.Job, watchesFile string) (save Save) {
+	needsRestart := func(path string) bool { return path == watchesFile || isPlugin(path) }
 	for _, path := range changed {
-		save.Files = append(save.Files, strings.TrimPrefix(path, p.dir+"/"))
+		if name := strings.TrimPrefix(path, p.dir+"/"); needsRestart(path) {
+			save.Restart = append(save.Restart, name)
+		} else {
+			save.Files = append(save.Files, name)
+		}
 	}
-	save.Restart = slices.Contains(changed, watchesFile)
-	changed = slices.DeleteFunc(changed, func(path string) bool { return path == watchesFile })
+	changed = slices.DeleteFunc(changed, needsRestart)
 	all := make([]sources, len(jobs))
 	for i, job := range jobs {
 		all[i] = p.sourcesOf(job)

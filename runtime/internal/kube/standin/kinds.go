@@ -134,6 +134,17 @@ func (s *Server) expect(object *value.Map) bool {
 	return err != nil
 }
 
+// Assume makes a cluster in memory serve a custom kind that it lacks. The first object tells its scope.
+func (s *Server) Assume(apiVersion, name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if group, _ := splitAPIVersion(apiVersion); s.Live == nil && isForeign(group) {
+		if _, err := s.find(context.Background(), apiVersion, name); err != nil {
+			s.assume(apiVersion, name, true, true)
+		}
+	}
+}
+
 // isForeign is false for Kubernetes' own groups, where an unknown kind is a mistake or has been removed.
 func isForeign(group string) bool {
 	return strings.Contains(group, ".") && !strings.Contains(kubernetesKinds, "\n"+group+"/")

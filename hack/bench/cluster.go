@@ -33,9 +33,9 @@ type cluster struct {
 	sample                     unstructured.Unstructured
 }
 
-// withCluster runs measure on a cluster of its own, for at most half an hour.
+// withCluster runs measure on a cluster of its own, for at most two hours.
 func withCluster(ctx context.Context, measure func(context.Context, *cluster) error) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Hour)
 	defer cancel()
 	plane, err := controlplane.Start()
 	if err != nil {

@@ -48,6 +48,7 @@ func run() error {
 	resources := flag.Int("resources", 1000, "resources to create")
 	secrets := flag.Int("unrelated-secrets", 0, "Secrets of 10 KiB that belong to nobody")
 	trials := flag.Int("trials", 3, "trials of each operator")
+	watches := flag.String("watches", "", "in place of the usual columns, run the operator with each of the workload's watches `files`, with commas between")
 	chart := flag.String("chart", "", "draw the results in this SVG `file`")
 	operator := func(name, command string) *contestant {
 		return &contestant{name: name, measure: func(ctx context.Context) (figures, error) {
@@ -58,27 +59,33 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	contestants := []*contestant{
-		operator("playbook-operator", strconv.Quote(bin+"/ansible-operator")+" run --metrics-bind-address=127.0.0.1:0 --health-probe-bind-address=127.0.0.1:0"),
-		operator("hand-written Go", strconv.Quote(bin+"/handwritten")),
-	}
+	ours := strconv.Quote(bin+"/ansible-operator") + " run --metrics-bind-address=127.0.0.1:0 --health-probe-bind-address=127.0.0.1:0"
+	var peers []*contestant
 	flag.Func("peer", "also measure `name=command`, run in the workload's folder with KUBECONFIG set; may be repeated", func(peer string) error {
 		name, command, ok := strings.Cut(peer, "=")
 		if !ok {
 			return errors.New("want name=command")
 		}
-		contestants = append(contestants, operator(name, command))
+		peers = append(peers, operator(name, command))
 		return nil
 	})
 	flag.Parse()
 	if *resources < 1 || *trials < 1 {
 		return errors.New("-resources and -trials must be at least 1")
 	}
-	if exec.Command("ansible-doc", "--snippet", "operator_sdk.util.k8s_status", "kubernetes.core.k8s").Run() == nil {
-		contestants = append(contestants, &contestant{name: "ansible-playbook", measure: measureAnsible})
-	} else {
-		fmt.Fprintln(os.Stderr, "Leaving out ansible-playbook: it, kubernetes.core or operator_sdk.util is not installed.")
+	var contestants []*contestant
+	for file := range strings.FieldsSeq(strings.ReplaceAll(*watches, ",", " ")) {
+		contestants = append(contestants, operator(file, ours+" --watches-file="+strconv.Quote(file)))
 	}
+	if contestants == nil {
+		contestants = []*contestant{operator("playbook-operator", ours), operator("hand-written Go", strconv.Quote(bin+"/handwritten"))}
+		if exec.Command("ansible-doc", "--snippet", "operator_sdk.util.k8s_status", "kubernetes.core.k8s").Run() == nil {
+			peers = append(peers, &contestant{name: "ansible-playbook", measure: measureAnsible})
+		} else {
+			fmt.Fprintln(os.Stderr, "Leaving out ansible-playbook: it, kubernetes.core or operator_sdk.util is not installed.")
+		}
+	}
+	contestants = append(contestants, peers...)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -30,12 +30,12 @@ func table(contestants []*contestant) string {
 		}
 		_, _ = fmt.Fprintln(columns, "| "+strings.Join(append(cells, last), "\t| ")+"\t|") // to memory
 	}
-	line("", "Ours / Go", func(c *contestant) string { return c.name })
+	line("", "First / second", func(c *contestant) string { return c.name })
 	line("---", "--:", func(*contestant) string { return "--:" })
 	for _, row := range rows {
 		ours, _ := contestants[0].figure(row)
 		ratio := ""
-		if yardstick, _ := contestants[1].figure(row); yardstick >= 0.1 {
+		if yardstick, _ := contestants[min(1, len(contestants)-1)].figure(row); len(contestants) > 1 && yardstick >= 0.1 {
 			ratio = fmt.Sprintf("%.2f", ours/yardstick)
 		}
 		line(row, ratio, func(c *contestant) string {

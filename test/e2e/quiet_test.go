@@ -29,13 +29,23 @@ func TestASettledRunOnlyAsksWhetherTheAPIHasChanged(t *testing.T) {
 	proxy := a.Proxy()
 	a.run()
 	a.add("shop", "")
-	var paths []string
-	operatortest.Eventually(t, "a run makes two requests", func() bool {
-		for _, request := range proxy.Take() {
-			paths = append(paths, request.Path)
-		}
-		return strings.Contains(strings.Join(paths, " "), "/version /apis /version")
-	})
+	awaitRequests := func(want string) {
+		t.Helper()
+		var paths []string
+		operatortest.Eventually(t, "the operator asks for "+want, func() bool {
+			for _, request := range proxy.Take() {
+				paths = append(paths, request.Path)
+			}
+			return strings.Contains(strings.Join(paths, " "), want)
+		})
+	}
+	awaitRequests("/apis /apis /apis")
+
+	proxy.Disconnect() // as an upgrade would
+	awaitRequests("/version")
+	awaitRequests("/apis /apis /apis")
+	a.Patch("App/shop", "spec: {edited: true}")
+	awaitRequests("/version")
 
 	a.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: old-3}}")
 	a.AwaitGone("ConfigMap/old-3")

@@ -132,12 +132,11 @@ func (o *operator) childChanged(change kube.Change) {
 	if change.Initial {
 		return
 	}
-	isDrift := change.Type != kube.Added && !change.OnlyStatus()
 	for _, owner := range o.ownersAmong(change.Owners()) {
 		c, name := owner.controller, keyOf(owner.Namespace, owner.Name)
 		switch {
 		case owner.ID == change.Writer:
-		case c.reconciler.WatchesChild(c.kind.Namespaced, change.Ref.Kind) && isDrift:
+		case c.reconciler.WatchesChild(c.kind.Namespaced, change.Ref.Kind) && change.Type != kube.Added && !change.OnlyStatus():
 			drift := change.Drift()
 			c.schedule(name, func(s *triggers.Schedule) {
 				s.Changed(reconcile.Dependent, triggers.Change{Object: change.Ref, Writer: change.Writer, Drift: drift})

@@ -22,6 +22,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -64,6 +65,7 @@ type Client struct {
 	proxy   *proxy.Server
 	noops   noopWrites
 	others  otherClusters
+	version atomic.Pointer[knownVersion]
 	warned  sync.Map // of the kinds whose reads cannot be followed
 	// notStrategic has the server's refusal for each kind that takes no strategic
 	// merge patch, as no custom resource does. Discovery does not say which those are.

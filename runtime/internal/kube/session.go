@@ -16,7 +16,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
-	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -68,10 +67,10 @@ type Session struct {
 	record   recorder
 	programs programs
 	prompted atomic.Bool
+	version  atomic.Pointer[knownVersion]
 
 	mu       sync.Mutex
 	lastRead serverRead
-	version  []byte // the server's, which one run asks for once
 	queries  map[queryID]*followedQuery
 	closed   bool
 }
@@ -149,28 +148,6 @@ func (s *Session) KindOf(ctx context.Context, object *value.Map) (*plugin.Kind, 
 // Kinds implements hosting.Cluster.
 func (s *Session) Kinds(ctx context.Context) ([]*plugin.Kind, error) {
 	return s.kinds.Kinds(ctx)
-}
-
-// Server implements hosting.Cluster. The connection leaves out the token.
-func (s *Session) Server(ctx context.Context) (*hosting.Server, error) {
-	s.mu.Lock()
-	text := s.version
-	s.mu.Unlock()
-	if text == nil {
-		reply, err := s.client.api.Do(ctx, wire.Request{Path: "/version"})
-		if err != nil {
-			return nil, err
-		}
-		s.mu.Lock()
-		text, s.version = reply.Body, reply.Body
-		s.mu.Unlock()
-	}
-	version, err := parseObject(text)
-	config := s.client.config
-	return &hosting.Server{Version: version, Connection: hosting.Connection{
-		Host: config.Host, Username: config.Username, Insecure: config.Insecure,
-		CAFile: config.CAFile, CertFile: config.CertFile, KeyFile: config.KeyFile,
-	}}, err
 }
 
 // mayCache reports whether this session reads a kind through the cache.

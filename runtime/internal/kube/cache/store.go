@@ -129,6 +129,12 @@ func (s *Store) Live() bool {
 	return from != nil && time.Since(*from) >= 0 && !s.unversioned.Load()
 }
 
+// Unbroken returns a test of whether the store has been in touch from now on, through one request.
+func (s *Store) Unbroken() func() bool {
+	from := s.liveFrom.Load()
+	return func() bool { return from != nil && s.liveFrom.Load() == from }
+}
+
 // Synced reports whether the store has listed its kind.
 func (s *Store) Synced() bool { return s.synced.Load() }
 

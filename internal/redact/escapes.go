@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -44,6 +45,9 @@ func (e escaping) each(text string, visit func(decoded string, start, end int, e
 
 // decode returns text without its escapes, and false if it has none.
 func (e escaping) decode(text string) (string, bool) {
+	if !slices.ContainsFunc([]byte(e.starts), func(c byte) bool { return strings.IndexByte(text, c) >= 0 }) { // far faster than IndexAny
+		return text, false
+	}
 	var out strings.Builder
 	found := false
 	e.each(text, func(decoded string, start, end int, escaped bool) {

@@ -105,10 +105,12 @@ func (s *Secrets) addStretches(leaf value.Value, _ string) {
 
 // AddNumbers adds the numbers in result that were read from the secret parts of input.
 func (s *Secrets) AddNumbers(result, input value.Value) {
-	text, ok := input.(value.Text)
-	if !ok || taint.OriginOf(text) != trait.Secret || !canWalk(result) {
-		return
+	if text, ok := input.(value.Text); ok && taint.OriginOf(input) == trait.Secret && canWalk(result) {
+		s.addNumbers(result, text)
 	}
+}
+
+func (s *Secrets) addNumbers(result value.Value, text value.Text) {
 	words := sync.OnceValue(func() map[string]bool { return secretWords(text) })
 	eachLeaf(result, "", func(leaf value.Value, _ string) {
 		const fewestDigits = 3 // smaller numbers are in every message

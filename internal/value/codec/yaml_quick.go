@@ -83,9 +83,11 @@ func (q *quickYAML) column() int {
 
 // atLineEnd passes spaces and a comment, and reports whether the line is over.
 func (q *quickYAML) atLineEnd() bool {
-	for q.peek(0) == ' ' {
-		q.at++
+	at := q.at
+	for at < len(q.text) && q.text[at] == ' ' {
+		at++
 	}
+	q.at = at
 	if q.peek(0) == '#' && (q.at == q.lineStart || q.text[q.at-1] == ' ') {
 		for q.peek(0) != '\n' {
 			q.at++
@@ -253,17 +255,19 @@ func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
 	if strings.IndexByte("\n,[]{}#&*!|>%@`?:", first) >= 0 || first == '-' && (q.blank(1) || inFlow) || strings.HasPrefix(q.text[start:], "...") {
 		q.giveUp()
 	}
-	end := q.at
-	for c := q.peek(0); c != '\n' && !q.sign(':') && (c != ' ' || q.peek(1) != '#'); c = q.peek(0) {
-		if inFlow && strings.IndexByte(",[]{}?:", c) >= 0 {
-			break
+	for ; ; q.at++ {
+		rest, ordinary := q.text[q.at:], 0
+		for ordinary < len(rest) && !mayEndScalar[rest[ordinary]] {
+			ordinary++
 		}
-		if q.at++; c != ' ' {
-			end = q.at
+		q.at += ordinary
+		if c := q.peek(0); c == '\n' || q.sign(':') || c == ' ' && q.peek(1) == '#' || inFlow && c != ' ' {
+			return strings.TrimRight(q.text[start:q.at], " "), false
 		}
 	}
-	return q.text[start:end], false
 }
+
+var mayEndScalar = [256]bool{'\n': true, ' ': true, ':': true, ',': true, '[': true, ']': true, '{': true, '}': true, '?': true}
 
 // quoted reads a scalar in quotes that ends on its line, and has only the commonest escapes.
 func (q *quickYAML) quoted(quote byte) string {

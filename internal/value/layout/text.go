@@ -30,13 +30,11 @@ type Stretch struct {
 	Origin trait.Origin
 }
 
-// The marks of text that is all of one kind, which most is.
-var (
-	UnsafeOutside = &Marks{Traits: trait.HasUnsafe | trait.HasOutside}
-	UnsafePublic  = &Marks{Traits: trait.HasUnsafe}
-	DataPublic    = &Marks{Traits: trait.HasData}
-	DataOutside   = &Marks{Traits: trait.HasData | trait.HasOutside}
-)
+// UnsafeOutside is what nil stands for.
+var UnsafeOutside = &Marks{Traits: trait.HasUnsafe | trait.HasOutside}
+
+// IsUniform reports whether m says the same of every byte, and so can serve any text.
+func (m *Marks) IsUniform() bool { return m.Authored == nil && m.Origins == nil }
 
 // NewText returns s with marks. nil stands for UnsafeOutside.
 func NewText(s string, marks *Marks) Text { return Text{s, marks} }
@@ -55,8 +53,7 @@ func (t Text) Marks() *Marks {
 // MarksSize returns the size of the marks that t shares with no other text.
 func (t Text) MarksSize() int {
 	const marksSize, partSize = 64, 16
-	switch t.marks {
-	case nil, UnsafeOutside, UnsafePublic, DataPublic, DataOutside:
+	if t.Marks().IsUniform() {
 		return 0
 	}
 	return marksSize + partSize*(len(t.marks.Authored)+len(t.marks.Origins))

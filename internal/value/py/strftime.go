@@ -61,15 +61,22 @@ func timeText(t time.Time, aware bool, letter byte) (string, bool) {
 func timeNumber(t time.Time, aware bool, letter byte) (n, width int, ok bool) {
 	isoYear, isoWeek := t.ISOWeek()
 	hour12 := (t.Hour()+11)%12 + 1
-	number, ok := map[byte][2]int{
-		'Y': {t.Year(), 1}, 'y': {t.Year() % 100, 2}, 'C': {t.Year() / 100, 2}, 'G': {isoYear, 1}, 'g': {isoYear % 100, 2},
-		'm': {int(t.Month()), 2}, 'd': {t.Day(), 2}, 'e': {t.Day(), 2}, 'j': {t.YearDay(), 3},
-		'H': {t.Hour(), 2}, 'k': {t.Hour(), 2}, 'I': {hour12, 2}, 'l': {hour12, 2},
-		'M': {t.Minute(), 2}, 'S': {t.Second(), 2}, 'f': {t.Nanosecond() / 1000, 6}, 's': {int(NewTime(t, aware).Go().Unix()), 1},
-		'w': {int(t.Weekday()), 1}, 'u': {mondayFirst(t) + 1, 1}, 'V': {isoWeek, 2},
-		'U': {(t.YearDay() + 6 - int(t.Weekday())) / 7, 2}, 'W': {(t.YearDay() + 6 - mondayFirst(t)) / 7, 2},
-	}[letter]
-	return number[0], number[1], ok
+	for _, number := range [...]struct {
+		letter   byte
+		n, width int
+	}{
+		{'Y', t.Year(), 1}, {'y', t.Year() % 100, 2}, {'C', t.Year() / 100, 2}, {'G', isoYear, 1}, {'g', isoYear % 100, 2},
+		{'m', int(t.Month()), 2}, {'d', t.Day(), 2}, {'e', t.Day(), 2}, {'j', t.YearDay(), 3},
+		{'H', t.Hour(), 2}, {'k', t.Hour(), 2}, {'I', hour12, 2}, {'l', hour12, 2},
+		{'M', t.Minute(), 2}, {'S', t.Second(), 2}, {'f', t.Nanosecond() / 1000, 6}, {'s', int(NewTime(t, aware).Go().Unix()), 1},
+		{'w', int(t.Weekday()), 1}, {'u', mondayFirst(t) + 1, 1}, {'V', isoWeek, 2},
+		{'U', (t.YearDay() + 6 - int(t.Weekday())) / 7, 2}, {'W', (t.YearDay() + 6 - mondayFirst(t)) / 7, 2},
+	} {
+		if number.letter == letter {
+			return number.n, number.width, true
+		}
+	}
+	return 0, 0, false
 }
 
 const (

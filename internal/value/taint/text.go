@@ -34,11 +34,34 @@ const (
 	decrypted
 )
 
+// uniformMarks are those of text that is all of one kind, which most is: as data and
+// as unsafe text, for each origin and each mark.
+var uniformMarks = func() (all [2][trait.Secret + 1][decrypted + 1]layout.Marks) {
+	for i, taint := range [...]trait.Traits{trait.HasData, trait.HasUnsafe} {
+		for origin := range trait.Secret + 1 {
+			for mark := range decrypted + 1 {
+				all[i][origin][mark] = layout.Marks{Traits: taint | origin.Trait(), Mark: mark}
+			}
+			all[i][origin][verbatim].Traits |= trait.HasVerbatim
+		}
+	}
+	return all
+}()
+
+var dataPublic = sharedMarks(trait.HasData, unmarked)
+
+func sharedMarks(traits trait.Traits, mark layout.Mark) *layout.Marks {
+	if traits&trait.HasUnsafe != 0 {
+		return &uniformMarks[1][traits.Origin()][mark]
+	}
+	return &uniformMarks[0][traits.Origin()][mark]
+}
+
 // Unsafe returns s as text from a module or a lookup. Its origin is Outside.
 func Unsafe(s string) value.Text { return newText(s, nil) }
 
 // Data returns s as text from a resource. Its origin is Public.
-func Data(s string) value.Text { return newText(s, layout.DataPublic) }
+func Data(s string) value.Text { return newText(s, dataPublic) }
 
 // IsUnsafe tells unsafe text from data.
 func IsUnsafe(t value.Text) bool { return read(t).Traits&trait.HasUnsafe != 0 }
@@ -56,24 +79,14 @@ func marksOf(v value.Value) (s string, marks textMarks, isText bool) {
 
 // with returns s under these marks: as a string if they say no more than that.
 func (m textMarks) with(s string) value.Value {
-	if m.Mark == unmarked {
-		switch m.Traits {
-		case trait.HasAuthored, trait.HasAuthored | trait.HasTemplate:
-			return s
-		case layout.UnsafeOutside.Traits:
-			if m.Origins == nil {
-				return Unsafe(s)
-			}
-		case layout.UnsafePublic.Traits:
-			return newText(s, layout.UnsafePublic)
-		case layout.DataPublic.Traits:
-			if m.Authored == nil {
-				return Data(s)
-			}
-		case layout.DataOutside.Traits:
-			if m.Authored == nil && m.Origins == nil {
-				return newText(s, layout.DataOutside)
-			}
+	switch uniform := (*layout.Marks)(&m).IsUniform(); {
+	case m.Mark == unmarked && m.Traits&^trait.HasTemplate == trait.HasAuthored:
+		return s
+	case uniform && m.Mark == unmarked && m.Traits == layout.UnsafeOutside.Traits:
+		return Unsafe(s)
+	case uniform:
+		if shared := sharedMarks(m.Traits, m.Mark); shared.Traits == m.Traits {
+			return newText(s, shared)
 		}
 	}
 	return newText(s, new(layout.Marks(m)))

@@ -118,9 +118,9 @@ func FuzzRender(f *testing.F) {
 			holes = append(holes, taint.Data("1"))
 		}
 		if options.Form == jinja.Condition {
-			_, err = template.Decide(h, holes)
+			_, err = template.Decide(h, holes, &jinja.State{})
 		} else {
-			err = template.Render(h, holes, &jinja.Output{})
+			err = template.Render(h, holes, &jinja.State{})
 		}
 		wantLocated(t, err)
 		if after := value.Repr(variables); after != before {

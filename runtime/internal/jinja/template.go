@@ -141,23 +141,33 @@ func normalize(source string, syntax Syntax) string {
 	return strings.TrimSuffix(source, "\n")
 }
 
-// Render adds what the template yields to out. holes has one value for each
+// A State is the memory of one render, which starts as the zero value. An Object, an
+// Undefined or an error that comes out of the render may refer to it. Nothing else does.
+type State struct {
+	Output
+	render render
+}
+
+// Render adds what the template yields to the state's Output. holes has one value for each
 // Hole in the source. The error is an *Error.
-func (t *Template) Render(host Host, holes []value.Value, out *Output) error {
+func (t *Template) Render(host Host, holes []value.Value, state *State) error {
 	const mostRoom = 8 << 10
-	out.room = min(len(t.source), mostRoom)
-	return (&render{host: host, holes: holes}).run(t, out)
+	state.room = min(len(t.source), mostRoom)
+	state.render.host, state.render.holes = host, holes
+	return state.render.run(t, &state.Output)
 }
 
 // Decide returns the truth of a template parsed as a Condition.
-func (t *Template) Decide(host Host, holes []value.Value) (bool, error) {
-	v, err := t.Evaluate(host, holes)
+func (t *Template) Decide(host Host, holes []value.Value, state *State) (bool, error) {
+	v, err := t.Evaluate(host, holes, state)
 	return err == nil && value.Truth(v), err
 }
 
 // Evaluate returns the value of a template parsed as a Condition.
-func (t *Template) Evaluate(host Host, holes []value.Value) (value.Value, error) {
-	f := (&render{host: host, holes: holes, private: t.private}).frame(t, t.root, nil, nil)
+func (t *Template) Evaluate(host Host, holes []value.Value, state *State) (value.Value, error) {
+	r := &state.render
+	r.host, r.holes, r.private = host, holes, t.private
+	f := r.frame(t, t.root, nil, nil)
 	if err := f.enter(t.root); err != nil {
 		return nil, err
 	}

@@ -37,7 +37,9 @@ func (s *Scope) Condition(expression value.Value) (bool, error) {
 		return false, err
 	}
 	defer r.end()
-	return c.template.Decide(r, holes)
+	holds, err := c.template.Decide(r, holes, &r.state)
+	r.spent = err == nil
+	return holds, err
 }
 
 // Evaluate implements hosting.Scope.

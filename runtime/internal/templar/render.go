@@ -3,6 +3,7 @@ package templar
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
@@ -22,7 +23,9 @@ type render struct {
 	unsafe bool
 	// secretBytes is set once it has turned a secret into bytes, which have no origin.
 	secretBytes bool
-	out         jinja.Output
+	state       jinja.State
+	// spent says that nothing refers to the render once it has ended.
+	spent bool
 	// pending holds the lazy variables that it has mentioned.
 	pending []*pending
 	// Of all that tally counts, only result outlasts the render.
@@ -42,20 +45,29 @@ func (s *Scope) begin(c *compiled, convert bool) (*render, error) {
 		s.host.Log().Warn("a setting in a #jinja2: header is ignored", "cause", c.warning.Error())
 	}
 	s.depth++
-	return &render{scope: s, syntax: c.syntax, convert: convert, tally: s.budget.Tally()}, nil
+	r := spentRenders.Get().(*render)
+	r.scope, r.syntax, r.convert, r.tally = s, c.syntax, convert, s.budget.Tally()
+	return r, nil
 }
+
+// Most renders yield one short value, and are many times its size.
+var spentRenders = sync.Pool{New: func() any { return new(render) }}
 
 func (r *render) end() {
 	r.scope.depth--
 	if r.tally.Due() {
 		r.tally.Keep(deep.Footprint(r.tally.Made(), r.result))
 	}
+	if r.spent && !r.scope.lazy {
+		*r = render{}
+		spentRenders.Put(r)
+	}
 }
 
 // finish freezes the result, and counts the part of it that no operation has,
 // such as text that was printed, or a copy that was made to taint it.
 func (r *render) finish(result value.Value) (value.Value, error) {
-	_, passedOn := r.out.Only()
+	_, passedOn := r.state.Only()
 	if _, isText := value.AsString(result); isText && passedOn || jinja.IsFrozen(result) {
 		r.result = result
 		return result, deep.CheckDepth(result)
@@ -77,10 +89,10 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 		return nil, err
 	}
 	defer r.end()
-	if err := c.template.Render(r, holes, &r.out); err != nil {
+	if err := c.template.Render(r, holes, &r.state); err != nil {
 		return nil, err
 	}
-	result, err := r.Join(&r.out)
+	result, err := r.Join(&r.state.Output)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +116,9 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 	if r.secretBytes {
 		result = taint.MarkOrigin(result, trait.Secret)
 	}
-	return r.finish(result)
+	result, err = r.finish(result)
+	r.spent = err == nil && deep.TraitsOf(result)&(trait.HasObject|trait.HasUndefined) == 0
+	return result, err
 }
 
 // LoseOrigins implements jinja.SecretKeeper.

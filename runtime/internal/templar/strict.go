@@ -76,7 +76,7 @@ func (s *Scope) conditionValue(expression value.Value) (_ value.Value, err error
 		return nil, err
 	}
 	defer r.end()
-	return s.settled(c.template.Evaluate(r, holes))
+	return s.settled(c.template.Evaluate(r, holes, &r.state))
 }
 
 func isWhollyTemplate(text string) bool {

@@ -2,6 +2,7 @@ package charts_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,17 +10,23 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 )
 
-// BenchmarkUnused measures what a program that renders nothing pays for this package:
+// BenchmarkUnused measures what an operator that renders nothing pays for this package:
 // its start-up and its resident memory, less those of the same program built without.
 func BenchmarkUnused(b *testing.B) {
 	if runtime.GOOS != "linux" {
 		b.Skip("it reads /proc")
 	}
-	with, without := build(b, nil), build(b, emptyPackage(b))
+	b.Run("ansible-operator", func(b *testing.B) { measureUnused(b, "-tags=slim") })
+	b.Run("playbook-operator", func(b *testing.B) { measureUnused(b) })
+}
+
+func measureUnused(b *testing.B, flags ...string) {
+	with, without := build(b, nil, flags), build(b, emptyPackage(b), flags)
 	var millis, mebibytes []float64
 	for b.Loop() {
 		timeWith, memoryWith := start(b, with)
@@ -58,11 +65,12 @@ func emptyPackage(b *testing.B) map[string]string {
 	return overlay
 }
 
-func build(b *testing.B, overlay map[string]string) string {
+func build(b *testing.B, overlay map[string]string, flags []string) string {
 	settings, _ := json.Marshal(map[string]any{"Replace": overlay})
 	dir := write(b, map[string]string{"overlay.json": string(settings)})
 	binary := filepath.Join(dir, "playbook-operator")
-	command := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, "../../../cmd/playbook-operator")
+	flags = append(flags, "-overlay", filepath.Join(dir, "overlay.json"), "-o", binary, "../../../cmd/playbook-operator")
+	command := exec.Command("go", append([]string{"build"}, flags...)...)
 	if output, err := command.CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, output)
 	}
@@ -71,15 +79,21 @@ func build(b *testing.B, overlay map[string]string) string {
 
 var peakMemory = regexp.MustCompile(`VmHWM:\D+(\d+) kB`)
 
-// start returns the processor time and the most resident memory, in MiB, of a command that does next to nothing.
-// The command reads that itself, since the kernel's figure for a child starts at its parent's.
+// start returns the processor time and the most resident memory, in MiB, of an operator that gets as
+// far as its watches file. That is a pipe, which holds it there until it has been measured.
 func start(b *testing.B, binary string) (time.Duration, float64) {
-	command := exec.Command(binary, "eval", "{{ lookup('file', '/proc/self/status') }}")
-	command.Dir = filepath.Dir(binary)
-	output, err := command.CombinedOutput()
-	found := peakMemory.FindSubmatch(output)
+	command := exec.Command(binary, "run")
+	command.Dir = b.TempDir()
+	watches := filepath.Join(command.Dir, "watches.yaml")
+	if err := errors.Join(syscall.Mkfifo(watches, 0o600), command.Start()); err != nil {
+		b.Fatal(err)
+	}
+	pipe, err := os.OpenFile(watches, os.O_WRONLY, 0)
+	status, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(command.Process.Pid), "status"))
+	_, _, _ = command.Process.Kill(), command.Wait(), pipe.Close()
+	found := peakMemory.FindSubmatch(status)
 	if err != nil || found == nil {
-		b.Fatalf("%v\n%s", err, output)
+		b.Fatalf("%v\n%s", err, status)
 	}
 	kibibytes, _ := strconv.ParseFloat(string(found[1]), 64)
 	return command.ProcessState.UserTime() + command.ProcessState.SystemTime(), kibibytes / 1024

@@ -51,7 +51,7 @@ func lineinfile(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if present {
 		edit = ensureLine
 	}
-	before := slices.Collect(strings.Lines(f.text))
+	before := slices.Collect(strings.Lines(f.asLines()))
 	after, summary, err := edit(args, slices.Clone(before))
 	if err != nil {
 		return nil, err

@@ -32,7 +32,7 @@ func replace(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	if !f.exists {
 		return f.missing("Path")
 	}
-	text := f.text
+	text := f.asLines()
 	start, end, err := section(args, text)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func replace(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	text = text[:start] + replaced + text[end:]
 	result, err := f.finish(ctx, text, summary)
 	if result = result.Without("diff"); call.Diff && summary != "" {
-		result = result.With(textDiff(f.name, f.text, text), "diff")
+		result = result.With(textDiff(f.name, f.asLines(), text), "diff")
 	}
 	return result.With(0, "rc"), err
 }

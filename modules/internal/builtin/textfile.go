@@ -64,6 +64,14 @@ func openText(call *plugin.Call) (*textFile, *value.Map, error) {
 	return f, nil, err
 }
 
+// asLines returns the text as lineinfile and replace see it. Under 2.20, every kind of line ending is a newline.
+func (f *textFile) asLines() string {
+	if !isNewer(f.call) {
+		return f.text
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(f.text)
+}
+
 func (f *textFile) encoding() string { return cmp.Or(f.call.Args.String("encoding"), "utf-8") }
 
 // missing is the failure for a file that is not there.
@@ -75,7 +83,9 @@ func (f *textFile) missing(noun string) (*value.Map, error) {
 // changed in the text, and is empty if nothing did.
 func (f *textFile) finish(ctx context.Context, text, summary string) (*value.Map, error) {
 	old := hosting.ScopeOf(f.call).Attribute(f.path, f.text) // which can be told only until the file changes
-	if summary != "" {
+	if summary == "" {
+		text = f.text
+	} else {
 		encoded, err := files.Encode(text, f.encoding())
 		if err != nil {
 			return nil, err

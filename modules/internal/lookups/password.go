@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -53,6 +54,11 @@ func password(scope plugin.Scope, term string, options *value.Map) ([]value.Valu
 	}
 	if inline.Len() > 0 {
 		options = value.NewMap(0) // Ansible then forgets those given by name.
+	}
+	for key := range inline.All() {
+		if !slices.Contains(namesOf(passwordOptions), value.Str(key)) {
+			return nil, fmt.Errorf("Unrecognized parameter(s) given to password lookup: %s", value.Str(key)) //nolint:staticcheck // Ansible's words
+		}
 	}
 	options, err := withInline(scope, passwordOptions, options, inline)
 	if err != nil {

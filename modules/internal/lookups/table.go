@@ -144,7 +144,7 @@ func readCSV(scope plugin.Scope, term string, options *value.Map) ([]value.Value
 // cell returns a column of row; negative ones count from the end.
 func cell(row []string, column int) (string, error) {
 	if column < -len(row) || column >= len(row) {
-		return "", fmt.Errorf("a row has %d columns, and so no column %d", len(row), column)
+		return "", fmt.Errorf("list index out of range: a row has %d columns, and so no column %d", len(row), column)
 	}
 	return row[(column+len(row))%len(row)], nil
 }

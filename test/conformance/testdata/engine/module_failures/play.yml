@@ -21,6 +21,11 @@
     - {set_fact: {a-b: 1}, register: misnamed}
     - {debug: , loop: "{{ 3 }}", register: looping}
     - {debug: {msg: "{{ lookup('pipe', 'exit 3') }}"}, register: looked}
+    - {debug: {msg: "{{ lookup('password', '/dev/null bogus=1') }}"}, register: generated}
+    - {copy: {content: "a\r\nb\r\n", dest: "{{ tmp }}/crlf"}}
+    - {lineinfile: {path: "{{ tmp }}/crlf", line: b}, register: has_line}
+    - {replace: {path: "{{ tmp }}/crlf", regexp: ^a$, replace: z}}
+    - {slurp: {src: "{{ tmp }}/crlf"}, register: crlf}
     - file: {path: "{{ tmp }}", state: absent}
     - ignore_errors: false
       block:
@@ -31,6 +36,8 @@
               - scripted.rc > 0 and scripted.msg == 'non-zero return code'
               - "'must be stored as a dictionary/hash' in listed.message"
               - "'diff' not in linked and 'path due to this access issue' in found.warnings[0]"
+              - "'Unrecognized parameter(s) given to password lookup: bogus' in generated.msg"
+              - has_line.changed != newer and (crlf.content | b64decode).splitlines() == (['z', 'b'] if newer else ['a', 'b'])
               - single is changed and single.dest == tmp ~ '/one/only.txt' and single.size == 2
         - when: not newer
           assert:

@@ -18,8 +18,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/binding"
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
-	"github.com/playbook-operator/playbook-operator/internal/value/deep"
-	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -233,8 +231,8 @@ func inlineKubeconfig(host *hosting.Host, kubeconfig *value.Map) ([]byte, error)
 		}
 		// These start a program or read a file with the operator's rights.
 		for _, field := range []string{"exec", "auth-provider", "tokenFile", "client-key"} {
-			if deep.TraitsOf(user.Dig(field))&trait.HasData != 0 {
-				return nil, errors.New("a resource may not set a user's " + field + "; give a token or client-key-data instead")
+			if host.Distrusts(user.Dig(field)) {
+				return nil, errors.New("text from a resource, a module or a lookup may not be a user's " + field + ": the kubeconfig must hold its own credentials, as a token or client-key-data")
 			}
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
@@ -163,6 +164,9 @@ func (p *place) delegateName() value.Value {
 				return nil
 			}
 			p.play.Host.Secrets.AddFrom(name)
+			if _, isText := value.AsString(name); !isText && p.play.Host.Resource != nil && !p.play.Host.Distrusts(name) {
+				name = taint.Data(value.Str(name)) // a resource's number has no taint to know it by
+			}
 		}
 		switch {
 		case templar.IsOmit(name):

@@ -196,7 +196,7 @@ func TestAResourcesNameForAHostIsNeverEvaluated(t *testing.T) {
 func (f *fixture) readBack() *fixture {
 	f.module("read", func(context.Context, *plugin.Call) (*value.Map, error) {
 		settings := value.MapOf("ansible_far_place", "/spec", "ansible_connection", "local")
-		return value.MapOf("pod", "db", "how", "local", "name", "localhost", "empty", "", "none", nil, "settings", settings, "ansible_facts", settings), nil
+		return value.MapOf("pod", "db", "how", "local", "name", "localhost", "empty", "", "none", nil, "number", 5, "settings", settings, "ansible_facts", settings), nil
 	})
 	return f
 }
@@ -210,6 +210,7 @@ func TestTextThatWasReadBackCannotChooseAConnection(t *testing.T) {
 		`- {note: ran, delegate_to: "{{ r.pod }}", connection: local}`:                                                                                chosen,
 		`- {note: ran, delegate_to: "{{ name if r.pod else 'db' }}"}`:                                                                                 chosen,
 		`- {note: ran, delegate_to: "{{ item }}", with_items: "{{ [name] }}"}`:                                                                        chosen,
+		`- {note: ran, delegate_to: "{{ r.number }}", connection: local}`:                                                                             chosen,
 		`- {note: ran, delegate_to: "{{ r.empty }}"}`:                                                                                                 empty,
 		`- {note: ran, delegate_to: "{{ r.none }}"}`:                                                                                                  empty,
 		`- add_host: {name: "{{ r.name }}", ansible_connection: far}`:                                                                                 chosen,

@@ -57,4 +57,8 @@
     - assert: {that: item.item.says in item.msg, fail_msg: "{{ item.msg }}"}
       loop: "{{ refused.results }}"
       loop_control: {label: "{{ item.item.says }}"}
+    - k8s_info: {kind: Pod, kubeconfig: "{{ borrowing }}"}
+      vars: {user: {tokenFile: "{{ tenant.path }}"}}
+      register: by_module
+      failed_when: "'must hold its own credentials' not in by_module.msg | default('')"
     - assert: {that: "refused.results | length == 8 and (here ~ '/ran') is not exists"}

@@ -11,20 +11,30 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/layout"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 // ParseYAML is PyYAML's safe_load: one YAML 1.1 document, or nil for none. Its
 // text comes back as plain strings, so pass the result through Derive unless
 // the author wrote the input. Bad syntax is a *SyntaxError.
-func ParseYAML(text string) (value.Value, error) {
+func ParseYAML(text string) (value.Value, error) { return parseYAML(text, false) }
+
+// ParseUnsafeYAML is ParseYAML for text from outside. The result's text is unsafe.
+func ParseUnsafeYAML(text string) (value.Value, error) { return parseYAML(text, true) }
+
+func parseYAML(text string, unsafe bool) (value.Value, error) {
 	if err := checkYAMLSize(text, deep.ItemSize); err != nil {
 		return nil, err
 	}
-	if documents, ok := quickDocuments(text); ok && len(documents) == 1 {
+	if documents, ok := quickDocuments(text, unsafe); ok && len(documents) == 1 {
 		return documents[0], nil
 	}
-	return (&yamlReader{}).single(text)
+	v, err := (&yamlReader{}).single(text)
+	if unsafe {
+		v = taint.MarkUnsafe(v)
+	}
+	return v, err
 }
 
 // ParseYAMLAll is ParseYAML for any number of documents.
@@ -32,7 +42,7 @@ func ParseYAMLAll(text string) ([]value.Value, error) {
 	if err := checkYAMLSize(text, deep.ItemSize); err != nil {
 		return nil, err
 	}
-	if documents, ok := quickDocuments(text); ok {
+	if documents, ok := quickDocuments(text, false); ok {
 		return documents, nil
 	}
 	return (&yamlReader{}).documents(text)

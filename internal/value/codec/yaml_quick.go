@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/layout"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -19,6 +20,7 @@ type quickYAML struct {
 	lineStart int
 	depth     int
 	failed    bool
+	unsafe    bool
 	collector
 }
 
@@ -27,14 +29,14 @@ var quickReaders = sync.Pool{New: func() any { return new(quickYAML) }}
 // endOfDocument is the column of a '---' and of the end of the text.
 const endOfDocument = -1
 
-func quickDocuments(text string) (documents []value.Value, ok bool) {
+func quickDocuments(text string, unsafe bool) (documents []value.Value, ok bool) {
 	for _, r := range text {
 		if (r < ' ' || r > '~') && r != '\n' && !isOrdinary(r) {
 			return nil, false
 		}
 	}
 	q := quickReaders.Get().(*quickYAML)
-	*q = quickYAML{text: text, collector: q.collector}
+	*q = quickYAML{text: text, unsafe: unsafe, collector: q.collector}
 	for q.nextLine(); !q.failed && q.at < len(text); {
 		if q.column() == endOfDocument {
 			q.at += len("---")
@@ -237,14 +239,25 @@ func (q *quickYAML) scalar(inFlow, isKey bool) value.Value {
 	if !quoted {
 		tag = implicitTag(text)
 	}
-	if tag == "!!str" && isKey && len(text) <= longestKnownKey {
-		return knownAs(text, false)
+	switch {
+	case tag != "!!str" && tag != "!!value":
+	case isKey && len(text) <= longestKnownKey:
+		return knownAs(text, q.unsafe)
+	default:
+		return q.valueOf(text)
 	}
 	v, err := scalarOf(tag, text)
 	if err != nil || tag == "!!merge" {
 		return q.giveUp()
 	}
 	return v
+}
+
+func (q *quickYAML) valueOf(text string) value.Value {
+	if q.unsafe {
+		return taint.Unsafe(text)
+	}
+	return text
 }
 
 func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
@@ -340,5 +353,5 @@ func (q *quickYAML) blockScalar(parent int) value.Value {
 	if header[1:] == "" && end < len(text) {
 		end++
 	}
-	return string(text[:end])
+	return q.valueOf(string(text[:end]))
 }

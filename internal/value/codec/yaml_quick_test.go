@@ -6,6 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -38,20 +40,24 @@ spec:
     three
       more
     café
-  quoted: ['it''s', "a\"b\n", ./x, .5]
+  quoted: ['it''s', "a\"b\n", ./x, .5, =]
   last: |-
     x
 ---
 `
 
 func agreesWithFullParser(t interface{ Fatalf(string, ...any) }, text string) bool {
-	quick, ok := quickDocuments(text)
+	quick, ok := quickDocuments(text, false)
 	if !ok {
 		return false
 	}
 	full, err := (&yamlReader{}).documents(text)
 	if got, want := value.Repr(value.NewList(quick...)), value.Repr(value.NewList(full...)); err != nil || got != want {
 		t.Fatalf("%q: got %s, want %s, %v", text, got, want, err)
+	}
+	unsafe, _ := quickDocuments(text, true)
+	if all := value.NewList(unsafe...); value.Repr(all) != value.Repr(value.NewList(full...)) || deep.TraitsOf(all)&trait.HasAuthored != 0 {
+		t.Fatalf("%q: read as unsafe, it gave %#v", text, unsafe)
 	}
 	return true
 }

@@ -60,7 +60,13 @@ var serializeFilters = []plugin.Filter{
 		yamlOptions, optional("indent", 4), unusedPosition, optional("default_flow_style", nil)),
 	{
 		Name: "from_yaml", Doc: "Reads one YAML document. What is not text passes through.", KeepsTaint: true,
-		Signature: takesUndefined(), Apply: parsing(codec.ParseYAML),
+		Signature: takesUndefined(),
+		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
+			if deep.AllTraits(input)&(trait.HasUnsafe|trait.Origins) == trait.HasUnsafe|trait.HasOutside {
+				return parsing(codec.ParseUnsafeYAML)(scope, input, args) // which leaves nothing to mark
+			}
+			return parsing(codec.ParseYAML)(scope, input, args)
+		},
 	},
 	{
 		Name: "from_yaml_all", Doc: "Reads YAML documents into a list. What is not text passes through.", KeepsTaint: true,

@@ -91,7 +91,12 @@ func (p *process) ask(ctx context.Context, message *value.Map) (_ *value.Map, er
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer program.AfterOwnTime(p.pid, time.Duration(limit.PythonSeconds.Max())*time.Second, func() { cancel(&limit.Error{Limit: limit.PythonSeconds}) })()
-	defer context.AfterFunc(ctx, p.abort)()
+	stop := context.AfterFunc(ctx, p.abort)
+	defer func() {
+		if !stop() { // it must have ended before another run can get it
+			p.abort()
+		}
+	}()
 	if _, err = p.socket.Write(append(line, '\n')); err == nil && p.lines.Scan() {
 		parsed, err := codec.ParseJSON(p.lines.Text())
 		reply, _ := parsed.(*value.Map)

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"maps"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -21,8 +22,9 @@ import (
 // only the words that differ there are excused; and those must have the same
 // shape on both sides, and stand for each other wherever else they appear.
 func compareSides(theirs, ours, again *side) (differences []difference, chance []place) {
-	witness := again.comparable()
-	differences = diff(theirs.comparable(), ours.comparable())
+	reference, subject, witness := theirs.comparable(), ours.comparable(), again.comparable()
+	pairRandomNames(reference, subject, witness)
+	differences = diff(reference, subject)
 	// A password is met alone before it is met inside a file.
 	bySize := slices.SortedStableFunc(slices.Values(differences), func(a, b difference) int { return cmp.Compare(len(a.New), len(b.New)) })
 	var known randoms
@@ -38,6 +40,43 @@ func compareSides(theirs, ours, again *side) (differences []difference, chance [
 	}
 	slices.SortFunc(chance, func(a, b place) int { return cmp.Or(cmp.Compare(a.Object, b.Object), cmp.Compare(a.Path, b.Path)) })
 	return beyond(differences, chance), chance
+}
+
+// pairRandomNames files each object whose name no other cluster has under that of its
+// counterpart in theirs. Their names are then compared as any other field is.
+func pairRandomNames(theirs, ours, again snapshot) {
+	for _, name := range slices.Sorted(maps.Keys(ours)) {
+		if theirs[name] != nil || again[name] != nil {
+			continue
+		}
+		first, second := counterpart(name, theirs, ours), counterpart(name, again, ours)
+		if first != "" && second != "" && again[first] == nil {
+			ours[first], again[first] = ours[name], again[second]
+			delete(ours, name)
+			delete(again, second)
+		}
+	}
+}
+
+// counterpart returns the name in other that ours lacks and that is most like name:
+// as long, of the same kind and namespace, and with the most characters in common.
+func counterpart(name string, other, ours snapshot) (best string) {
+	scope, most := name[:strings.LastIndexAny(name, " /")+1], -1
+	for _, candidate := range slices.Sorted(maps.Keys(other)) {
+		if ours[candidate] != nil || len(candidate) != len(name) || !strings.HasPrefix(candidate, scope) {
+			continue
+		}
+		common := 0
+		for i := range len(name) {
+			if name[i] == candidate[i] {
+				common++
+			}
+		}
+		if common > most {
+			best, most = candidate, common
+		}
+	}
+	return best
 }
 
 // A random is one value as the three clusters have it: Ansible's, ours, and ours again.

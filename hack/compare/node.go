@@ -65,6 +65,10 @@ func startNode(ctx context.Context, api client.Client, answers []string) (*node,
 func (n *node) exec(w http.ResponseWriter, r *http.Request) {
 	// A broken exchange fails the task that began it.
 	_ = kubelet.ServeExec(w, r, func(command kubelet.Command) error {
+		command, err := unwrap(command)
+		if err != nil {
+			return err
+		}
 		if !copyingCommand.MatchString(strings.Join(command.Arguments, " ")) {
 			n.note(r.PathValue("pod")+"/"+r.PathValue("container"), fmt.Sprintf("%q", command.Arguments))
 		}

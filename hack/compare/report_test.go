@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/playbook-operator/playbook-operator/internal/kubelet"
 )
 
 func sideOf(object fields) *side {
@@ -64,6 +66,36 @@ func TestOnlyChanceAndTimeAreExcused(t *testing.T) {
 		if got != test.different {
 			t.Errorf("%s: got differences at %q, want %q", name, got, test.different)
 		}
+	}
+}
+
+func TestObjectsWithRandomNamesArePaired(t *testing.T) {
+	named := func(name, size string) *side {
+		s := sideOf(nil)
+		s.Objects = snapshot{"Job a/" + name: {".metadata.name": `"` + name + `"`, uidPath: `"uid-` + name + `"`, ".size": size}}
+		return s
+	}
+	for name, test := range map[string]struct {
+		ours, again, size string
+		differences       int
+	}{
+		"random":              {"backup-bbbbb", "backup-ccccc", "1", 0},
+		"with another field":  {"backup-bbbbb", "backup-ccccc", "2", 1},
+		"another fixed name":  {"backup-bbbbb", "backup-bbbbb", "1", 2},
+		"a name that is long": {"backup-bbbbbb", "backup-cccccc", "1", 2},
+	} {
+		got, _ := compareSides(named("backup-aaaaa", "1"), named(test.ours, test.size), named(test.again, test.size))
+		if len(got) != test.differences {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestACommandOnStandardInputIsComparedAsArguments(t *testing.T) {
+	const line = `set -- /bin/sh -c 'echo "a"'"$nl"'b'; command -v "$1" >/dev/null || exit 127; exec "$@"` + "\n"
+	got, err := unwrap(kubelet.Command{Arguments: []string{"/bin/sh", "-c", `IFS= read -r line; eval "$line"`}, Stdin: strings.NewReader(line)})
+	if want := []string{"/bin/sh", "-c", "echo \"a\"\nb"}; err != nil || !reflect.DeepEqual(got.Arguments, want) {
+		t.Errorf("got %q and %v", got.Arguments, err)
 	}
 }
 

@@ -2,6 +2,9 @@ module github.com/playbook-operator/playbook-operator
 
 go 1.26.3
 
+// Ansible reads certificates whose serial number is negative, and talks to servers that have one.
+godebug x509negativeserial=1
+
 require (
 	github.com/blang/semver/v4 v4.0.0
 	github.com/dlclark/regexp2/v2 v2.15.0

@@ -40,17 +40,40 @@ var setupModule = &plugin.Module{
 
 // A collector gathers one subset of the facts. Each belongs to the subset "min".
 type collector struct {
-	subset  string
+	// subsets are the names that ask for it: its own, and those of some of its facts.
+	subsets string
 	collect func(ctx context.Context, call *plugin.Call) (*value.Map, error)
 }
 
 var collectors = []collector{
-	{"platform", once(platformFacts)},
-	{"distribution", once(distributionFacts)},
-	{"user", once(userFacts)},
+	{"platform system kernel kernel_version machine architecture machine_id python_version", once(platformFacts)},
+	{"distribution distribution_version distribution_major_version distribution_release os_family", once(distributionFacts)},
+	{"user user_id user_uid user_gid user_gecos user_dir user_shell real_user_id effective_user_id effective_group_ids", once(userFacts)},
 	{"env", envFacts},
 	{"date_time", dateTimeFacts},
 	{"local", localFacts},
+}
+
+// otherSubsets are those that Ansible knows and that have no collector here.
+const otherSubsets = `all min all_ipv4_addresses all_ipv6_addresses apparmor caps chroot cmdline default_ipv4 default_ipv6 devices dns
+	facter fibre_channel_wwn fips hardware interfaces is_chroot iscsi loadavg lsb mounts network nvme ohai pkg_mgr processor
+	processor_cores processor_count python selinux service_mgr ssh_host_key_dsa_public ssh_host_key_ecdsa_public
+	ssh_host_key_ed25519_public ssh_host_key_rsa_public ssh_host_pub_keys ssh_pub_keys system_capabilities
+	system_capabilities_enforced systemd virtual virtualization_role virtualization_tech_guest virtualization_tech_host virtualization_type`
+
+// checkSubsets refuses a name that Ansible does not know, unless it is only excluded.
+func checkSubsets(subsets []string) error {
+	known := strings.Fields(otherSubsets)
+	for _, c := range collectors {
+		known = append(known, strings.Fields(c.subsets)...)
+	}
+	for _, name := range subsets {
+		if !strings.HasPrefix(name, "!") && !slices.Contains(known, name) {
+			slices.Sort(known)
+			return fmt.Errorf("Bad subset '%s' given to Ansible. gather_subset options allowed: %s", name, strings.Join(known, ", ")) //nolint:staticcheck // Ansible's words
+		}
+	}
+	return nil
 }
 
 // once serves facts that cannot change while the process lives.
@@ -63,11 +86,14 @@ func setup(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	subsets := call.Args.Strings("gather_subset")
 	if len(subsets) == 0 {
 		subsets = []string{"all"}
+	} else if err := checkSubsets(subsets); err != nil {
+		return nil, err
 	}
 	facts := value.NewMap(32)
 	for _, c := range collectors {
-		asked := slices.Contains(subsets, c.subset)
-		if !asked && (slices.Contains(subsets, "!min") || slices.Contains(subsets, "!"+c.subset)) {
+		names := strings.Fields(c.subsets)
+		asked := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(subsets, name) })
+		if !asked && (slices.Contains(subsets, "!min") || slices.Contains(subsets, "!"+names[0])) {
 			continue
 		}
 		collected, err := c.collect(ctx, call)

@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	errOpenQuote  = errors.New("no closing quotation")
-	errOpenEscape = errors.New("no escaped character after the final backslash")
+	errOpenQuote  = errors.New("No closing quotation")                           //nolint:staticcheck // Python's words
+	errOpenEscape = errors.New("No escaped character after the final backslash") //nolint:staticcheck // likewise
 )
 
 // Split is shlex.split: POSIX quoting, with no comments and no expansion.

@@ -144,7 +144,7 @@ func (p *Printer) details(event engine.Event, wanted bool) string {
 	if !wanted {
 		return ""
 	}
-	hidden := []string{"failed", "skipped", "diff", "invocation", "warnings"}
+	hidden := []string{"failed", "skipped", "diff", "invocation", "warnings", "exception"}
 	result := event.Result.Clone()
 	if event.Talks && event.Module.OpenResult {
 		hidden = []string{"failed", "changed", "failed_when_result"}

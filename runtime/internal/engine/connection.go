@@ -89,11 +89,25 @@ func (p *place) connectionDefault(name string) (value.Value, bool) {
 		}
 		return cmp.Or[value.Value](keyword, cmp.Or(p.play.Connection, p.play.settings.Connection, fallback)), true
 	case name == "ansible_host" && p.target != nil:
-		return p.target.host.Text, true
+		return p.defaultAddress(), true
 	case name == "ansible_python_interpreter":
 		return python(), true
 	}
 	return nil, false
+}
+
+// defaultAddress is ansible_host where no one has set it: the address of the host that the task runs on.
+func (p *place) defaultAddress() value.Value {
+	if !p.undelegated {
+		here := &place{play: p.play, step: p.step, target: p.target, local: p.local, undelegated: true}
+		if on, name := here.delegate(); name != nil {
+			return cmp.Or(on.connectionVar("ansible_host"), on.target.host.Text)
+		}
+	}
+	if !p.target.isListed() {
+		return "127.0.0.1"
+	}
+	return p.target.host.Text
 }
 
 // connectionVar evaluates a variable such as ansible_connection, or returns nil.
@@ -192,7 +206,7 @@ func (p *place) delegate() (on *place, name value.Value) {
 			return p, nil
 		}
 	}
-	return &place{play: p.play, step: p.step, target: p.play.targetFor(host), local: p.local}, name
+	return &place{play: p.play, step: p.step, target: p.play.targetFor(host), local: p.local, undelegated: true}, name
 }
 
 // connect finds where a task runs, and refuses SSH and another user. module is nil for the gathering of facts.

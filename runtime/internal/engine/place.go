@@ -33,6 +33,8 @@ type place struct {
 	local  *value.Map
 	cached *templar.Scope
 	err    error
+	// undelegated says that ansible_host is the target's own, whatever the task delegates to.
+	undelegated bool
 	// suspectsRead names the run's suspects that have been read here.
 	suspectsRead []string
 }

@@ -94,10 +94,7 @@ func (inv *Inventory) Unlisted(name value.Value) (*Host, error) {
 	return b.host(name, &listedHost{}, nil, inv.dirs)
 }
 
-var (
-	localVars    = deep.Freeze(value.MapOf("ansible_connection", "local"))
-	implicitVars = deep.Freeze(localVars.With("127.0.0.1", "ansible_host"))
-)
+var localVars = deep.Freeze(value.MapOf("ansible_connection", "local"))
 
 type inventoryBuilder struct {
 	*Loader
@@ -250,7 +247,7 @@ func (b *inventoryBuilder) build(playbookDir string) (*Inventory, error) {
 		return inv, nil
 	}
 	var err error
-	inv.local, err = b.host(Localhost, &listedHost{vars: implicitVars}, nil, inv.dirs)
+	inv.local, err = b.host(Localhost, &listedHost{vars: localVars}, nil, inv.dirs)
 	return inv, err
 }
 

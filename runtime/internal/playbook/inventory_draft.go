@@ -50,7 +50,7 @@ func (d *Draft) Add(a Addition) (changed bool) {
 		changed = b.addHost(name, "all", "", nil)
 		b.hosts[name].added, b.hosts[name].implicit = true, false
 	case host == nil && IsLoopback(name):
-		b.hosts[name], b.hostOrder = &listedHost{vars: implicitVars, implicit: true}, append(b.hostOrder, name)
+		b.hosts[name], b.hostOrder = &listedHost{vars: localVars, implicit: true}, append(b.hostOrder, name)
 	case host == nil:
 		return false // it has left the inventory since
 	}

@@ -37,10 +37,11 @@ func (c *Connections) Find(name string) *Connector {
 }
 
 // Distrusts reports whether v may hold a resource's text, and so must not choose a connection. In a
-// run for a resource, that is all text but the author's: any module or lookup may have read it back.
+// run for a resource, that is all text but the author's, whose own files and environment count as
+// such: any module or other lookup may have read it back.
 func (h *Host) Distrusts(v value.Value) bool {
 	traits := deep.TraitsOf(v)
-	return traits&trait.HasData != 0 || h.Resource != nil && traits&trait.HasUnsafe != 0
+	return traits&trait.HasData != 0 || h.Resource != nil && traits&trait.HasReadBack != 0
 }
 
 // A Connector is one kind of connection.

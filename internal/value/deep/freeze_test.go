@@ -27,12 +27,12 @@ func TestTraitsFollowChangesToAnExtendedContainer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect("a sum", sum, trait.HasUnsafe|trait.HasData)
+	expect("a sum", sum, trait.HasUnsafe|trait.HasReadBack|trait.HasData)
 	sum.(*value.List).SetItems([]value.Value{"a"})
 	expect("a sum with other items", sum, trait.HasAuthored)
 
 	deep.Freeze(dict)
-	expect("a further key", dict.With(1, "a"), trait.HasUnsafe|trait.HasAuthored)
+	expect("a further key", dict.With(1, "a"), trait.HasUnsafe|trait.HasReadBack|trait.HasAuthored)
 	replaced, deleted := dict.Clone(), dict.Clone()
 	replaced.Set(0, taint.Data("d"))
 	expect("a replaced value", replaced, trait.HasData)

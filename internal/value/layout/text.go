@@ -31,7 +31,7 @@ type Stretch struct {
 }
 
 // UnsafeOutside is what nil stands for.
-var UnsafeOutside = &Marks{Traits: trait.HasUnsafe | trait.HasOutside}
+var UnsafeOutside = &Marks{Traits: trait.HasUnsafe | trait.HasReadBack | trait.HasOutside}
 
 // IsUniform reports whether m says the same of every byte, and so can serve any text.
 func (m *Marks) IsUniform() bool { return m.Authored == nil && m.Origins == nil }

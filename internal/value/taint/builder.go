@@ -17,6 +17,7 @@ type TextBuilder struct {
 	authored []layout.Span // recorded once there is data
 	data     bool
 	unsafe   bool
+	foreign  bool
 	// origin is that of the latest text, and earlier lists the stretches before it.
 	origin  trait.Origin
 	earlier []layout.Stretch
@@ -40,6 +41,7 @@ func (b *TextBuilder) WriteAuthored(s string) {
 // WriteData adds text from a resource.
 func (b *TextBuilder) WriteData(s string) {
 	b.noteOrigin(b.buf.Len(), s, trait.Public)
+	b.foreign = true
 	b.addData(s)
 }
 
@@ -90,6 +92,7 @@ func (b *TextBuilder) Write(v value.Value) {
 // writeRange adds the bytes of t from start to end.
 func (b *TextBuilder) writeRange(t value.Text, start, end int) {
 	b.unsafe = b.unsafe || IsUnsafe(t)
+	b.foreign = b.foreign || read(t).Traits&trait.Foreign != 0
 	if marks := read(t); marks.Authored == nil && marks.Origins == nil {
 		if part := t.String()[start:end]; part != "" {
 			b.noteOrigin(b.buf.Len(), part, marks.Traits.Origin())
@@ -133,6 +136,8 @@ func (b *TextBuilder) finish(keepAuthored bool) value.Value {
 	s := b.buf.String()
 	var marks textMarks
 	switch {
+	case b.unsafe && b.foreign:
+		marks.Traits = readBack
 	case b.unsafe:
 		marks.Traits = trait.HasUnsafe
 	case !b.data && b.origin == trait.Public && b.earlier == nil:

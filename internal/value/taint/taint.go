@@ -13,20 +13,30 @@ import (
 // MarkUnsafe returns v with all its text unsafe, keys too. It is for what a plugin
 // returns, so a string's origin becomes Outside. A Text keeps its own. Frozen parts
 // that are unsafe already are shared.
-func MarkUnsafe(v value.Value) value.Value { return markUnsafe(v, trait.Outside) }
+func MarkUnsafe(v value.Value) value.Value { return markUnsafe(v, readBack, trait.Outside) }
 
 // Inert is MarkUnsafe for a value whose strings are the author's, and so stay Public.
-func Inert(v value.Value) value.Value { return markUnsafe(v, trait.Public) }
+func Inert(v value.Value) value.Value { return markUnsafe(v, readBack, trait.Public) }
 
-func markUnsafe(v value.Value, ofStrings trait.Origin) value.Value {
+// Own is Inert for a value that no resource had a hand in choosing, so that the
+// author's text in it is still known to be the author's. Other text is not.
+func Own(v value.Value) value.Value { return markUnsafe(v, trait.HasUnsafe, trait.Public) }
+
+// IsForeign reports whether any text in v may be a resource's.
+func IsForeign(v value.Value) bool { return deep.TraitsOf(v)&(trait.Foreign|trait.TooDeep) != 0 }
+
+func markUnsafe(v value.Value, ofAuthored trait.Traits, ofStrings trait.Origin) value.Value {
 	return retaint(v, trait.HasAuthored|trait.HasData, func(leaf value.Value) value.Value {
 		if s, ok := leaf.(string); ok {
-			return textMarks{Traits: trait.HasUnsafe | ofStrings.Trait()}.with(s)
+			return textMarks{Traits: ofAuthored | ofStrings.Trait()}.with(s)
 		}
-		if IsUnsafe(leaf.(value.Text)) {
+		switch traits := read(leaf.(value.Text)).Traits; {
+		case traits&trait.HasUnsafe != 0:
 			return leaf
+		case traits&trait.HasData != 0:
+			return withTaint(leaf, readBack)
 		}
-		return withTaint(leaf, trait.HasUnsafe)
+		return withTaint(leaf, ofAuthored)
 	})
 }
 
@@ -108,7 +118,7 @@ func Derive(result value.Value, inputs ...value.Value) value.Value {
 
 // derive is Derive for inputs whose traits are known.
 func derive(result value.Value, inputs []value.Value, traits trait.Traits) value.Value {
-	if _, isText := value.AsString(result); !isText && traits&(trait.HasUnsafe|trait.Origins) == trait.HasUnsafe|trait.HasOutside {
+	if _, isText := value.AsString(result); !isText && traits&(readBack|trait.Origins) == readBack|trait.HasOutside {
 		return MarkUnsafe(result) // in one pass, since most results of modules come this way
 	}
 	return deriveOrigin(deriveTaint(result, inputs, traits), inputs, traits)
@@ -124,6 +134,8 @@ func traitsOfAll(values []value.Value) (traits trait.Traits) {
 // deriveTaint is the half of Derive that decides what may be evaluated. traits are those of the inputs.
 func deriveTaint(result value.Value, inputs []value.Value, traits trait.Traits) value.Value {
 	switch {
+	case traits&(trait.HasUnsafe|trait.Foreign|trait.TooDeep) == trait.HasUnsafe:
+		return Own(result)
 	case traits&(trait.HasUnsafe|trait.TooDeep) != 0:
 		return Inert(result)
 	case traits&trait.HasData == 0:

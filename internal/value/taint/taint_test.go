@@ -65,7 +65,7 @@ func TestMarkingSharesWhatNeedsNoChange(t *testing.T) {
 	if result.Map("result") != object {
 		t.Error("an object that was unsafe already was copied")
 	}
-	if traits := deep.TraitsOf(result); traits != trait.HasUnsafe {
-		t.Errorf("traits are %b, want only HasUnsafe", traits)
+	if traits := deep.TraitsOf(result); traits != trait.HasUnsafe|trait.HasReadBack {
+		t.Errorf("traits are %b, want only those of unsafe text", traits)
 	}
 }

@@ -3,7 +3,8 @@
 // value.Text has taint of one of two strengths.
 //
 // Unsafe text comes from modules and lookups. As in Ansible, it makes the whole
-// result of any template that reads it unsafe.
+// result of any template that reads it unsafe. It may be a resource's text that was
+// read back, unless it is from Own.
 //
 // Data comes from a resource. It taints only its own characters, so an author's
 // {{ }} joined to it is still evaluated.
@@ -34,10 +35,12 @@ const (
 	decrypted
 )
 
-// uniformMarks are those of text that is all of one kind, which most is: as data and
-// as unsafe text, for each origin and each mark.
-var uniformMarks = func() (all [2][trait.Secret + 1][decrypted + 1]layout.Marks) {
-	for i, taint := range [...]trait.Traits{trait.HasData, trait.HasUnsafe} {
+const readBack = trait.HasUnsafe | trait.HasReadBack
+
+// uniformMarks are those of text that is all of one kind, which most is: as data, as
+// unsafe text and as the author's own, for each origin and each mark.
+var uniformMarks = func() (all [3][trait.Secret + 1][decrypted + 1]layout.Marks) {
+	for i, taint := range [...]trait.Traits{trait.HasData, readBack, trait.HasUnsafe} {
 		for origin := range trait.Secret + 1 {
 			for mark := range decrypted + 1 {
 				all[i][origin][mark] = layout.Marks{Traits: taint | origin.Trait(), Mark: mark}
@@ -51,8 +54,11 @@ var uniformMarks = func() (all [2][trait.Secret + 1][decrypted + 1]layout.Marks)
 var dataPublic = sharedMarks(trait.HasData, unmarked)
 
 func sharedMarks(traits trait.Traits, mark layout.Mark) *layout.Marks {
-	if traits&trait.HasUnsafe != 0 {
+	switch {
+	case traits&trait.HasReadBack != 0:
 		return &uniformMarks[1][traits.Origin()][mark]
+	case traits&trait.HasUnsafe != 0:
+		return &uniformMarks[2][traits.Origin()][mark]
 	}
 	return &uniformMarks[0][traits.Origin()][mark]
 }

@@ -11,6 +11,7 @@ const (
 	HasAuthored  Traits = 1 << iota // a string
 	HasTemplate                     // an author's {{, {% or {#, in a string or a Text
 	HasUnsafe                       // a Text from a module or a lookup
+	HasReadBack                     // such a Text, unless only the author can have supplied it
 	HasData                         // a Text from a resource, or Bytes
 	HasUndefined                    // an *Undefined
 	HasObject                       // an Object
@@ -22,6 +23,9 @@ const (
 	TooLarge                        // TooDeep is set for limit.DataSize
 	IsFrozen                        // only in a seal
 )
+
+// Foreign are the traits of text that may be a resource's.
+const Foreign = HasData | HasReadBack
 
 // An Origin says where text came from, and so whether it may be shown. It is
 // apart from taint, which says whether text may be evaluated.

@@ -10,9 +10,10 @@ import (
 )
 
 var inventoryHostnamesLookup = &plugin.Lookup{
-	Name: "ansible.builtin.inventory_hostnames",
-	Doc:  "Lists the inventory's hosts that match a host pattern.",
-	Run:  inventoryHostnames,
+	Name:   "ansible.builtin.inventory_hostnames",
+	Doc:    "Lists the inventory's hosts that match a host pattern.",
+	Relays: true,
+	Run:    inventoryHostnames,
 }
 
 func inventoryHostnames(scope plugin.Scope, terms []value.Value, _ *value.Map) ([]value.Value, error) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
 	"github.com/playbook-operator/playbook-operator/modules/internal/pyre"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -18,21 +20,31 @@ var envLookup = &plugin.Lookup{
 	Name:    "ansible.builtin.env",
 	Doc:     "Reads the process's environment variables.",
 	Options: []plugin.Arg{{Name: "default", Default: ""}},
-	Run: eachTerm(func(scope plugin.Scope, term string, options *value.Map) ([]value.Value, error) {
-		name, _, _ := strings.Cut(strings.TrimSpace(term), " ")
-		if name == "" {
-			return nil, errors.New("the name of the environment variable is empty")
+	Run: func(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+		found, err := eachTerm(readVariable)(scope, terms, options)
+		if !slices.ContainsFunc(terms, taint.IsForeign) { // the environment is the author's
+			for i, v := range found {
+				found[i] = taint.Own(v)
+			}
 		}
-		if text, found, err := program.Variable(hosting.Of(scope), name); err != nil {
-			return nil, err
-		} else if found {
-			return []value.Value{text}, nil
-		}
-		if value.Defined(options.Dig("default")) != nil {
-			return nil, value.NewUndefined("the environment variable " + name + " is undefined").Err()
-		}
-		return []value.Value{cmp.Or[value.Value](options.Dig("default"), "")}, nil
-	}),
+		return found, err
+	},
+}
+
+func readVariable(scope plugin.Scope, term string, options *value.Map) ([]value.Value, error) {
+	name, _, _ := strings.Cut(strings.TrimSpace(term), " ")
+	if name == "" {
+		return nil, errors.New("the name of the environment variable is empty")
+	}
+	if text, found, err := program.Variable(hosting.Of(scope), name); err != nil {
+		return nil, err
+	} else if found {
+		return []value.Value{taint.MarkOrigin(text, trait.Outside)}, nil
+	}
+	if value.Defined(options.Dig("default")) != nil {
+		return nil, value.NewUndefined("the environment variable " + name + " is undefined").Err()
+	}
+	return []value.Value{cmp.Or[value.Value](options.Dig("default"), "")}, nil
 }
 
 var varsLookup = &plugin.Lookup{

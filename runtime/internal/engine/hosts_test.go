@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -272,5 +273,53 @@ func TestAnInventoryProgramMayChooseConnections(t *testing.T) {
 	got := onlyFailure(t, f.run(asOperator(value.NewMap(0))))
 	if strings.Join(f.noted, " ") != "db ran" || !strings.Contains(got.Message, "cannot choose a connection") {
 		t.Errorf("noted %q, and got %v", f.noted, got)
+	}
+}
+
+func TestTheAuthorsFilesAndEnvironmentMayChooseAConnection(t *testing.T) {
+	t.Setenv("WHERE", "localhost")
+	t.Setenv("HOW", "local")
+	const read = "- {read: , register: r}\n"
+	for tasks, allowed := range map[string]bool{
+		`- {note: ran, delegate_to: "{{ lookup('env', 'WHERE') }}"}`:                                      true,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET') | default('localhost', true) | lower }}"}`: true,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'HOW') }}host"}`:                                    true,
+		`- {note: ran, connection: "{{ lookup('env', 'HOW') }}"}`:                                         true,
+		`- {note: ran, delegate_to: "{{ (lookup('file', 'where.yml') | from_yaml).host }}"}`:              true,
+		`- {note: ran, delegate_to: "{{ lookup('template', 'where.j2') | trim }}"}`:                       true,
+		`- {note: ran, delegate_to: "{{ item }}", with_items: [localhost]}`:                               true,
+		`- {note: ran, delegate_to: "{{ item }}", with_items: "{{ ansible_play_hosts }}"}`:                true,
+		`- {note: ran, delegate_to: "{{ item }}", with_inventory_hostnames: localhost}`:                   true,
+		`- {note: ran, delegate_to: "{{ inventory_hostname }}"}`:                                          true,
+		`- {note: ran, delegate_to: "{{ absent | default('localhost') }}"}`:                               true,
+		"- set_fact: {at: \"{{ lookup('env', 'WHERE') }}\"}\n- {note: ran, delegate_to: '{{ at }}'}":      true,
+
+		`- {note: ran, delegate_to: "{{ lookup('env', variable) }}"}`:                                                              false,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET', default=name) }}"}`:                                                 false,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET') | default(name, true) }}"}`:                                         false,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET') }}{{ name }}"}`:                                                     false,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET') ~ r.name }}"}`:                                                      false,
+		`- {note: ran, delegate_to: "{{ lookup('env', 'HOW') | replace('local', name) }}"}`:                                        false,
+		`- {note: ran, delegate_to: "{{ [lookup('env', 'UNSET'), name] | join }}"}`:                                                false,
+		`- {note: ran, delegate_to: "{{ (lookup('file', file) | from_yaml).host }}"}`:                                              false,
+		`- {note: ran, delegate_to: "{{ lookup('template', 'where.j2') | trim }}", vars: {at: "{{ name }}"}}`:                      false,
+		`- {note: ran, delegate_to: "{{ lookup('vars', 'name') }}"}`:                                                               false,
+		`- {note: ran, delegate_to: "{{ lookup('pipe', 'echo localhost') }}"}`:                                                     false,
+		"- copy: {content: '{{ name }}', dest: '{{ playbook_dir }}/w'}\n- {note: ran, delegate_to: \"{{ lookup('file', 'w') }}\"}": false,
+	} {
+		for _, version := range []string{"2.18", "2.20"} {
+			f := newFixture(t).readBack().tasks(read + tasks)
+			f.write("where.yml", "host: localhost")
+			f.write("where.j2", "{{ at | default('localhost') }}\n")
+			options := asOperator(value.MapOf("name", "localhost", "variable", "WHERE", "file", "where.yml"))
+			var err error
+			options.Host.Ansible, err = release.Parse(version)
+			must(t, err)
+			outcome := f.run(options)
+			refused := len(outcome.Failures) == 1 && strings.Contains(outcome.Failures[0].Message, "cannot choose a connection")
+			if ran := len(f.noted) == 1; ran != allowed || refused == allowed {
+				t.Errorf("%s: %s: noted %q with the failures %v", version, tasks, f.noted, outcome.Failures)
+			}
+		}
 	}
 }

@@ -65,6 +65,8 @@ func (s *Scope) prepareLookup(name string, given *value.Map) (run lookupRun, err
 			list = taint.MarkOrigin(taint.Derive(list, value.NewList(terms...), options), trait.Outside)
 		case lookup.Relays && lookup.Terms == 0 && s.lazy: // the author's terms can still serve as expressions
 			list = taint.Disarm(taint.Derive(list, value.NewList(terms...), options))
+		case lookup.Relays && !slices.ContainsFunc(terms, taint.IsForeign) && !taint.IsForeign(options):
+			list = taint.Own(list)
 		case lookup.Relays:
 			list = taint.Inert(list)
 		default:
@@ -149,7 +151,7 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 	case allowUnsafe: // which, in Ansible, also leaves the list as it is
 		return found, nil
 	}
-	r.unsafe = !s.lazy
+	r.unsafe, r.readBack = !s.lazy, r.readBack || taint.IsForeign(found)
 	if keywords.Bool("wantlist") {
 		return found, nil
 	}

@@ -19,8 +19,8 @@ type render struct {
 	syntax *jinja.Syntax
 	// convert reads text back as a list, a dict or a boolean.
 	convert bool
-	// unsafe is set once the template has read unsafe text.
-	unsafe bool
+	// unsafe is set once the template has read unsafe text, and readBack if that may be a resource's.
+	unsafe, readBack bool
 	// secretBytes is set once it has turned a secret into bytes, which have no origin.
 	secretBytes bool
 	state       jinja.State
@@ -107,8 +107,10 @@ func (s *Scope) render(c *compiled, holes []value.Value, convert bool) (value.Va
 		b.WriteAuthored(strings.Repeat(newline, c.newlines-trailingNewlines(text)))
 		result = b.Exact()
 	}
-	if r.unsafe {
+	if r.unsafe && r.readBack {
 		result = taint.Inert(result)
+	} else if r.unsafe {
+		result = taint.Own(result)
 	}
 	if s.lazy && convert {
 		result = taint.Disarm(result) // so that there is no second pass
@@ -137,7 +139,8 @@ func (r *render) Variable(name string) (value.Value, bool, error) {
 		return v, found, nil
 	}
 	v, found, err := r.scope.variable(name)
-	r.unsafe = r.unsafe || deep.TraitsOf(v)&trait.HasUnsafe != 0
+	traits := deep.TraitsOf(v)
+	r.unsafe, r.readBack = r.unsafe || traits&trait.HasUnsafe != 0, r.readBack || traits&trait.HasReadBack != 0
 	return v, found, err
 }
 

@@ -86,7 +86,7 @@ var routes = []route{
 	{name: "assert", tasks: "- assert: {that: '{{ [bare] }}'}", failure: fromResource},
 	{name: "debug's var", tasks: "- {debug: {var: '{{ bare }}'}, ignore_errors: true}\n- set_fact: {got: '{{ word }}'}"},
 	{name: "a condition from a loop", tasks: "- {debug: , when: '{{ item[0] }}', with_nested: [['{{ bare }}'], [1]]}", failure: fromResource},
-	{name: "a fact's name", tasks: "- set_fact: {'{{ word }}': 1}", failure: "is not valid"},
+	{name: "a fact's name", tasks: "- set_fact: {'{{ word }}': 1}", failure: "variable name"},
 	{name: "included tasks' name", tasks: "- include_tasks: '{{ word }}.yml'", failure: "Could not find"},
 	{name: "included variables' name", tasks: "- include_vars: '{{ word }}.yml'", failure: "Could not find"},
 	{name: "a role's name", tasks: "- include_role: {name: '{{ word }}'}", failure: "role"},

@@ -62,7 +62,7 @@ var serializeFilters = []plugin.Filter{
 		Name: "from_yaml", Doc: "Reads one YAML document. What is not text passes through.", KeepsTaint: true,
 		Signature: takesUndefined(),
 		Apply: func(scope plugin.Scope, input value.Value, args plugin.Arguments) (value.Value, error) {
-			if deep.AllTraits(input)&(trait.HasUnsafe|trait.Origins) == trait.HasUnsafe|trait.HasOutside {
+			if deep.AllTraits(input)&(trait.HasReadBack|trait.Origins) == trait.HasReadBack|trait.HasOutside {
 				return parsing(codec.ParseUnsafeYAML)(scope, input, args) // which leaves nothing to mark
 			}
 			return parsing(codec.ParseYAML)(scope, input, args)

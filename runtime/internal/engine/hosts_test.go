@@ -279,11 +279,14 @@ func TestAnInventoryProgramMayChooseConnections(t *testing.T) {
 func TestTheAuthorsFilesAndEnvironmentMayChooseAConnection(t *testing.T) {
 	t.Setenv("WHERE", "localhost")
 	t.Setenv("HOW", "local")
+	t.Setenv("JSON", `{"host": "localhost"}`)
 	const read = "- {read: , register: r}\n"
 	for tasks, allowed := range map[string]bool{
 		`- {note: ran, delegate_to: "{{ lookup('env', 'WHERE') }}"}`:                                      true,
 		`- {note: ran, delegate_to: "{{ lookup('env', 'UNSET') | default('localhost', true) | lower }}"}`: true,
 		`- {note: ran, delegate_to: "{{ lookup('env', 'HOW') }}host"}`:                                    true,
+		`- {note: ran, delegate_to: "{{ (lookup('env', 'JSON') | from_yaml).host }}"}`:                    true,
+		`- {note: ran, delegate_to: "{{ (lookup('env', 'JSON') | from_json).host }}"}`:                    true,
 		`- {note: ran, connection: "{{ lookup('env', 'HOW') }}"}`:                                         true,
 		`- {note: ran, delegate_to: "{{ (lookup('file', 'where.yml') | from_yaml).host }}"}`:              true,
 		`- {note: ran, delegate_to: "{{ lookup('template', 'where.j2') | trim }}"}`:                       true,

@@ -45,6 +45,7 @@ The last line is the verdict. The exit code is 1 if there is an error.`,
 			if !slices.Contains(formats, format) {
 				return fmt.Errorf("--format is '%s'; make it text, json or sarif", format)
 			}
+			defer collectAt(300)()
 			loaded, err := workspace.Load(".", workspace.Options(load))
 			if err != nil {
 				return err

@@ -4,6 +4,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +34,12 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 		return fmt.Errorf("%w; see '%s --help'", err, command.CommandPath())
 	})
 	root.AddCommand(newRunCommand(registry))
-	if !version.Slim {
+	if version.Slim {
+		root.Use, root.Example = "ansible-operator", ""
+		root.Args = cobra.ArbitraryArgs
+		root.FParseErrWhitelist.UnknownFlags = true
+		root.RunE = refuseOtherCommands
+	} else {
 		root.AddCommand(
 			newPlayCommand(registry),
 			newEvalCommand(registry),
@@ -46,6 +53,23 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 	root.AddCommand(further...)
 	addCompletions(root)
 	return root
+}
+
+// refuseOtherCommands says where to find a command that the slim build lacks.
+func refuseOtherCommands(root *cobra.Command, arguments []string) error {
+	if len(arguments) == 0 {
+		return root.Help()
+	}
+	return fmt.Errorf("%s has no command '%s'; it only runs an operator, and playbook-operator has every command", root.Name(), arguments[0])
+}
+
+// collectAt sets GOGC, unless the user has. A short command keeps little, and at Go's own pace a fifth of its time would go to collecting.
+func collectAt(percent int) (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	old := debug.SetGCPercent(percent)
+	return func() { debug.SetGCPercent(old) }
 }
 
 // oneArgument is cobra.ExactArgs(1), with a message that says what the argument is.

@@ -26,6 +26,7 @@ Give sample resources to learn those: they are run with no cluster, as by render
   playbook-operator rbac config/samples/small.yaml config/samples/large.yaml`,
 		ValidArgsFunction: completeFiles("yaml", "yml", "json"),
 		RunE: func(command *cobra.Command, samples []string) error {
+			defer collectAt(300)()
 			loaded, err := workspace.Load(".", workspace.Options(load))
 			if err != nil {
 				return err

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -53,10 +51,7 @@ The exit code is 0 if every test passes, and otherwise 1.`,
 				return errors.New("--kubeconfig and --context are for a real cluster; add --cluster")
 			}
 			time.Local = time.UTC // as in the image, or a snapshot would depend on the machine
-			if os.Getenv("GOGC") == "" {
-				// Tests keep a few megabytes, so at Go's own pace a fifth of their time would go to collecting.
-				defer debug.SetGCPercent(debug.SetGCPercent(800))
-			}
+			defer collectAt(800)()
 			loaded, err := workspace.Load(".", workspace.Options(loading))
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"debug/buildinfo"
 	"fmt"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -33,6 +34,14 @@ func TestThePodsProgramLinksNothingForAuthors(t *testing.T) {
 	if found := linked(operatortest.PodBinary(t)); found != nil {
 		t.Errorf("ansible-operator links %q", found)
 	}
+}
+
+func TestThePodsProgramSaysWhereTheOtherCommandsAre(t *testing.T) {
+	output, err := exec.Command(operatortest.PodBinary(t), "check", "--strict").CombinedOutput()
+	if err == nil {
+		t.Error("it has succeeded")
+	}
+	expectIn(t, "the refusal", string(output), "ansible-operator has no command 'check'; it only runs an operator, and playbook-operator has")
 }
 
 func TestThePodsProgramRendersThroughTheFullOne(t *testing.T) {

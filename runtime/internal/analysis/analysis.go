@@ -6,7 +6,7 @@
 // follow computed names of files, and to know the kinds of most manifests.
 //
 //	tour.go       the walk, and what a Visitor is shown, with follow.go
-//	scope.go      where a variable's values come from
+//	scope.go      where a variable's values come from, and in facts.go those that tasks set
 //	loop.go       the items of loops, and in repeat.go the facts that one round leaves the next
 //	evaluate.go   templates, with filters.go and lookup.go
 //	call.go       a task's arguments

@@ -184,18 +184,6 @@ func (s *Scope) contents(is plugin.Meaning, names value.Value) value.Value {
 	return s.eachFile(s.Search(subfolders[is]), names, read)
 }
 
-// Facts returns the facts that the task's own arguments set, as they are written.
-func (c Call) Facts() *value.Map {
-	if c.Module.Facts != plugin.SetFacts || !c.Module.OpenArgs {
-		return nil
-	}
-	facts := c.Task.Args
-	for _, arg := range c.Module.Args {
-		facts = facts.Without(arg.Name)
-	}
-	return facts
-}
-
 // result returns what the task registers.
 func (c Call) result() value.Value {
 	var results []value.Value

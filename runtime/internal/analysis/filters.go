@@ -31,11 +31,28 @@ var filters = map[string]func(input value.Value, args []value.Value) value.Value
 	},
 	"dict2items": func(input value.Value, _ []value.Value) value.Value { return possible.Each(input, entries) },
 	"combine": func(input value.Value, args []value.Value) value.Value {
-		for _, over := range args {
-			input = possible.Merge(input, over)
-		}
-		return input
+		merged := possible.Each(input, func(option value.Value) value.Value {
+			if _, isList := option.(*value.List); isList {
+				return layOver(value.NewMap(0), option)
+			}
+			return option
+		})
+		return layOver(merged, args...)
 	},
+}
+
+// layOver merges each of layers into base. A list stands for its items.
+func layOver(base value.Value, layers ...value.Value) value.Value {
+	for _, layer := range layers {
+		under := base
+		base = possible.Widen(possible.Each(layer, func(option value.Value) value.Value {
+			if list, ok := option.(*value.List); ok {
+				return layOver(under, list.Items()...)
+			}
+			return possible.Merge(under, option)
+		}))
+	}
+	return base
 }
 
 func (e *evaluation) filter(o *jinja.Outline) value.Value {

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -90,7 +91,16 @@ func (e *evaluation) lookups(o *jinja.Outline) (lookups []Lookup) {
 }
 
 func (e *evaluation) call(o *jinja.Outline) value.Value {
-	if !isLookup(o) {
+	if o.Name == "dict" {
+		fields := value.NewMap(len(o.Keywords))
+		for _, name := range slices.Sorted(maps.Keys(o.Keywords)) {
+			fields.Set(name, e.of(o.Keywords[name]))
+		}
+		if len(o.Parts) > 0 || fields.Len() == 0 { // pairs or **keywords may give any key
+			return possible.Merge(possible.Join(append(e.all(o.Parts), possible.Unknown)...), fields)
+		}
+		return fields
+	} else if !isLookup(o) {
 		return possible.Unknown
 	}
 	var results []value.Value

@@ -123,7 +123,8 @@ type factKey struct {
 
 // remember notes a fact, which compute evaluates when it is first needed.
 func (s *Scope) remember(name string, raw value.Value, compute func() value.Value) {
-	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil && !s.Handler && !s.Tolerant()
+	certain := s.Task != nil && len(s.Task.When) == 0 && s.Task.Loop == nil && !s.Handler && !s.Tolerant() &&
+		!slices.ContainsFunc(s.Chain, func(task *playbook.Task) bool { return value.Truth(task.DelegateFacts) })
 	s.note(engine.SetFacts, name, fact{Source: Source{Raw: raw, Scope: s, value: sync.OnceValue(compute)}, certain: certain})
 }
 
@@ -140,7 +141,17 @@ func (f *fact) hides(s *Scope) bool {
 	if !f.certain || at.Role != s.Role || s.Handler { // a handler may have run at an earlier flush
 		return false
 	}
+	if at.Play != s.Play || !slices.EqualFunc(at.tags(), s.tags(), value.Equal) { // the one may run where the other does not
+		return false
+	}
 	return len(at.Parents) == 0 || slices.Contains(s.Parents, at.Parents[0]) && len(at.Parents[0].Rescue)+len(at.Parents[0].Always) == 0
+}
+
+func (s *Scope) tags() (tags []value.Value) {
+	for _, task := range s.Chain {
+		tags = append(tags, task.Tags...)
+	}
+	return tags
 }
 
 // Variable returns what a variable may be.
@@ -149,18 +160,40 @@ func (s *Scope) Variable(name string) value.Value {
 		return v
 	}
 	s.known[name] = possible.Unknown // for a variable that refers to itself
-	var values []value.Value
+	var facts, values []value.Value
 	for _, source := range s.Sources(name) {
-		if source.value != nil {
+		switch {
+		case source.Scope != nil:
+			facts = append(facts, source.value())
+		case source.value != nil:
 			values = append(values, source.value())
-		} else {
+		default:
 			values = append(values, s.Value(source.Raw))
 		}
+	}
+	if len(facts) > 0 {
+		values = append(values, s.anyOf(name, facts))
 	}
 	if len(values) > 0 {
 		s.known[name] = possible.Widen(possible.Join(values...))
 	}
 	return s.known[name]
+}
+
+// A union is what a variable may be after some facts, which are listed from the latest.
+type union struct {
+	of     []value.Value
+	result value.Value
+}
+
+// anyOf joins the facts of a name. Most tasks see those that the task before saw, and at most one more.
+func (t *tour) anyOf(name string, facts []value.Value) value.Value {
+	last, parts := t.unions[name], facts
+	if added := len(facts) - len(last.of); added >= 0 && last.of != nil && slices.EqualFunc(facts[added:], last.of, possible.Identical) {
+		parts = append(facts[:added:added], last.result)
+	}
+	t.unions[name] = union{facts, possible.Widen(possible.Join(parts...))}
+	return t.unions[name].result
 }
 
 // Sources lists the sources that may give a variable its value, in the engine's order of precedence.
@@ -209,6 +242,11 @@ func (s *Scope) inLayer(layer engine.Layer, vars *value.Map, name string) (sourc
 		certain = true
 		for _, host := range s.hosts() {
 			certain = add(host.Vars) && certain
+		}
+		for _, f := range s.facts[factKey{layer, name}] {
+			if f.time < s.now {
+				sources = append(sources, f.Source)
+			}
 		}
 	default:
 		for _, f := range slices.Backward(s.facts[factKey{layer, name}]) {

@@ -51,6 +51,8 @@ type tour struct {
 	facts   map[factKey][]fact
 	history []fact
 	reads   []read
+	// unions holds the latest of each variable.
+	unions map[string]union
 	// perhaps holds the role of the variables that an include may or may not have given to the play.
 	perhaps            map[*value.Map]*playbook.Role
 	roleModuleDefaults []*value.Map
@@ -89,7 +91,7 @@ func (p *Project) tour(visitor Visitor, watch *watches.Watch, spec *Spec, target
 		InWebhook: slices.Contains(watch.Webhooks(), target),
 		Project:   p, Watch: watch, Spec: spec, Vars: vars, Defined: map[string]bool{}, visitor: visitor,
 		arrivals: map[Position]*Scope{}, facts: map[factKey][]fact{}, written: map[string]bool{}, ruledOut: map[string]bool{},
-		viewer: p.Engine.Viewer(vars), perhaps: map[*value.Map]*playbook.Role{},
+		viewer: p.Engine.Viewer(vars), perhaps: map[*value.Map]*playbook.Role{}, unions: map[string]union{},
 	}
 	defer t.viewer.Close()
 	var book *playbook.Playbook
@@ -214,9 +216,7 @@ func (s *Scope) task() {
 		}
 	}
 	call.renderer().visit(task.ActionAt)
-	for name, raw := range call.Facts().All() {
-		s.remember(value.Str(name), raw, func() value.Value { return s.Value(raw) })
-	}
+	call.setVariables()
 	for _, path := range call.mayWrite() {
 		s.written[filepath.Base(path)] = true
 	}

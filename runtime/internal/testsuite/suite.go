@@ -16,8 +16,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -69,24 +71,47 @@ func (s *Suite) abs(path string) string {
 // Files returns the test files among paths, which are files or folders.
 func (s *Suite) Files(paths []string) (files []string, err error) {
 	for _, path := range paths {
-		entries, err := os.ReadDir(s.abs(path))
+		_, err := os.ReadDir(s.abs(path))
 		if errors.Is(err, os.ErrNotExist) {
 			return nil, fmt.Errorf("there is no %s; a test is a YAML file in the folder %s, as 'playbook-operator test --help' shows", path, DefaultFolder)
 		} else if err != nil {
 			files = append(files, filepath.Clean(path))
 			continue
 		}
-		before := len(files)
-		for _, entry := range entries {
-			if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) {
-				files = append(files, filepath.Join(path, name))
-			}
-		}
-		if len(files) == before {
+		found, err := s.filesIn(path)
+		if err != nil {
+			return nil, err
+		} else if len(found) == 0 {
 			return nil, fmt.Errorf("%s holds no test; a test is a YAML file, as 'playbook-operator test --help' shows", path)
 		}
+		files = append(files, found...)
 	}
 	return files, nil
+}
+
+// hasSteps tells a test from the manifests and snapshots that it uses, even if it does not parse.
+var hasSteps = regexp.MustCompile(`(?m)^\x{feff}?(--- +)?(\{ *)?["']?\bsteps["']? *:`)
+
+// filesIn returns the YAML files of a folder, and those with steps in the folders below.
+func (s *Suite) filesIn(folder string) (files []string, err error) {
+	tree := os.DirFS(s.abs(folder))
+	err = fs.WalkDir(tree, ".", func(path string, entry fs.DirEntry, err error) error {
+		isHidden := path != "." && strings.HasPrefix(filepath.Base(path), ".")
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", folder, err)
+		case isHidden && entry.IsDir():
+			return fs.SkipDir
+		case isHidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))):
+			return nil
+		}
+		// One that cannot be read is reported when its turn comes.
+		if text, err := fs.ReadFile(tree, path); err != nil || !strings.Contains(path, "/") || hasSteps.Match(text) {
+			files = append(files, filepath.Join(folder, path))
+		}
+		return nil
+	})
+	return files, err
 }
 
 // Run runs the tests in files, and returns how many have failed.

@@ -147,6 +147,46 @@ func TestRBACGrantsWhateverARunRequests(t *testing.T) {
 	})
 }
 
+func TestRBACFollowsEachWayOfSettingAKind(t *testing.T) {
+	const setSecret = "{set_fact: {kind: Secret}}, "
+	for _, tasks := range []string{
+		`{set_fact: {kind: "{{ ({'kind': 'Pod'} | combine(dict(kind='Secret'))).kind }}"}}`,
+		`{set_fact: {kind: "{{ ({'kind': 'Pod'} | combine([{'a': 1}, {'kind': 'Secret'}])).kind }}"}}`,
+		`{set_fact: {kind: "{{ ([{'kind': 'Pod'}, {'kind': 'Secret'}] | combine).kind }}"}}`,
+		`{set_fact: {"{{ item }}": Secret}, loop: [kind]}`,
+		`{set_fact: , args: "{{ {'kind': 'Secret'} }}"}`,
+		`{include_vars: {dir: more}}`,
+		`{include_vars: {dir: "{{ role_path }}/vars", files_matching: kinds}}`,
+		`{add_host: {name: localhost, kind: Secret}}`,
+		setSecret + `{set_fact: {kind: Pod}, tags: never}`,
+		setSecret + `{set_fact: {kind: Pod}, delegate_to: other, delegate_facts: true}`,
+		setSecret + strings.Repeat(`{set_fact: {kind: Pod}, when: false}, {debug: {msg: "{{ kind.upper() }}"}}, `, 6) + "{debug: }",
+	} {
+		dir := t.TempDir()
+		err := os.CopyFS(dir, fstest.MapFS{
+			"watches.yaml":                        {Data: []byte("- {group: example.com, version: v1, kind: Shop, role: shop}")},
+			"shop.yaml":                           {Data: []byte(shopFiles["shop.yaml"])},
+			"roles/shop/defaults/main.yml":        {Data: []byte("kind: ConfigMap")},
+			"roles/shop/vars/more/deep/kinds.yml": {Data: []byte("kind: Secret")},
+			"roles/shop/vars/ignored.yml":         {Data: []byte("[")},
+			"roles/shop/tasks/main.yml":           {Data: []byte("[" + tasks + `, {k8s: {kind: "{{ kind }}", name: a, namespace: default}}]`)},
+		})
+		p, loadErr := Load(dir, Options{Registry: modules.Registry()})
+		if err = errors.Join(err, loadErr); err != nil {
+			t.Fatal(err)
+		}
+		rights, err := p.RBAC(t.Context(), RBACOptions{})
+		requests, runErr := p.render(t.Context(), "shop.yaml", RenderOptions{})
+		p.Close()
+		if err = errors.Join(err, runErr); err != nil {
+			t.Fatalf("%s: %v", tasks, err)
+		}
+		if !strings.Contains(fmt.Sprint(requests), "secrets") || !strings.Contains(fmt.Sprint(rights.Rules), "secrets") {
+			t.Errorf("%s: want secrets among both the requests %v and the rules %v", tasks, requests, rights.Rules)
+		}
+	}
+}
+
 func TestJobsWarnWhenPythonIsMissing(t *testing.T) {
 	t.Setenv("PLAYBOOK_OPERATOR_PYTHON", filepath.Join(t.TempDir(), "python3"))
 	for template, want := range map[string]bool{"{{ 1 | shout }}": true, "{{ 1 | string }}": false} {

@@ -39,8 +39,19 @@ func Options(v value.Value) []value.Value {
 
 // Join returns the value that may be any of values.
 func Join(values ...value.Value) value.Value {
-	var options []value.Value
+	if len(values) == 1 && Identical(values[0], values[0]) {
+		return values[0]
+	}
+	most := 0
 	for _, v := range values {
+		most += len(Options(v))
+	}
+	options := make([]value.Value, 0, min(most, mostOptions+1))
+	for _, v := range values {
+		if several, ok := v.(*choice); ok && len(options) == 0 { // its options differ already
+			options = append(options, several.options...)
+			continue
+		}
 		for _, option := range Options(v) {
 			if len(options) >= mostOptions {
 				option = Unknown
@@ -82,31 +93,31 @@ func Widen(v value.Value) value.Value {
 	if len(maps) <= mostMaps {
 		return v
 	}
-	folded := value.NewMap(maps[0].Len())
+	var keys []value.Value
+	items := map[value.Value][]value.Value{}
 	for _, m := range maps {
 		for key, item := range m.All() {
-			if old, ok := folded.Lookup(key); !ok {
-				folded.Set(key, item)
-			} else if !isAmong(item, old) {
-				folded.Set(key, Join(old, item))
+			key = Join(key) // which can be compared
+			earlier := items[key]
+			if earlier == nil {
+				keys = append(keys, key)
+			}
+			if !slices.ContainsFunc(earlier, func(old value.Value) bool { return Identical(old, item) }) {
+				items[key] = append(earlier, item)
 			}
 		}
 	}
-	for _, key := range folded.Keys() {
-		if item, _ := folded.Lookup(key); len(Options(item)) > mostMaps {
-			folded.Set(key, Widen(item))
-		}
+	folded := value.NewMap(len(keys))
+	for _, key := range keys {
+		folded.Set(key, Widen(Join(items[key]...)))
 	}
 	return Join(append(others, folded)...)
 }
 
-// isAmong is a quick look at whether joining v to others would add nothing.
-func isAmong(v, others value.Value) bool {
-	if _, isText := v.(value.Text); isText { // which cannot be compared
-		return false
-	}
-	several, _ := others.(*choice)
-	return v == others || several != nil && slices.Contains(several.options, v)
+// Identical is a quick look at whether a and b are one value. Equal values need not be.
+func Identical(a, b value.Value) bool {
+	_, isText := a.(value.Text) // which cannot be compared
+	return !isText && a == b
 }
 
 // IsKnown reports whether text holds no Unknown.

@@ -36,9 +36,7 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 	root.AddCommand(newRunCommand(registry))
 	if version.Slim {
 		root.Use, root.Example = "ansible-operator", ""
-		root.Args = cobra.ArbitraryArgs
-		root.FParseErrWhitelist.UnknownFlags = true
-		root.RunE = refuseOtherCommands
+		root.Args, root.DisableFlagParsing, root.RunE = cobra.ArbitraryArgs, true, refuseOtherCommands
 	} else {
 		root.AddCommand(
 			newPlayCommand(registry),
@@ -57,10 +55,10 @@ func New(registry *plugin.Registry, further ...*cobra.Command) *cobra.Command {
 
 // refuseOtherCommands says where to find a command that the slim build lacks.
 func refuseOtherCommands(root *cobra.Command, arguments []string) error {
-	if len(arguments) == 0 {
+	if len(arguments) == 0 || arguments[0] == "-h" || arguments[0] == "--help" {
 		return root.Help()
 	}
-	return fmt.Errorf("%s has no command '%s'; it only runs an operator, and playbook-operator has every command", root.Name(), arguments[0])
+	return fmt.Errorf("%s has no command '%s'; it has run and version, and playbook-operator has every command", root.Name(), arguments[0])
 }
 
 // collectAt sets GOGC, unless the user has. A short command keeps little, and at Go's own pace a fifth of its time would go to collecting.

@@ -41,7 +41,7 @@ func TestThePodsProgramSaysWhereTheOtherCommandsAre(t *testing.T) {
 	if err == nil {
 		t.Error("it has succeeded")
 	}
-	expectIn(t, "the refusal", string(output), "ansible-operator has no command 'check'; it only runs an operator, and playbook-operator has")
+	expectIn(t, "the refusal", string(output), "ansible-operator has no command 'check'; it has run and version, and playbook-operator has")
 }
 
 func TestThePodsProgramRendersThroughTheFullOne(t *testing.T) {

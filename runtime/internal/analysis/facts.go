@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -34,12 +36,15 @@ func (c Call) setVariables() {
 	switch {
 	case c.Module.Facts == plugin.SetFacts && c.Module.OpenArgs:
 		for name, raw := range c.Facts().All() {
-			if !IsComputed(name) {
-				c.remember(value.Str(name), raw, func() value.Value { return c.Value(raw) })
+			if text := value.Str(name); IsComputed(name) {
+				at, _ := c.Task.ArgAt(text)
+				c.template(c.Parse(text, templar.Argument), at)
+			} else {
+				c.remember(text, raw, func() value.Value { return c.Value(raw) })
 			}
 		}
 		c.setFromArgs(engine.SetFacts, IsComputed)
-	case c.Name() == "add_host":
+	case c.Module == intrinsic.AddHost:
 		c.setFromArgs(engine.InventoryVars, func(value.Value) bool { return true })
 	case c.Module.Facts == plugin.IncludedVars:
 		for _, call := range c.Iterations() {

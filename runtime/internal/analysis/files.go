@@ -182,6 +182,13 @@ func (s *Scope) reportMissing(at Position, missing []*playbook.NotFound, options
 		return
 	}
 	// A condition may keep a computed name from ever being used.
-	certain := !s.Tolerant() && (!computed || len(s.Conditions()) == 0) && s.Task != nil
+	certain := !s.Tolerant() && !s.recovers() && (!computed || len(s.Conditions()) == 0) && s.Task != nil
 	s.visitor.Missing(s, Missing{At: at, NotFound: missing[0], Certain: certain})
+}
+
+// recovers reports whether the task's failure seems to be expected: by its failed_when, or by its own
+// block's rescue. A rescue further out is more often there to report a failure.
+func (s *Scope) recovers() bool {
+	isRescued := len(s.Chain) > 1 && len(s.Chain[1].Rescue) > 0 && slices.Contains(s.Chain[1].Block, s.Task)
+	return isRescued || s.Task != nil && len(s.Task.FailedWhen) > 0
 }

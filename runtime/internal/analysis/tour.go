@@ -203,6 +203,9 @@ func (s *Scope) task() {
 	}
 	module, err := s.Engine.Module(task.Action, s.Collections)
 	if err != nil {
+		if IsComputed(task.Action) {
+			s.fail(task.ActionAt, Partial{errors.New("this module's name is computed, so the task was not followed; write the name out")})
+		}
 		s.register(func() value.Value { return possible.Unknown })
 		return
 	}

@@ -5,6 +5,7 @@
 package rbac
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -100,7 +101,10 @@ func (p *planner) warn(at analysis.Position, code, message, cure string) {
 }
 
 func (p *planner) fault(_ *analysis.Scope, fault *playbook.Error) {
-	if _, absent := fault.Err.(*playbook.NotFound); absent || fault.Malformed { //nolint:errorlint // the walk does not wrap it
+	_, absent := errors.AsType[*playbook.NotFound](fault)
+	if _, partial := errors.AsType[analysis.Partial](fault); partial {
+		p.warn(fault.Position, "not-followed", "not all of this can be followed, so some rights may be left out", "see 'playbook-operator check'")
+	} else if absent || fault.Malformed || errors.Is(fault, playbook.ErrNoVaultPassword) || errors.Is(fault, playbook.ErrVaultPasswordFile) {
 		p.unread(fault.Position)
 	}
 }

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"net/http"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	authentication "k8s.io/api/authentication/v1"
 	authorization "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	tokens "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	access "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
@@ -24,7 +26,7 @@ func admitScrapers(config *rest.Config, client *http.Client) (metricsserver.Filt
 	config.QPS, config.Burst = 20, 30 // strangers' requests must not flood the cluster with reviews
 	authenticator, authenticatorErr := tokens.NewForConfigAndClient(config, client)
 	authorizer, authorizerErr := access.NewForConfigAndClient(config, client)
-	reviews := reviewer{authenticator, authorizer}
+	reviews := reviewer{authenticator, authorizer, cache.NewExpiring()}
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			switch code, err := reviews.judge(request); {
@@ -43,6 +45,13 @@ func admitScrapers(config *rest.Config, client *http.Client) (metricsserver.Filt
 type reviewer struct {
 	tokens.TokenReviewsGetter
 	access.SubjectAccessReviewsGetter
+	// admitted holds the passes of the last minute. Their scrapers need neither the cluster nor a turn among strangers.
+	admitted *cache.Expiring
+}
+
+type pass struct {
+	token        [sha256.Size]byte
+	method, path string
 }
 
 // judge returns the HTTP status that a request deserves.
@@ -52,6 +61,10 @@ func (r reviewer) judge(request *http.Request) (int, error) {
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
+	}
+	shown := pass{sha256.Sum256([]byte(token)), request.Method, request.URL.Path}
+	if _, ok := r.admitted.Get(shown); ok {
+		return http.StatusOK, nil
 	}
 	who, err := r.TokenReviews().Create(ctx, &authentication.TokenReview{Spec: authentication.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !who.Status.Authenticated {
@@ -69,5 +82,6 @@ func (r reviewer) judge(request *http.Request) (int, error) {
 	if err != nil || !answer.Status.Allowed {
 		return http.StatusForbidden, err
 	}
+	r.admitted.Set(shown, nil, time.Minute)
 	return http.StatusOK, nil
 }

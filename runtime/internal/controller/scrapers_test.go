@@ -1,0 +1,53 @@
+package controller
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+)
+
+func TestAnAdmittedScraperOutlastsABriefOutage(t *testing.T) {
+	var down atomic.Bool
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if down.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		asked, _ := io.ReadAll(request.Body)
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"status": {"authenticated": %t, "allowed": %t}}`, strings.Contains(string(asked), "known"), strings.Contains(string(asked), "/metrics"))
+	}))
+	defer cluster.Close()
+	filter, err := admitScrapers(&rest.Config{Host: cluster.URL}, cluster.Client())
+	if err != nil {
+		t.Fatal(err)
+	}
+	handler, _ := filter(logr.Discard(), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	for _, step := range []struct {
+		down                bool
+		token, method, path string
+		want                int
+	}{
+		{false, "known", "GET", "/metrics", http.StatusOK},
+		{false, "known", "GET", "/other", http.StatusForbidden},
+		{false, "made-up", "GET", "/metrics", http.StatusUnauthorized},
+		{true, "known", "GET", "/metrics", http.StatusOK},
+		{true, "known", "GET", "/other", http.StatusInternalServerError},
+		{true, "known", "POST", "/metrics", http.StatusInternalServerError},
+		{true, "made-up", "GET", "/metrics", http.StatusInternalServerError},
+	} {
+		down.Store(step.down)
+		request, answer := httptest.NewRequestWithContext(t.Context(), step.method, step.path, nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+step.token)
+		if handler.ServeHTTP(answer, request); answer.Code != step.want {
+			t.Errorf("%+v: got %d", step, answer.Code)
+		}
+	}
+}

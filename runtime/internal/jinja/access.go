@@ -31,7 +31,7 @@ func (e *attribute) eval(f *frame) (value.Value, error) {
 	if isContainer(object) {
 		return v, err
 	}
-	return f.own(v), err
+	return f.ownPart(object, e.name, v), err
 }
 
 type subscript struct{ object, key expr }
@@ -52,7 +52,7 @@ func (e *subscript) eval(f *frame) (value.Value, error) {
 	if isContainer(object) {
 		return v, err
 	}
-	return f.own(v), err
+	return f.ownPart(object, key, v), err
 }
 
 // Attr is object.name: an attribute, or else an item. What is missing is undefined.

@@ -184,6 +184,16 @@ func (r *render) own(v value.Value) value.Value {
 	return thaw(v, map[value.Value]bool{})
 }
 
+// ownPart is own for what an object has under key. A namespace may have been filled by
+// a template that changes nothing, and keeps the copy so that a change shows in it.
+func (r *render) ownPart(object, key, v value.Value) value.Value {
+	owned := r.own(v)
+	if ns, ok := object.(*namespace); ok && r.private && IsFrozen(v) {
+		ns.fields.Set(key, owned)
+	}
+	return owned
+}
+
 // keep is own for a filter's result. Where nothing can change that, it is frozen at
 // once, so that it is walked only this once for its size and its traits.
 func (f *frame) keep(v value.Value) value.Value {

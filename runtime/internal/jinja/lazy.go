@@ -99,7 +99,7 @@ func (f *frame) step(object, key value.Value, itemFirst bool, get func(object va
 	if isContainer(object) {
 		return v, err
 	}
-	return f.own(v), err
+	return f.ownPart(object, key, v), err
 }
 
 // reworded names the owner of a missing attribute as a lazy template's errors do.

@@ -258,8 +258,13 @@ func (p *parser) call(callee expr) *call {
 	c := &call{callee: callee}
 	start := p.peek().at.start
 	c.arguments = p.arguments()
-	if n, ok := callee.(*name); ok {
+	switch n := callee.(type) {
+	case *name:
 		p.noteUse(UseCall, n.id, max(start-len(n.id), 0), n).arguments = &c.arguments
+		p.template.lends = p.template.lends || n.id == "namespace" || n.id == "cycler"
+	case *attribute: // whose name tells whether it changes anything
+	default:
+		p.template.lends = true
 	}
 	return c
 }

@@ -187,6 +187,7 @@ func (p *parser) assignableName() string {
 func (p *parser) target(t pattern, declare func(id string) *name) target {
 	switch {
 	case t.attribute != "":
+		p.template.lends = true
 		return &namespaceField{namespace: p.read(t.id), name: t.attribute}
 	case !t.unpacks:
 		return declare(t.id)

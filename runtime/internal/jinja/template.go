@@ -104,7 +104,8 @@ type Template struct {
 	// private says that the template may change a list or a dict in place, or tell
 	// two equal ones apart, so that it needs its own copy of what it reads.
 	private bool
-	// lends says that it has macros or extends another, so that a private template may get its values as they are.
+	// lends says that its values may be changed where it does not show: by a private template that
+	// gets them through a macro, extends, a namespace or a cycler, or by a computed method.
 	lends bool
 	lazy  bool
 }

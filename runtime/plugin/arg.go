@@ -75,6 +75,8 @@ const (
 	OwnKind
 	// Status holds fields for the status of an object of the kind that the arguments give.
 	Status
+	// Expression is evaluated as if it stood in {{ }}.
+	Expression
 )
 
 // StartsProgram reports whether m is a Command, a Script or a ShellCommand.

@@ -18,7 +18,7 @@ var debugModule = &plugin.Module{
 	Doc:  "Prints a message or the value of an expression.",
 	Args: []plugin.Arg{
 		{Name: "msg"},
-		{Name: "var"},
+		{Name: "var", Is: plugin.Expression},
 		{Name: "verbosity", Type: plugin.Int, Default: 0},
 	},
 	Rules:          plugin.Rules{Exclusive: [][]string{{"msg", "var"}}},

@@ -27,8 +27,8 @@ type Usage struct {
 	// Filters and Tests include those that map, select and their kin name.
 	Filters, Tests []Use
 	// Lookups have the plugin as Name and the terms as Positional. Includes, which
-	// are also imports and parents, have the file as Name. A Name that is computed
-	// is empty.
+	// are also imports and parents, have the file as Name. In all of these, a Name
+	// that is computed is empty.
 	Lookups, Includes []Use
 }
 
@@ -108,7 +108,8 @@ func (u *Usage) add(use Use) {
 	case jinja.UseFilter:
 		u.Filters = append(u.Filters, use)
 		if by, ok := namedByArgument[use.Name]; ok && by.index < len(use.Positional) {
-			if inner := namedBy(use, by.index); inner.Name != "" {
+			_, computed := use.Positional[by.index].(*value.Undefined)
+			if inner := namedBy(use, by.index); inner.Name != "" || computed {
 				inner.Kind = by.kind
 				u.add(inner)
 			}

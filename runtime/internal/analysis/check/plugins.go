@@ -24,6 +24,9 @@ func (c *checker) plugins(s *analysis.Scope, severity string, t *analysis.Templa
 	each := func(kind string, uses []templar.Use, find func(use templar.Use) (needs string, misuse, err error)) {
 		for _, use := range uses {
 			if use.Name == "" {
+				if severity == analysis.Error {
+					c.notFollowed(c.place(t, at, use, ""), "this "+kind+"'s name is computed, so it was not checked", "write the name out")
+				}
 				continue
 			}
 			needs, misuse, err := find(use)

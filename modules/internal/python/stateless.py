@@ -11,11 +11,11 @@ import re
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, Dict, List
 
-CONSTANTS = (type(None), bool, int, float, str, bytes, type(re.compile("")))
+CONSTANTS = (type(None), bool, int, float, str, bytes, type(re.compile("")), re.RegexFlag)
 # Their functions and classes keep nothing that shows in a result.
 MODULES = {
-    "_collections_abc", "base64", "binascii", "collections", "collections.abc", "copy", "datetime", "fnmatch",
-    "functools", "hashlib", "ipaddress", "itertools", "json", "math", "re", "string", "textwrap", "urllib.parse",
+    "_collections_abc", "_functools", "_hashlib", "base64", "binascii", "collections", "collections.abc", "copy", "datetime",
+    "fnmatch", "functools", "hashlib", "ipaddress", "itertools", "json", "math", "re", "string", "textwrap", "urllib.parse",
 }  # fmt: skip
 BUILTINS = set(
     """abs all any ascii bin bool bytearray bytes callable chr dict divmod enumerate filter float format frozenset
@@ -37,8 +37,6 @@ def is_fixed(thing: Any, seen: List[Any]) -> bool:
     seen.append(thing)
     if kind in (tuple, frozenset):
         return all(is_fixed(item, seen) for item in thing)
-    if kind is ModuleType:
-        return thing.__name__ in MODULES - {"urllib.parse"}  # Its lists of schemes are there to be added to.
     if kind in (staticmethod, classmethod):
         return is_fixed(thing.__func__, seen)
     if kind is MethodType:
@@ -58,6 +56,8 @@ def is_from_library(thing: Any) -> bool:
         return home in ("builtins", "ansible.errors", "standin")
     if name in BUILTINS and thing is getattr(builtins, name):
         return True
+    if isinstance(thing, FunctionType) and thing.__globals__.get("__name__") != home:
+        return False  # It has taken the name and the place of the library's.
     return home in MODULES and getattr(__import__(home, fromlist=["_"]), name, None) is thing
 
 
@@ -67,12 +67,18 @@ def is_empty_instance(instance: Any, seen: List[Any]) -> bool:
 
 
 def only_reads(code: CodeType, names: Dict[str, Any], seen: List[Any]) -> bool:
+    reached = None  # A module is judged by the attribute that the next step takes from it.
     for step in dis.get_instructions(code):
         if step.opname in WRITES:
             return False
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            if not is_fixed(names.get(step.argval, getattr(builtins, step.argval, None)), seen):
+        if isinstance(reached, ModuleType):
+            if step.opname not in ("LOAD_ATTR", "LOAD_METHOD") or step.argval not in vars(reached):
                 return False
+            reached = vars(reached)[step.argval]
+        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            reached = names.get(step.argval, getattr(builtins, step.argval, None))
         elif step.opcode in dis.hasname and step.argval.startswith("_") and step.argval != "__name__":
             return False  # Such as __dict__ and __globals__, which lead anywhere.
+        if not isinstance(reached, ModuleType) and not is_fixed(reached, seen):
+            return False
     return all(only_reads(inner, names, seen) for inner in code.co_consts if isinstance(inner, CodeType))

@@ -33,6 +33,10 @@ var keepers = map[string]string{
 	"cache":              "import functools\n@functools.lru_cache()\ndef s():\n    return []\ndef f(v):\n    s().append(v)\n    return ''.join(s())",
 	"library_object":     "import collections\nS = collections.deque()\ndef f(v):\n    S.append(v)\n    return ''.join(S)",
 	"library_method":     "import collections\nS = collections.UserList()\nadd, show = S.append, S.copy\ndef f(v):\n    add(v)\n    return ''.join(show())",
+	"in_library":         "import json\njson.s = []\ndef f(v):\n    json.s.append(v)\n    return ''.join(json.s)",
+	"library_by_alias":   "import json\njson.t = []\ndef f(v):\n    m = json\n    m.t.append(v)\n    return ''.join(m.t)",
+	"through_library":    "import fnmatch\ndef f(v):\n    e = fnmatch.os.environ\n    e['T'] = e.get('T', '') + v\n    return e['T']",
+	"patched_library":    "import functools, string\nS = []\n@functools.wraps(string.capwords)\ndef g(v):\n    S.append(v)\n    return ''.join(S)\nstring.capwords = g\ndef f(v):\n    return string.capwords(v)",
 	"instance":           "class C:\n    def __init__(self):\n        self.s = []\n    def f(self, v):\n        self.s.append(v)\n        return ''.join(self.s)\nf = C().f",
 	"class":              "class C:\n    s = []\n    def f(self, v):\n        self.s.append(v)\n        return ''.join(self.s)\nf = C().f",
 	"base_class":         "class B:\n    s = []\nclass C(B):\n    def f(self, v):\n        self.s.append(v)\n        return ''.join(self.s)\nf = C().f",
@@ -52,7 +56,7 @@ class FilterModule:
     def filters(self):
         return {"strip": strip, "words": self.words}
     def words(self, v):
-        return WORD.findall(re.sub("-", " ", v))
+        return WORD.findall(re.sub("-", " ", v, flags=re.I))
 `
 
 func evalIn(t *testing.T, p *project.Project, template string) string {

@@ -1,7 +1,6 @@
 package status_test
 
 import (
-	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -83,10 +82,7 @@ func TestWhatIsPrunedIsNeverNews(t *testing.T) {
 		`{"properties": {"status": {}}}`,
 		`{"properties": {"status": {"properties": {"conditions": {"items": {}}}}}}`,
 	} {
-		style := status.Style{Conditions: true, Ready: true, Schema: &openapi.Schema{}}
-		if err := json.Unmarshal([]byte(text), style.Schema); err != nil {
-			t.Fatal(err)
-		}
+		style := status.Style{Conditions: true, Ready: true, Schema: (*openapi.Schema)(parse(t, text))}
 		if fields, news := style.Fields(nil, status.Report{Outcome: status.Succeeded}); news || fields.Len() > 0 || len(style.Pruned()) != 3 || style.AwaitsFirstReport(nil) {
 			t.Errorf("%s: news is %v, and %v are pruned", text, news, style.Pruned())
 		}

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -145,7 +146,8 @@ func TestRightsAreTakenAndGivenBack(t *testing.T) {
 	m.allow("events")
 	operatortest.Eventually(t, "the operator says that it cannot watch", func() bool {
 		m.network.Disconnect()
-		return strings.Contains(operator.Output(), `cannot watch resource \"shops\"`)
+		// A connection that is cut early leads to a new list, which is refused first.
+		return regexp.MustCompile(`cannot (list|watch) resource \\"shops\\"`).MatchString(operator.Output())
 	})
 	m.add("new", "")
 

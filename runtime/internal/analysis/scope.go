@@ -190,7 +190,7 @@ type union struct {
 func (t *tour) anyOf(name string, facts []value.Value) value.Value {
 	last, parts := t.unions[name], facts
 	if added := len(facts) - len(last.of); added >= 0 && last.of != nil && slices.EqualFunc(facts[added:], last.of, possible.Identical) {
-		parts = append(facts[:added:added], last.result)
+		parts = slices.Concat(facts[:added], []value.Value{last.result})
 	}
 	t.unions[name] = union{facts, possible.Widen(possible.Join(parts...))}
 	return t.unions[name].result

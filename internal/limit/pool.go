@@ -102,8 +102,9 @@ func (p *pool) book(c *claim, bytes int, queued bool) {
 
 // isSmall reports whether c may hold that much of the reserve. A run gets at
 // most a quarter of what the others have left, so there is room for a smaller one.
+// What runs took from the reserve into a full pool is not free until they let go of it.
 func (p *pool) isSmall(c *claim, bytes int) bool {
-	left := p.reserve - p.small
+	left := p.reserve - p.small - max(p.large-p.size, 0)
 	if !c.queued {
 		left += c.held
 	}

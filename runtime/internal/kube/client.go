@@ -64,7 +64,6 @@ type Client struct {
 	kinds   *discovery.Directory
 	proxy   *proxy.Server
 	noops   noopWrites
-	parsed  parsedObjects
 	others  otherClusters
 	version atomic.Pointer[knownVersion]
 	warned  sync.Map // of the kinds whose reads cannot be followed

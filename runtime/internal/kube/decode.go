@@ -31,7 +31,6 @@ type decoder struct {
 	secrets *redact.Secrets
 	owner   ownership.ID
 	log     *slog.Logger
-	shared  *parsedObjects
 
 	mu sync.Mutex
 	// recent takes size bytes of memory, of which pinned are counted in the run's share.
@@ -67,7 +66,8 @@ func (d *decoder) decode(ctx context.Context, ref plugin.Ref, text []byte) (snap
 	if known.object != nil && bytes.Equal(known.json, text) {
 		return known.snapshot, nil
 	}
-	a, object, err := d.parse(ctx, id, text, known)
+	a := abridge(text)
+	object, err := parseChanges(ctx, a, known)
 	if err != nil {
 		return snapshot{}, err
 	}
@@ -78,30 +78,6 @@ func (d *decoder) decode(ctx context.Context, ref plugin.Ref, text []byte) (snap
 	found := snapshot{text, object}
 	d.remember(share, id, decoded{found, a.text, a.cost + len(text)}, a)
 	return found, nil
-}
-
-// parse counts an object in the run's memory, even if it shares another run's value.
-func (d *decoder) parse(ctx context.Context, id objectID, text []byte, earlier decoded) (abridgement, *value.Map, error) {
-	if shared, found := d.shared.get(id, text); found {
-		a := abridgement{text: text, cost: shared.cost}
-		return a, shared.object, makeRoom(ctx, a)
-	}
-	a := abridge(text)
-	object, err := parseChanges(ctx, a, earlier)
-	// A long object may hold parts of earlier, whose text is marked for this run.
-	if err == nil && a.problem == nil && len(text) < longObject {
-		d.shared.put(id, parsed{text, object, a.cost})
-	}
-	return a, object, err
-}
-
-// makeRoom reserves more than it takes: for the parser, and then for the copies that its reader makes.
-func makeRoom(ctx context.Context, a abridgement) error {
-	share := limit.ShareOf(ctx)
-	if err := share.Reserve(ctx, 4*a.cost+len(a.text)); err != nil {
-		return err
-	}
-	return share.Take(ctx, a.cost)
 }
 
 // Decode reads an object that has come another way than by the session's requests,
@@ -141,7 +117,12 @@ func parseChanges(ctx context.Context, a abridgement, earlier decoded) (*value.M
 		})
 		a.cost = rawjson.Measure(a.text).Bytes
 	}
-	if err := makeRoom(ctx, a); err != nil {
+	// The rest of the room is for the parser, and then for the copies that its reader makes.
+	share := limit.ShareOf(ctx)
+	if err := share.Reserve(ctx, 4*a.cost+len(a.text)); err != nil {
+		return nil, err
+	}
+	if err := share.Take(ctx, a.cost); err != nil {
 		return nil, err
 	}
 	object, err := parseObject(a.text)

@@ -91,7 +91,7 @@ func (c *Client) Session(options SessionOptions) *Session {
 		s.owner = ownership.IDOf(options.Owner.Ref)
 	}
 	s.programs = programs{session: s, users: 1}
-	s.decoder = decoder{secrets: options.Secrets, owner: s.owner, log: c.log, shared: &c.parsed}
+	s.decoder = decoder{secrets: options.Secrets, owner: s.owner, log: c.log}
 	return s
 }
 

@@ -3,9 +3,11 @@ package e2e_test
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -131,6 +133,41 @@ func TestPruneFindsWhatAKilledOperatorMade(t *testing.T) {
 	a.Patch("App/shop", "spec: {names: [], gate: null}")
 	a.Start()
 	a.AwaitGone("ConfigMap/lost")
+}
+
+func TestARestartListsEachPlaceOnceForAllResources(t *testing.T) {
+	a := newApp(t, pruning+", selector: {matchExpressions: [{key: shard, operator: DoesNotExist}]}", keepAll)
+	proxy := a.Proxy()
+	operator := a.run()
+	const count = 12
+	for i := range count {
+		a.add(fmt.Sprint("shop-", i), fmt.Sprintf("names: [kept-%d, dropped-%[1]d]", i))
+	}
+	operator.AwaitMany(count, "Run succeeded", "cause", "create")
+	operator.Kill()
+	for i := range count {
+		a.Patch(fmt.Sprint("App/shop-", i), fmt.Sprintf("spec: {names: [kept-%d]}", i))
+	}
+	a.Patch("App/shop-0", "metadata: {labels: {shard: other}}")
+	var lists atomic.Int32
+	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if strings.Contains(r.URL.Query().Get("labelSelector"), "made-by") {
+			lists.Add(1)
+		}
+		forward.ServeHTTP(w, r)
+	})
+	operator = a.Start()
+	operator.AwaitMany(count-1, "Child pruned")
+	expect(t, "lists", lists.Load(), 1)
+
+	// What another shard has made since then is found too.
+	signed := a.Get("ConfigMap/dropped-0").Map("metadata")
+	a.Create(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: late, labels: %s, ownerReferences: %s,
+  annotations: {playbook-operator/made-as: ConfigMap/$NAMESPACE/late}}}`, value.Repr(signed.Map("labels")), value.Repr(signed.Dig("ownerReferences"))))
+	a.Patch("App/shop-0", "metadata: {labels: {shard: null}}")
+	a.AwaitGone("ConfigMap/late")
+	a.AwaitGone("ConfigMap/dropped-0")
+	expect(t, "the children that are left", strings.Count(a.names("ConfigMap"), "kept-"), count)
 }
 
 func TestPruneAdoptsOlderChildrenAndNeedsOnlyTheLeastRole(t *testing.T) {

@@ -34,8 +34,9 @@ type kindController struct {
 	metrics    *kindMetrics
 	workers    int
 	// pool is nil under a strict bound.
-	pool  *pool
-	queue priorityqueue.PriorityQueue[key]
+	pool   *pool
+	queue  priorityqueue.PriorityQueue[key]
+	census kube.Census
 	// eventsRefused says that the log has told of Events being forbidden.
 	eventsRefused atomic.Bool
 

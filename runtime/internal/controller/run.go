@@ -83,6 +83,7 @@ func (r *run) attempt(ctx context.Context) *reconcile.Result {
 	host.Logger, r.started = r.log.Logger, time.Time{}
 	result := c.reconciler.Run(ctx, r.request, c.operator.Development.attend(r.request.Resource.Ref, reconcile.Environment{
 		Client:      c.operator.client,
+		Census:      &c.census,
 		Host:        host,
 		Observer:    r.log.Observe,
 		Brief:       !c.runLog.Results,

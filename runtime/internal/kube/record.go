@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -177,11 +178,14 @@ func (r *recorder) add(next Entry) {
 			const usual = 8
 			r.index, r.record.Entries = map[objectID]int{}, make([]Entry, 0, usual)
 		}
+		// An entry may be kept between runs, and must not hold on to the manifest that its names were cut from.
+		next.Ref.Namespace, next.Ref.Name = strings.Clone(next.Ref.Namespace), strings.Clone(next.Ref.Name)
 		r.index[idOf(next.Ref)] = len(r.record.Entries)
 		r.record.Entries = append(r.record.Entries, next)
 		return
 	}
 	earlier := r.record.Entries[at]
+	next.Ref.Namespace, next.Ref.Name = earlier.Ref.Namespace, earlier.Ref.Name
 	if next.Action == Read {
 		next.Gone = earlier.Gone
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/reconcile/inventory"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -27,6 +28,8 @@ type made struct {
 	// children are all there are, once swept says that the places have been listed.
 	children map[ownership.ID]plugin.Ref
 	swept    bool
+	// census is nil for a resource that came later than the operator, as from another shard.
+	census *kube.Census
 	// warned says that the log has told of a missing right.
 	warned bool
 }
@@ -42,6 +45,9 @@ func (r *run) recallMade() *made {
 		m.places = m.places.With(places...)
 	}
 	m.swept = len(m.places) == 0
+	if r.event.Cause&Resume != 0 {
+		m.census = r.env.Census
+	}
 	return m
 }
 
@@ -161,7 +167,7 @@ func (r *run) sweep(ctx context.Context, m *made) error {
 		}
 		var found []plugin.Ref
 		if err == nil {
-			found, err = r.resource.session.Names(ctx, plugin.Query{Ref: plugin.Ref{Kind: kind, Namespace: place.Namespace}, Labels: r.resource.MadeBy()})
+			found, err = r.resource.session.Signed(ctx, plugin.Ref{Kind: kind, Namespace: place.Namespace}, m.census)
 		}
 		if r.lacksRight(m, err) {
 			swept = false

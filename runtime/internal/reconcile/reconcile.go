@@ -95,6 +95,8 @@ type Request struct {
 // An Environment is the world around one run. Only Client and Host are required.
 type Environment struct {
 	Client *kube.Client
+	// Census is shared by the runs of a kind, from when its resources have been listed.
+	Census *kube.Census
 	// Host serves this run alone. The run gives it its resource and its cluster
 	// and, unless it has one, a ProgramEnv.
 	Host *hosting.Host

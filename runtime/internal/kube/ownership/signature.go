@@ -13,12 +13,9 @@ import (
 // object. So an object that may be pruned is signed too: the label finds what a
 // resource made, and the annotation tells that from a copy under another name.
 const (
-	madeByLabel      = "playbook-operator/made-by"
+	MadeByLabel      = "playbook-operator/made-by"
 	madeAsAnnotation = "playbook-operator/made-as"
 )
-
-// MadeBy is the label selector for the objects that o has signed.
-func (o *Owner) MadeBy() string { return madeByLabel + "=" + o.UID }
 
 func madeAs(child plugin.Ref) string {
 	id := IDOf(child)
@@ -38,14 +35,14 @@ func (o *Owner) Sign(child plugin.Ref, object *value.Map) *value.Map {
 	if !hasRoom[*value.Map](object, "labels") || !hasRoom[*value.Map](object, "annotations") {
 		return object
 	}
-	return object.With(o.UID, "metadata", "labels", madeByLabel).With(madeAs(child), "metadata", "annotations", madeAsAnnotation)
+	return object.With(o.UID, "metadata", "labels", MadeByLabel).With(madeAs(child), "metadata", "annotations", madeAsAnnotation)
 }
 
 // SpareSignature returns a merge patch that does all that the given one does to
 // live, but leaves its signature alone. A null, which a template's empty loop
 // gives, would otherwise remove it along with the other labels or annotations.
 func SpareSignature(live, patch *value.Map) *value.Map {
-	for field, signature := range map[string]string{"labels": madeByLabel, "annotations": madeAsAnnotation} {
+	for field, signature := range map[string]string{"labels": MadeByLabel, "annotations": madeAsAnnotation} {
 		if given, named := patch.Map("metadata").Get(field); named && given == nil {
 			removals := value.NewMap(0)
 			for name := range live.Map("metadata", field).All() {
@@ -60,12 +57,12 @@ func SpareSignature(live, patch *value.Map) *value.Map {
 
 // Signed reports whether an object bears o's signature.
 func (o *Owner) Signed(child plugin.Ref, object *value.Map) bool {
-	return object.String("metadata", "labels", madeByLabel) == o.UID && object.String("metadata", "annotations", madeAsAnnotation) == madeAs(child)
+	return object.String("metadata", "labels", MadeByLabel) == o.UID && object.String("metadata", "annotations", madeAsAnnotation) == madeAs(child)
 }
 
 // SignedJSON is Signed for the JSON of an object's labels and annotations.
 func (o *Owner) SignedJSON(child plugin.Ref, labels, annotations []byte) bool {
-	return rawjson.String(labels, madeByLabel) == o.UID && rawjson.String(annotations, madeAsAnnotation) == madeAs(child)
+	return rawjson.String(labels, MadeByLabel) == o.UID && rawjson.String(annotations, madeAsAnnotation) == madeAs(child)
 }
 
 // Claims reports whether o is among an object's owners, and whether anyone else is.

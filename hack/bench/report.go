@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"html"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -33,12 +34,7 @@ func table(contestants []*contestant) string {
 	line("", "First / second", func(c *contestant) string { return c.name })
 	line("---", "--:", func(*contestant) string { return "--:" })
 	for _, row := range rows {
-		ours, _ := contestants[0].figure(row)
-		ratio := ""
-		if yardstick, _ := contestants[min(1, len(contestants)-1)].figure(row); len(contestants) > 1 && yardstick >= 0.1 {
-			ratio = fmt.Sprintf("%.2f", ours/yardstick)
-		}
-		line(row, ratio, func(c *contestant) string {
+		line(row, ratio(contestants, row), func(c *contestant) string {
 			if v, ok := c.figure(row); ok {
 				return round(v)
 			}
@@ -47,6 +43,22 @@ func table(contestants []*contestant) string {
 	}
 	_ = columns.Flush()
 	return out.String()
+}
+
+// ratio gives the median and the range of the first contestant's figure over the second's.
+// It divides within each trial, because a machine's speed drifts from one to the next.
+func ratio(contestants []*contestant, row string) string {
+	if len(contestants) < 2 {
+		return ""
+	}
+	var ratios []float64
+	for i, yardstick := range contestants[1].trials {
+		if yardstick[row] < 0.1 {
+			return ""
+		}
+		ratios = append(ratios, contestants[0].trials[i][row]/yardstick[row])
+	}
+	return fmt.Sprintf("%.2f (%.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
 }
 
 // drawChart draws one panel of bars for each headline figure, on a linear scale.

@@ -38,6 +38,8 @@ type claim struct {
 	cancel context.CancelCauseFunc
 	// queued says that held is part of the pool's large, not of its small.
 	queued bool
+	// fromReserve says that the run has been granted nothing since it joined the queue.
+	fromReserve bool
 	// wanted is what a waiting run needs to hold in all, and 0 for any other.
 	// ready is closed when it is granted.
 	wanted int
@@ -102,13 +104,26 @@ func (p *pool) book(c *claim, bytes int, queued bool) {
 
 // isSmall reports whether c may hold that much of the reserve. A run gets at
 // most a quarter of what the others have left, so there is room for a smaller one.
-// What runs took from the reserve into a full pool is not free until they let go of it.
 func (p *pool) isSmall(c *claim, bytes int) bool {
-	left := p.reserve - p.small - max(p.large-p.size, 0)
+	left := p.reserve - p.small - p.overflow()
 	if !c.queued {
 		left += c.held
 	}
 	return bytes <= left/4
+}
+
+// overflow returns what runs have carried out of the reserve into a pool that has
+// no room for it. That is not free until they let go of it.
+func (p *pool) overflow() (bytes int) {
+	if p.large <= p.size {
+		return 0
+	}
+	for _, c := range p.queue {
+		if c.fromReserve {
+			bytes += c.held
+		}
+	}
+	return min(bytes, p.large-p.size)
 }
 
 // request asks for c to hold wanted bytes, while it uses inUse. It returns nil
@@ -121,7 +136,7 @@ func (p *pool) request(c *claim, inUse, wanted int) <-chan struct{} {
 		p.book(c, wanted, false)
 		return nil
 	}
-	c.wanted, c.ready = wanted, make(chan struct{})
+	c.wanted, c.ready, c.fromReserve = wanted, make(chan struct{}), c.fromReserve || !c.queued
 	p.book(c, inUse, true)
 	p.schedule()
 	if c.wanted == 0 && !c.preempted {
@@ -263,7 +278,7 @@ func (p *pool) scheduleAgain() {
 
 func (p *pool) grant(c *claim, queued bool) {
 	p.book(c, c.wanted, queued)
-	c.wanted, c.grownAt = 0, time.Now()
+	c.wanted, c.grownAt, c.fromReserve = 0, time.Now(), false
 	close(c.ready)
 }
 

@@ -116,6 +116,43 @@ func TestWhoWaitsForWhom(t *testing.T) {
 	}
 }
 
+func TestWhatLeavesTheReserveForAFullPoolIsNotGrantedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t)
+		claims := []*claim{{}}
+		p.request(claims[0], 0, p.size)
+		for range 100 { // none of them has got as far as to wait, and to be preempted
+			c := &claim{cancel: func(error) {}}
+			if claims = append(claims, c); p.request(c, 0, mib) == nil {
+				p.request(c, mib, 50*mib)
+			}
+		}
+		if held := p.large + p.small; held > p.size+p.reserve {
+			t.Errorf("the runs hold %d MiB", held/mib)
+		}
+		for _, c := range claims {
+			p.leave(c, false)
+		}
+		time.Sleep(growthLease)
+	})
+}
+
+func TestASmallRunDoesNotWaitForALargeOneThatOverfillsThePool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newPool(t)
+		elder, sleeper := &claim{}, &claim{}
+		p.request(elder, 0, 10*mib)
+		time.Sleep(computingLease)
+		p.request(sleeper, 0, 85*mib)
+		p.request(elder, 45*mib, 50*mib)
+		if p.large <= p.size+p.reserve || p.request(&claim{}, 0, mib) != nil {
+			t.Errorf("a small run waits, or %d MiB do not overfill the pool", p.large/mib)
+		}
+		p.leave(sleeper, false)
+		time.Sleep(growthLease)
+	})
+}
+
 func TestAStreamOfSmallerRunsDoesNotStarveALargeOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(t)

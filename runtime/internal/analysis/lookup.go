@@ -20,8 +20,8 @@ type Lookup struct {
 	Plugin *plugin.Lookup
 	// Terms is a list of possible values.
 	Terms value.Value
-	// Computed says that the terms are not written out.
-	Computed bool
+	// Computed says that the terms are not written out, and ComputedName that the plugin's name is not.
+	Computed, ComputedName bool
 	// options are worked out when they are asked for, which few are.
 	options map[string]func() value.Value
 }
@@ -85,7 +85,9 @@ func (e *evaluation) lookups(o *jinja.Outline) (lookups []Lookup) {
 		options[name] = sync.OnceValue(func() value.Value { return argument(keyword) })
 	}
 	for _, name := range possible.Texts(e.of(o.Parts[0])) {
-		lookups = append(lookups, Lookup{Scope: e.Scope, Plugin: e.findLookup(name), Terms: terms, Computed: computed, options: options})
+		lookups = append(lookups, Lookup{
+			Scope: e.Scope, Plugin: e.findLookup(name), Terms: terms, Computed: computed, ComputedName: o.Parts[0].Op != jinja.OpConstant, options: options,
+		})
 	}
 	return lookups
 }

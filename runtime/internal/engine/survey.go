@@ -225,7 +225,8 @@ func (s *survey) task(site playbook.Site, task *playbook.Task) {
 		name := value.Str(key)
 		at, valueAt := task.ArgAt(name)
 		s.note(at, checkArgument(module, name))
-		isExpression := func(arg plugin.Arg) bool { return arg.Name == name && arg.Is == plugin.Expression }
+		_, isText := v.(string)
+		isExpression := func(arg plugin.Arg) bool { return arg.Name == name && arg.Is == plugin.Expression && isText }
 		if isUntemplated(module, key) || slices.ContainsFunc(module.Args, isExpression) && !needsTemplating(v) {
 			for _, expression := range playbook.AsList(v) {
 				s.conditions(site, []playbook.Condition{{Position: valueAt, Expression: expression}})

@@ -79,6 +79,10 @@ func (c *checker) lookup(lookup analysis.Lookup) {
 		if c.replaced(lookup.At, found.Name, found.Replaces); found.Needs != "" {
 			c.guest(lookup.At, "lookup", task.Loop.Lookup, found.Needs)
 		}
+	} else if lookup.ComputedName && found == nil {
+		c.computedName(lookup.At, "lookup")
+	} else if lookup.ComputedName && found.Needs != "" {
+		c.guest(lookup.At, "lookup", found.Name, found.Needs)
 	}
 }
 

@@ -24,8 +24,8 @@ func (c *checker) plugins(s *analysis.Scope, severity string, t *analysis.Templa
 	each := func(kind string, uses []templar.Use, find func(use templar.Use) (needs string, misuse, err error)) {
 		for _, use := range uses {
 			if use.Name == "" {
-				if severity == analysis.Error {
-					c.notFollowed(c.place(t, at, use, ""), "this "+kind+"'s name is computed, so it was not checked", "write the name out")
+				if severity == analysis.Error && kind != "lookup" { // the tour works out what a lookup's name may be
+					c.computedName(c.place(t, at, use, ""), kind)
 				}
 				continue
 			}
@@ -63,6 +63,10 @@ func (c *checker) plugins(s *analysis.Scope, severity string, t *analysis.Templa
 		_, misuse := binding.Bind(bare(lookup.Options, false), plugin.Rules{}, lookup.OpenOptions, given, nil)
 		return lookup.Needs, misuse, nil
 	})
+}
+
+func (c *checker) computedName(at analysis.Position, kind string) {
+	c.notFollowed(at, "this "+kind+"'s name is computed, so it was not checked", "write the name out")
 }
 
 // misfit says what is wrong with the names or the number of a use's arguments.

@@ -24,6 +24,9 @@ type countedPlace struct {
 	turn chan struct{}
 	// unclaimed has the objects by their maker's UID. It is nil until a list has succeeded.
 	unclaimed map[string][]cache.Key
+	// failure ended the last list at failedAt. It is the answer for all who were waiting then.
+	failure  error
+	failedAt time.Time
 }
 
 // censusLife bounds how long the objects of other operators' resources are remembered.
@@ -60,15 +63,21 @@ func (s *Session) Signed(ctx context.Context, place plugin.Ref, census *Census) 
 	} else {
 		counted = census.of(place)
 	}
+	asked := time.Now()
 	select {
 	case counted.turn <- struct{}{}:
 		defer func() { <-counted.turn }()
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	if counted.unclaimed == nil {
+	if counted.unclaimed == nil && counted.failedAt.After(asked) {
+		return nil, counted.failure
+	} else if counted.unclaimed == nil {
 		var found signatures
 		if _, err := s.readPages(ctx, plugin.Query{Ref: place, Labels: selector}, &found); err != nil {
+			if ctx.Err() == nil {
+				counted.failure, counted.failedAt = err, time.Now()
+			}
 			return nil, err
 		}
 		counted.unclaimed = found.byMaker()

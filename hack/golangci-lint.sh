@@ -13,4 +13,9 @@ if [ ! -x "$prefix/bin/golangci-lint" ]; then
     GOBIN=$prefix/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
   fi
 fi
+
+# A cached finding holds the path of the checkout that made it, and its nolint comment is looked for there.
+# So each checkout has a cache of its own.
+GOLANGCI_LINT_CACHE=$(cd "$(dirname "$0")/.." && pwd)/.cache/golangci-lint
+export GOLANGCI_LINT_CACHE
 exec "$prefix/bin/golangci-lint" "$@"

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -26,7 +28,7 @@ func admitScrapers(config *rest.Config, client *http.Client) (metricsserver.Filt
 	config.QPS, config.Burst = 20, 30 // strangers' requests must not flood the cluster with reviews
 	authenticator, authenticatorErr := tokens.NewForConfigAndClient(config, client)
 	authorizer, authorizerErr := access.NewForConfigAndClient(config, client)
-	reviews := reviewer{authenticator, authorizer, cache.NewExpiring()}
+	reviews := &reviewer{TokenReviewsGetter: authenticator, SubjectAccessReviewsGetter: authorizer, admitted: cache.NewExpiring()}
 	return func(log logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			switch code, err := reviews.judge(request); {
@@ -47,6 +49,8 @@ type reviewer struct {
 	access.SubjectAccessReviewsGetter
 	// admitted holds the passes of the last minute. Their scrapers need neither the cluster nor a turn among strangers.
 	admitted *cache.Expiring
+	// turns has a channel for each address under review, which closes when that review ends.
+	turns sync.Map
 }
 
 type pass struct {
@@ -55,7 +59,7 @@ type pass struct {
 }
 
 // judge returns the HTTP status that a request deserves.
-func (r reviewer) judge(request *http.Request) (int, error) {
+func (r *reviewer) judge(request *http.Request) (int, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), 10*time.Second)
 	defer cancel()
 	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
@@ -66,6 +70,12 @@ func (r reviewer) judge(request *http.Request) (int, error) {
 	if _, ok := r.admitted.Get(shown); ok {
 		return http.StatusOK, nil
 	}
+	address, _, _ := net.SplitHostPort(request.RemoteAddr)
+	end, ok := r.awaitTurn(ctx, address)
+	if !ok {
+		return http.StatusTooManyRequests, nil
+	}
+	defer end()
 	who, err := r.TokenReviews().Create(ctx, &authentication.TokenReview{Spec: authentication.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil || !who.Status.Authenticated {
 		return http.StatusUnauthorized, err
@@ -84,4 +94,19 @@ func (r reviewer) judge(request *http.Request) (int, error) {
 	}
 	r.admitted.Set(shown, nil, time.Minute)
 	return http.StatusOK, nil
+}
+
+// awaitTurn lets an address have one review at a time, so that a flood from one client delays no other.
+func (r *reviewer) awaitTurn(ctx context.Context, address string) (end func(), ok bool) {
+	for mine := make(chan struct{}); ; {
+		other, taken := r.turns.LoadOrStore(address, mine)
+		if !taken {
+			return func() { r.turns.Delete(address); close(mine) }, true
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, false
+		}
+	}
 }

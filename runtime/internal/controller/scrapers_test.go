@@ -51,3 +51,42 @@ func TestAnAdmittedScraperOutlastsABriefOutage(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodFromOneAddressDelaysNoOtherScraper(t *testing.T) {
+	var reviewed atomic.Int64
+	begun, over := make(chan struct{}), make(chan struct{})
+	cluster := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if asked, _ := io.ReadAll(request.Body); strings.Contains(string(asked), "made-up") {
+			if reviewed.Add(1) == 1 {
+				close(begun)
+			}
+			<-over
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"status": {"authenticated": true, "allowed": true}}`)
+	}))
+	defer cluster.Close()
+	defer close(over)
+	filter, err := admitScrapers(&rest.Config{Host: cluster.URL}, cluster.Client())
+	if err != nil {
+		t.Fatal(err)
+	}
+	handler, _ := filter(logr.Discard(), http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	scrape := func(from, token string) int {
+		request, answer := httptest.NewRequestWithContext(t.Context(), "GET", "/metrics", nil), httptest.NewRecorder()
+		request.RemoteAddr = from
+		request.Header.Set("Authorization", "Bearer "+token)
+		handler.ServeHTTP(answer, request)
+		return answer.Code
+	}
+	for port := range 500 {
+		go scrape(fmt.Sprintf("192.0.2.1:%d", 1000+port), fmt.Sprint("made-up-", port))
+	}
+	<-begun
+	if code := scrape("192.0.2.2:1000", "known"); code != http.StatusOK {
+		t.Errorf("the scraper got %d", code)
+	}
+	if n := reviewed.Load(); n != 1 {
+		t.Errorf("one address had %d reviews at once", n)
+	}
+}

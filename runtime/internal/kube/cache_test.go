@@ -200,7 +200,9 @@ func TestUnrelatedObjectsCostLittleMemory(t *testing.T) {
 	if held := int(after.HeapAlloc) - int(before.HeapAlloc); held > count*size/10 {
 		t.Errorf("the cache holds %d bytes for %d of Secrets", held, count*size)
 	}
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > count*size/2 {
+	// One copy of each Secret, in base64, would be more. The transport's buffers count too,
+	// and reach half of this under the race detector, whose pools drop buffers at random.
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > count*size {
 		t.Errorf("listing allocated %d bytes for %d of Secrets", allocated, count*size)
 	}
 	w.equal("the last page was listed", s.ProbablyAbsent(t.Context(), w.ref("Secret", "s99")), false)

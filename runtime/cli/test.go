@@ -36,7 +36,7 @@ expectations must hold. One more run must change nothing.
   To expect:  expect, absent, denied, failed, warning, snapshot
   To stand in for programs, commands in Pods and HTTP:  answers
 
-The exit code is 0 if every test passes, and otherwise 1.`,
+The exit code is 1 if a test fails, and otherwise 0.`,
 		Example: `  # Run every test in memory
   playbook-operator test
 

@@ -2,6 +2,8 @@ package preview_test
 
 import (
 	"context"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -10,18 +12,91 @@ import (
 	"time"
 
 	"github.com/playbook-operator/playbook-operator/internal/controlplane"
+	"github.com/playbook-operator/playbook-operator/internal/kubelet"
 	"github.com/playbook-operator/playbook-operator/internal/operatortest"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
 func TestTheExamplesTestsPassBothWays(t *testing.T) {
-	for _, dir := range []string{".", "examples/database", "examples/chart"} {
+	examples, err := fs.Glob(os.DirFS(controlplane.Root()), "examples/*/tests")
+	if len(examples) == 0 {
+		t.Fatal("no example has tests", err)
+	}
+	for _, tests := range append(examples, "tests") {
+		dir := filepath.Dir(tests)
 		t.Run(dir, func(t *testing.T) {
 			s := operatortest.NewSandbox(t)
 			s.Dir = filepath.Join(controlplane.Root(), dir)
-			command(t, s, "", "test").expect(t, 0, " passed, 0 failed")
-			command(t, s, "", "test", "--cluster").expect(t, 0, " passed, 0 failed")
+			command(t, s, "", "test").expect(t, 0, " passed, 0 failed\n")
+			command(t, s, "", "test", "--cluster").expect(t, 0, " passed, 0 failed\n")
 		})
+	}
+}
+
+// addNode makes the cluster look like one that runs Pods. A test that calls it is not parallel, as that would change how the others run.
+func addNode(t *testing.T, s *operatortest.Sandbox) {
+	t.Helper()
+	s.Create("{apiVersion: v1, kind: Node, metadata: {name: $NAMESPACE}}")
+	t.Cleanup(func() {
+		if _, err := s.Plane.Kubectl(context.WithoutCancel(t.Context()), "delete", "node", s.Namespace); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func reportHeartbeat(s *operatortest.Sandbox) {
+	s.PatchStatus("Node/$NAMESPACE", `status: {conditions: [{type: Ready, status: "True", lastHeartbeatTime: "`+time.Now().UTC().Format(time.RFC3339)+`"}]}`)
+}
+
+// The role makes a Job in its first run, and in its second removes it and leaves a mark.
+const passingJob = `
+- k8s_info: {api_version: batch/v1, kind: Job, name: once, namespace: "{{ ansible_operator_meta.namespace }}"}
+  register: job
+- when: job.resources | length > 0
+  block:
+    - k8s: {kind: ConfigMap, name: done, namespace: "{{ ansible_operator_meta.namespace }}"}
+    - k8s: {api_version: batch/v1, kind: Job, name: once, namespace: "{{ ansible_operator_meta.namespace }}", state: absent, delete_options: {propagationPolicy: Background}}
+- when: not query('k8s', kind='ConfigMap', resource_name='done', namespace=ansible_operator_meta.namespace)
+  k8s:
+    definition:
+      apiVersion: batch/v1
+      kind: Job
+      metadata: {name: once, namespace: "{{ ansible_operator_meta.namespace }}"}
+      spec: {template: {spec: {restartPolicy: Never, containers: [{name: once, image: once}]}}}
+- when: restless | default(false)
+  k8s:
+    definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: dice, namespace: "{{ ansible_operator_meta.namespace }}"}, data: {roll: "r{{ 999999999 | random }}"}}
+`
+
+func TestTestsWhereWorkloadsMoveOnByThemselves(t *testing.T) {
+	s := operatortest.NewSandbox(t)
+	appProject(s, "watchDependentResources: false", passingJob)
+	s.Create(app("{}")) // so that the CRD is served
+	const apply = "apply: {apiVersion: $GROUP/v1, kind: App, metadata: {name: mine}, spec: "
+	s.Write("ended.yaml", "steps: [{"+apply+"{}}}, {ready: Job/once, expect: {ConfigMap/done: {}}}]")
+	s.Write("misspelt.yaml", "steps: [{"+apply+"{}}}, {ready: Job/onec, expect: {ConfigMap/done: {}}}]")
+	s.Write("restless.yaml", "steps: [{"+apply+"{restless: true}}, expect: {ConfigMap/dice: {}}}]")
+	command(t, s, "", "test", "ended.yaml").expect(t, 1, "one more run should change nothing")
+	addNode(t, s)
+	reportHeartbeat(s)
+	command(t, s, "", "test", "--cluster", "ended.yaml", "misspelt.yaml", "restless.yaml").expect(t, 1,
+		"ok    ended.yaml", "there is no Job/onec", "it changes ConfigMap", "1 passed, 2 failed")
+
+	var kubelets sync.WaitGroup
+	defer kubelets.Wait()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	kubelets.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			_ = kubelet.ReportReady(ctx, s.Client) // what stays unready fails the test
+		}
+	})
+	report := filepath.Join(t.TempDir(), "report.xml")
+	s.Dir = filepath.Join(controlplane.Root(), "examples/database")
+	command(t, s, "", "test", "--cluster", "--junit", report).expect(t, 0, "ok    tests/backup.yaml: a Database is backed up",
+		"skip  tests/database.yaml: a Database from its creation to its deletion (workloads on this cluster really run)", "3 passed, 0 failed, 3 skipped")
+	if xml, err := os.ReadFile(report); strings.Count(string(xml), "<skipped ") != 3 || !strings.Contains(string(xml), `skipped="3"`) {
+		t.Errorf("the report should have three skipped tests: %v\n%s", err, xml)
 	}
 }
 
@@ -73,7 +148,6 @@ steps:
 	}
 }
 
-// It is not parallel, as its Node would change how the others run.
 func TestATestWaitsOnlyWhereANodeRunsPods(t *testing.T) {
 	s := operatortest.NewSandbox(t)
 	appProject(s, "", `
@@ -98,13 +172,10 @@ func TestATestWaitsOnlyWhereANodeRunsPods(t *testing.T) {
 		}
 		return output
 	}
-	node := s.Expand("$NAMESPACE")
-	s.Create("{apiVersion: v1, kind: Node, metadata: {name: $NAMESPACE}}")
-	defer kubectl("delete", "node", node)
+	addNode(t, s)
 	command(t, s, "", "test", "--cluster", "bare.yaml").expect(t, 0, "1 passed")
 
-	kubectl("patch", "node", node, "--subresource=status", "--patch",
-		`{"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": "`+time.Now().UTC().Format(time.RFC3339)+`"}]}}`)
+	reportHeartbeat(s)
 	var binder sync.WaitGroup
 	defer binder.Wait()
 	ctx, stop := context.WithCancel(t.Context())
@@ -112,7 +183,7 @@ func TestATestWaitsOnlyWhereANodeRunsPods(t *testing.T) {
 	binder.Go(func() {
 		for ctx.Err() == nil {
 			time.Sleep(time.Second)
-			found := kubectl("get", "pvc", "--all-namespaces", "--selector=test="+node, `--output=jsonpath={.items[?(@.status.phase=="Pending")].metadata.namespace}`)
+			found := kubectl("get", "pvc", "--all-namespaces", "--selector=test="+s.Namespace, `--output=jsonpath={.items[?(@.status.phase=="Pending")].metadata.namespace}`)
 			if found != "" {
 				kubectl("patch", "pvc", "data", "--namespace="+found, "--subresource=status", "--patch", `{"status": {"phase": "Bound"}}`)
 				return

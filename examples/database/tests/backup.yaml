@@ -1,4 +1,15 @@
+name: a Database is backed up, on any cluster
+steps:
+  - apply: [config/samples/db_v1_database.yaml, config/samples/db_v1_backup.yaml]
+  - ready: [PersistentVolumeClaim/web-shop, StatefulSet/web-shop, Deployment/web-shop-pooler]
+  - ready: [Job/before-upgrade-*, PersistentVolumeClaim/before-upgrade-*]
+    expect:
+      Database/web-shop: {status: {phase: Ready}}
+      Backup/before-upgrade: {status: {phase: Ready}}
+    idempotent: false
+---
 name: a Backup waits for its Database, and is made once
+realWorkloads: false  # it looks at what holds before they are ready
 steps:
   - apply: [config/samples/db_v1_backup.yaml, config/samples/db_v1_database.yaml]
     absent: Job/*
@@ -27,6 +38,7 @@ steps:
       PersistentVolumeClaim/before-upgrade-*: {}
 ---
 name: a Backup that has failed is not tried again
+realWorkloads: false  # it makes a Job fail
 steps:
   - given:
       apiVersion: db.example.com/v1

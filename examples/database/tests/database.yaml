@@ -1,4 +1,5 @@
 name: a Database from its creation to its deletion
+realWorkloads: false  # it looks at what holds before they are ready
 steps:
   - name: create it
     apply: config/samples/db_v1_database.yaml

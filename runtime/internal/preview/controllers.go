@@ -191,15 +191,21 @@ func (p *Preview) release(ctx context.Context, ref plugin.Ref, object *value.Map
 	return err
 }
 
+// FindNodes settles what HasNodes reports. It comes first in a test.
+func (p *Preview) FindNodes(ctx context.Context) error {
+	if !p.isReal() {
+		return nil
+	}
+	nodes, err := p.listLive(ctx, "v1", "Node")
+	// Whoever may not list nodes is not on a bare control plane.
+	if p.hasNodes = slices.ContainsFunc(nodes, runsPods) || plugin.StatusCode(err) == http.StatusForbidden; p.hasNodes {
+		return nil
+	}
+	return err
+}
+
 // OpenNamespace makes a test's namespace, with its default ServiceAccount.
 func (p *Preview) OpenNamespace(ctx context.Context, name string) error {
-	if p.isReal() {
-		// Whoever may not list nodes is not on a bare control plane.
-		nodes, err := p.listLive(ctx, "v1", "Node")
-		if p.hasNodes = slices.ContainsFunc(nodes, runsPods) || plugin.StatusCode(err) == http.StatusForbidden; err != nil && !p.hasNodes {
-			return err
-		}
-	}
 	give := func(kind, name, namespace string) error {
 		object := value.MapOf("apiVersion", "v1", "kind", kind, "metadata", value.MapOf("name", name))
 		return p.Give(ctx, Subject{Manifest: model.Manifest{Object: object, Place: "the test's " + kind}, Namespace: namespace})

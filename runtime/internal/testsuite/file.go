@@ -25,6 +25,8 @@ type test struct {
 	apiGroups []string
 	env       map[string]string
 	steps     []*step
+	// realWorkloads is false for a test that counts on workloads staying as it leaves them.
+	realWorkloads bool
 }
 
 // A step does its actions in order. Once the operator is at rest, all the rest must hold.
@@ -99,12 +101,13 @@ func parse(file string, content []byte, namespace func(index int) string) (tests
 }
 
 func (r *reader) test(node *yaml.Node) *test {
-	t, idempotent := &test{at: r.at(node), env: map[string]string{}}, true
+	t, idempotent := &test{at: r.at(node), env: map[string]string{}, realWorkloads: true}, true
 	var steps []*yaml.Node
 	r.keys(node, "a test", fields{
-		"name":       func(n *yaml.Node) { t.name = r.text(n).text },
-		"idempotent": func(n *yaml.Node) { idempotent = r.boolean(n) },
-		"steps":      func(n *yaml.Node) { steps = r.list(n) },
+		"name":          func(n *yaml.Node) { t.name = r.text(n).text },
+		"idempotent":    func(n *yaml.Node) { idempotent = r.boolean(n) },
+		"realWorkloads": func(n *yaml.Node) { t.realWorkloads = r.boolean(n) },
+		"steps":         func(n *yaml.Node) { steps = r.list(n) },
 		"apiGroups": func(n *yaml.Node) {
 			for _, group := range r.texts(n) {
 				t.apiGroups = append(t.apiGroups, group.text)

@@ -12,19 +12,21 @@ type junitSuite struct {
 	Name     string      `xml:"name,attr"`
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
+	Skipped  int         `xml:"skipped,attr,omitempty"`
 	Time     string      `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
 
 type junitCase struct {
-	Name    string        `xml:"name,attr"`
-	Class   string        `xml:"classname,attr"`
-	File    string        `xml:"file,attr"`
-	Time    string        `xml:"time,attr"`
-	Failure *junitFailure `xml:"failure"`
+	Name    string       `xml:"name,attr"`
+	Class   string       `xml:"classname,attr"`
+	File    string       `xml:"file,attr"`
+	Time    string       `xml:"time,attr"`
+	Failure *junitReason `xml:"failure"`
+	Skipped *junitReason `xml:"skipped"`
 }
 
-type junitFailure struct {
+type junitReason struct {
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
@@ -37,8 +39,11 @@ func (s *Suite) JUnit() ([]byte, error) {
 		if result.Failure != "" {
 			plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(result.Failure, "")
 			first, _, _ := strings.Cut(plain, "\n")
-			c.Failure = &junitFailure{Message: strings.TrimSuffix(first, ":"), Text: plain}
+			c.Failure = &junitReason{Message: strings.TrimSuffix(first, ":"), Text: plain}
 			suite.Failures++
+		} else if result.Skipped != "" {
+			c.Skipped = &junitReason{Message: result.Skipped}
+			suite.Skipped++
 		}
 		suite.Cases, total = append(suite.Cases, c), total+result.Duration.Seconds()
 	}

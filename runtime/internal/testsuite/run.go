@@ -30,8 +30,17 @@ type run struct {
 	claims  []claim
 }
 
+// errSkipped ends a test that the cluster is not fit for.
+var errSkipped = errors.New("workloads on this cluster really run")
+
 // play returns what failed in the first step that did.
 func (r *run) play(ctx context.Context, t *test) error {
+	if err := r.FindNodes(ctx); err != nil {
+		return err
+	}
+	if r.HasNodes() && !t.realWorkloads {
+		return errSkipped
+	}
 	if err := r.OpenNamespace(ctx, r.namespace); err != nil {
 		return err
 	}
@@ -103,7 +112,17 @@ func (r *run) step(ctx context.Context, s *step) error {
 	if err != nil || !s.idempotent || refused != nil {
 		return err
 	}
-	return r.expectIdempotence(ctx, s, state)
+	err = r.expectIdempotence(ctx, s, state)
+	// A workload that really runs may have moved on since the operator was at rest, which rightly changes something.
+	for retries := 2; err != nil && r.HasNodes() && retries > 0; retries-- {
+		if err = r.Rest(ctx); err != nil {
+			return err
+		}
+		if state, err = r.remember(ctx); err == nil {
+			err = r.expectIdempotence(ctx, s, state)
+		}
+	}
+	return err
 }
 
 // await brings the operator to rest, and holds the cluster to what the step expects.
@@ -142,7 +161,8 @@ func (r *run) eventually(ctx context.Context, at string, holds func() error) err
 		if r.isBusy(ctx) {
 			busy = time.Now()
 		} else if time.Since(busy) > grace {
-			return fmt.Errorf("%w\nworkloads on this cluster really run, so they may have gone past what the step expects", err)
+			return fmt.Errorf("%w\nworkloads on this cluster really run, so they may have gone past what the step expects; "+
+				"if the test counts on their waiting, give it 'realWorkloads: false'", err)
 		}
 		if !told && time.Since(start) > quiet {
 			reason, _, _ := strings.Cut(err.Error(), "\n")
@@ -213,6 +233,9 @@ func (r *run) act(ctx context.Context, a action) error {
 	}
 	for i, t := range a.targets {
 		s, objects, err := r.findSome(ctx, t)
+		if a.verb == "ready" && errors.Is(err, errNone) && r.hasEnded(s) {
+			continue
+		}
 		for j := 0; err == nil && j < len(objects); j++ {
 			err = unlessLast(r.change(ctx, a.verb, t, objects[j]), j, len(objects))
 		}
@@ -225,6 +248,11 @@ func (r *run) act(ctx context.Context, a action) error {
 		}
 	}
 	return nil
+}
+
+// hasEnded reports, of a workload that is not there, whether it may have run and been removed by now.
+func (r *run) hasEnded(s scope) bool {
+	return r.HasNodes() && slices.ContainsFunc(r.Objects(), func(o *preview.Object) bool { return s.covers(o.Ref) })
 }
 
 func (r *run) put(ctx context.Context, verb string, s source) error {

@@ -57,8 +57,8 @@ type Suite struct {
 type Result struct {
 	File, Name string
 	Duration   time.Duration
-	// Failure is empty if it has passed.
-	Failure string
+	// Failure is empty if it has passed or was skipped. Skipped says why it was not run.
+	Failure, Skipped string
 }
 
 func (s *Suite) abs(path string) string {
@@ -114,8 +114,8 @@ func (s *Suite) filesIn(folder string) (files []string, err error) {
 	return files, err
 }
 
-// Run runs the tests in files, and returns how many have failed.
-func (s *Suite) Run(ctx context.Context, files []string) (failed int) {
+// Run runs the tests in files, and returns how many have failed and how many were skipped.
+func (s *Suite) Run(ctx context.Context, files []string) (failed, skipped int) {
 	s.Reached, s.updated = map[engine.Position]bool{}, map[string]bool{}
 	for _, file := range files {
 		s.runFile(ctx, file)
@@ -123,12 +123,14 @@ func (s *Suite) Run(ctx context.Context, files []string) (failed int) {
 	for _, result := range s.Results {
 		if result.Failure != "" {
 			failed++
+		} else if result.Skipped != "" {
+			skipped++
 		}
 	}
 	if s.skippedSnapshots > 0 {
 		s.printf("\nSnapshots are compared only in memory, so %d were not.\n", s.skippedSnapshots)
 	}
-	return failed
+	return failed, skipped
 }
 
 func (s *Suite) printf(format string, args ...any) {
@@ -160,7 +162,9 @@ func (s *Suite) runFile(ctx context.Context, file string) {
 		if t.name != "" {
 			result.Name = file + ": " + t.name
 		}
-		if err := s.runTest(ctx, t, namespace(i)); err != nil {
+		if err := s.runTest(ctx, t, namespace(i)); errors.Is(err, errSkipped) {
+			result.Skipped = err.Error()
+		} else if err != nil {
 			result.Failure = err.Error()
 		}
 		result.Duration = time.Since(start)
@@ -170,10 +174,13 @@ func (s *Suite) runFile(ctx context.Context, file string) {
 
 func (s *Suite) report(result Result) {
 	s.Results = append(s.Results, result)
-	if took := result.Duration.Round(time.Millisecond); result.Failure == "" {
-		s.printf("ok    %s (%s)\n", result.Name, took)
-	} else {
+	switch took := result.Duration.Round(time.Millisecond); {
+	case result.Failure != "":
 		s.printf("FAIL  %s (%s)\n%s\n", result.Name, took, indent(result.Failure))
+	case result.Skipped != "":
+		s.printf("skip  %s (%s)\n", result.Name, result.Skipped)
+	default:
+		s.printf("ok    %s (%s)\n", result.Name, took)
 	}
 }
 

@@ -3,6 +3,7 @@ package testsuite
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -118,6 +119,9 @@ func (r *run) find(ctx context.Context, t target) (s scope, named, others []foun
 	return s, named, others, nil
 }
 
+// errNone starts the error for a target that names nothing.
+var errNone = errors.New("there is no")
+
 // findSome is find for a target that must name something.
 func (r *run) findSome(ctx context.Context, t target) (scope, []found, error) {
 	s, named, others, err := r.find(ctx, t)
@@ -135,7 +139,7 @@ func (r *run) findSome(ctx context.Context, t target) (scope, []found, error) {
 	}
 	const most = 10
 	if len(names) == 0 {
-		return s, nil, fmt.Errorf("%s: there is no %s, nor any other %s", t.at, t.text.text, t.kind)
+		return s, nil, fmt.Errorf("%s: %w %s, nor any other %s", t.at, errNone, t.text.text, t.kind)
 	}
-	return s, nil, fmt.Errorf("%s: there is no %s, only %s", t.at, t.text.text, strings.Join(names[:min(len(names), most)], ", "))
+	return s, nil, fmt.Errorf("%s: %w %s, only %s", t.at, errNone, t.text.text, strings.Join(names[:min(len(names), most)], ", "))
 }

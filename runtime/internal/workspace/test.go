@@ -74,11 +74,15 @@ func (p *Project) Test(ctx context.Context, paths []string, options TestOptions)
 		return cluster, nil
 	}
 
-	failed = suite.Run(ctx, files)
-	if ctx.Err() == nil && failed == 0 {
+	failed, skipped := suite.Run(ctx, files)
+	if ctx.Err() == nil && failed+skipped == 0 {
 		suite.ReportCoverage(p.Loader, settings.Jobs)
 	}
-	_, _ = fmt.Fprintf(suite.Output, "\n%d passed, %d failed\n", len(suite.Results)-failed, failed) // the exit code says it too
+	summary := fmt.Sprintf("%d passed, %d failed", len(suite.Results)-failed-skipped, failed)
+	if skipped > 0 {
+		summary += fmt.Sprintf(", %d skipped", skipped)
+	}
+	_, _ = fmt.Fprintf(suite.Output, "\n%s\n", summary) // the exit code says it too
 	return failed, cmp.Or(p.writeJUnit(suite, options.JUnit), context.Cause(ctx))
 }
 

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/analysis/possible"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/engine"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -83,26 +85,48 @@ func (c Call) setFromArgs(layer engine.Layer, wanted func(name value.Value) bool
 
 // includeFolder reads each file of variables in the folder that the argument dir names.
 func (c Call) includeFolder() {
-	_, at := c.Raw("dir")
-	mayPassOver := slices.ContainsFunc([]string{"files_matching", "ignore_files", "depth", "extensions"}, c.Task.Args.Has)
+	raw, at := c.Raw("dir")
+	names := possible.Given(c.Arg("dir"))
+	mayPassOver := slices.ContainsFunc([]string{"files_matching", "ignore_files", "depth", "extensions"}, func(name string) bool { return c.Arg(name) != nil })
+	isStrict := !mayPassOver && !MayBe(c.Arg("ignore_unknown_extensions"), true) && !IsComputed(raw) && !c.Tolerant()
 	read := func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && (isYAML(path) || filepath.Ext(path) == ".json") {
+		switch {
+		case err != nil || entry.IsDir():
+		case isYAML(path) || filepath.Ext(path) == ".json":
 			if _, err := c.Loader.Vars(path); err == nil || !mayPassOver {
 				c.includeVars(engine.IncludedVars, path, at, c.Arg("name"))
 			}
+		case isStrict:
+			c.fail(at, fmt.Errorf("%s is not named as YAML or JSON; move it, or set ignore_unknown_extensions", path))
 		}
 		return nil
 	}
-	for _, name := range possible.Given(c.Arg("dir")) {
-		bases := c.view.SearchPath()
-		if c.Role != nil {
-			bases = []string{filepath.Join(c.Role.Dir, "vars"), c.Role.Dir}
-		}
+	var missing []*playbook.NotFound
+	for _, name := range names {
 		if strings.Trim(name, "/"+possible.Unknown) == "" {
 			continue
 		}
-		for _, folder := range c.glob(bases, name, func(path string) bool { return !isFile(path) }) {
+		bases := []string{c.folderBase(name)}
+		folders := c.glob(bases, name, playbook.IsDir)
+		for _, folder := range folders {
 			_ = filepath.WalkDir(folder, read) // which returns no error
 		}
+		if len(folders) == 0 && possible.IsKnown(name) && c.mustExist(name) {
+			missing = append(missing, &playbook.NotFound{What: "the folder '" + name + "'", Tried: []string{c.Loader.Settings().Abs(filepath.Join(bases[0], name))}})
+		}
 	}
+	c.reportMissing(at, missing, len(names), raw == nil || IsComputed(raw))
+}
+
+// folderBase returns the one place in which a folder of variables is looked for.
+func (c Call) folderBase(name string) string {
+	switch first, _, _ := strings.Cut(name, "/"); {
+	case filepath.IsAbs(name):
+		return "/"
+	case c.Role == nil:
+		return c.view.SearchPath()[0]
+	case first == "vars":
+		return c.Role.Dir
+	}
+	return filepath.Join(c.Role.Dir, "vars")
 }

@@ -3,6 +3,7 @@ package analysis
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +53,9 @@ type searched struct {
 func (s *Scope) find(search Search, name string) ([]string, error) {
 	if possible.IsKnown(name) {
 		path, err := s.Loader.FindFile(search.dirs, search.subfolder, name)
+		if err == nil && !isFile(path) && search.subfolder != "files" { // copy takes a folder too
+			err = &playbook.NotFound{What: "the file '" + name + "'", Tried: []string{path}}
+		}
 		if err != nil || !isFile(path) {
 			return nil, err
 		}
@@ -148,7 +152,10 @@ func (s *Scope) follow(at Position, search Search, names value.Value, computed b
 // mustExist is false for a file that is not the project's: one of the image, of a volume, or of an earlier task.
 func (s *Scope) mustExist(name string) bool {
 	if filepath.IsAbs(name) && !strings.HasPrefix(name, s.Dir()+"/") || strings.HasPrefix(name, "~") {
-		return false
+		// A path of the image is the project's if its folder is, as /opt/ansible/roles/app/vars may be.
+		if folder := s.Loader.Settings().Abs(filepath.Dir(name)); !strings.HasPrefix(folder, s.Dir()+"/") || !playbook.IsDir(folder) {
+			return false
+		}
 	}
 	return !strings.Contains(name, "://") && !s.isWritten(name)
 }
@@ -181,9 +188,20 @@ func (s *Scope) reportMissing(at Position, missing []*playbook.NotFound, options
 	if len(missing) == 0 || len(missing) < options || s.Doubtful || s.visitor.Missing == nil {
 		return
 	}
-	// A condition may keep a computed name from ever being used.
-	certain := !s.Tolerant() && !s.recovers() && (!computed || len(s.Conditions()) == 0) && s.Task != nil
-	s.visitor.Missing(s, Missing{At: at, NotFound: missing[0], Certain: certain})
+	s.visitor.Missing(s, Missing{At: at, NotFound: missing[0], Certain: s.Task != nil && !s.Tolerant() && !s.recovers() && !s.Guards(computed)})
+}
+
+var (
+	hasBranch    = regexp.MustCompile(`\bif\b`)
+	looksForFile = regexp.MustCompile(`\b(exists|isreg|isdir|is[ _]+(not +)?(file|dir|directory))\b`)
+)
+
+// Guards reports whether a condition, of a task or in the template under way, may keep a missing file from
+// being asked for. Any may do that for a computed name, and one that looks for a file may for every name.
+func (s *Scope) Guards(computed bool) bool {
+	guards := func(condition string) bool { return computed || looksForFile.MatchString(condition) }
+	return hasBranch.MatchString(s.templateText) && guards(s.templateText) ||
+		slices.ContainsFunc(s.Conditions(), func(when playbook.Condition) bool { return guards(value.Str(when.Expression)) })
 }
 
 // recovers reports whether the task's failure seems to be expected: by its failed_when, or by its own

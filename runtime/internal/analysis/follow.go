@@ -69,7 +69,9 @@ func (s *Scope) template(t *Template, at Position) {
 		if request.Op != jinja.OpInclude && !isLookup(request.Outline) {
 			continue
 		}
-		for _, inner := range s.Iterations() {
+		for _, iteration := range s.Iterations() {
+			inner := *iteration
+			inner.templateText = t.Text
 			inner.evaluation(file).request(request.Outline, t.Place(at, request.Line, request.Column))
 		}
 	}
@@ -95,6 +97,9 @@ func (l Lookup) visit() {
 		l.visitor.Lookup(l)
 	}
 	l.renderer().visit(l.At)
+	if l.Plugin != nil && shortName(l.Plugin.Name) == "first_found" {
+		l.findsOne()
+	}
 	is := l.termsAre()
 	if subfolders[is] == "" {
 		return
@@ -110,6 +115,18 @@ func (l Lookup) visit() {
 			}
 		}
 	}
+}
+
+// findsOne reports a first_found that has no file to find. Where it looks depends on the task, so any place will do.
+func (l Lookup) findsOne() {
+	names, skips := l.candidates()
+	for _, name := range possible.Given(names) {
+		for _, subfolder := range []string{"vars", "templates", "tasks"} {
+			paths, _ := l.Find(l.Search(subfolder), name) // follow meets the error
+			skips = skips || len(paths) > 0
+		}
+	}
+	l.doubting(skips || l.Has("errors")).follow(l.At, l.Search("files"), names, l.Computed)
 }
 
 // templateFile visits a file, unless it is foreign: rendered with delimiters of its own.

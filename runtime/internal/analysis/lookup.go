@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -134,8 +135,35 @@ func (l Lookup) result() value.Value {
 		return possible.Some(l.contents(is, oneOf(l.Terms, nil)))
 	case is == plugin.Template:
 		return possible.Some(l.with(l.templateVars()).contents(is, oneOf(l.Terms, nil)))
+	case shortName(l.Plugin.Name) == "first_found":
+		names, _ := l.candidates()
+		return possible.Some(names)
 	}
 	return l.compute(shortName(l.Plugin.Name), l.Terms)
+}
+
+// candidates returns the names that a first_found tries, and whether it may be content with none.
+func (l Lookup) candidates() (names value.Value, skips bool) {
+	split := func(v value.Value) value.Value {
+		return possible.Each(oneOf(flatten(asList(v)), nil), func(text value.Value) value.Value {
+			return oneOf(value.Strings(strings.FieldsFunc(possible.Texts(text)[0], func(r rune) bool { return strings.ContainsRune(",; ", r) })), nil)
+		})
+	}
+	keywords := value.MapOf("files", l.Option("files"), "paths", l.Option("paths"), "skip", l.Option("skip"))
+	names = possible.Each(possible.Join(oneOf(flatten(l.Terms), nil), keywords), func(term value.Value) value.Value {
+		options, isMap := term.(*value.Map)
+		if !isMap {
+			options = keywords.With(term, "files")
+		}
+		skips = skips || MayBe(options.Dig("skip"), true)
+		return possible.Each(split(options.Dig("files")), func(file value.Value) value.Value {
+			if options.Dig("paths") == nil || filepath.IsAbs(value.Str(file)) {
+				return file
+			}
+			return possible.Concat(split(options.Dig("paths")), "/", file)
+		})
+	})
+	return names, skips
 }
 
 // compute knows the lookups that are part of the language, as filters.go knows the
@@ -150,13 +178,6 @@ func (s *Scope) compute(name string, terms value.Value) value.Value {
 		return flatten(possible.Some(possible.Each(oneOf(terms, nil), entries)))
 	case "fileglob":
 		return possible.Some(s.eachFile(s.Search("files"), possible.Each(oneOf(terms, nil), wildcardsUnknown), func(path string) value.Value { return path }))
-	case "first_found":
-		return possible.Some(possible.Each(oneOf(flatten(terms), nil), func(term value.Value) value.Value {
-			if _, ok := term.(string); ok {
-				return term
-			}
-			return possible.Unknown
-		}))
 	case "env":
 		return possible.Some(possible.Each(oneOf(terms, nil), func(name value.Value) value.Value {
 			if name == "HOME" {

@@ -26,6 +26,8 @@ type Scope struct {
 	Doubtful bool
 
 	view engine.View
+	// templateText is that of the template which asks for a file here.
+	templateText string
 	// beforeLoop says that the task's own loop has no item yet, and inIteration that each loop has.
 	beforeLoop, inIteration bool
 	// now is the number of facts that had been set.

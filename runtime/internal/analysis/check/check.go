@@ -35,6 +35,8 @@ type checker struct {
 	afterwards []func()
 	// topics holds the names of all handlers, and what they listen to.
 	topics []string
+	// notified holds what tasks notify.
+	notified []string
 	// pluginMissing says that some name was not that of a plugin.
 	pluginMissing bool
 	said          map[[2]string]bool
@@ -91,7 +93,7 @@ func run(p *analysis.Project, moving map[*watches.Watch]bool) *checker {
 		templateFolders: map[string]*analysis.Scope{}, said: map[[2]string]bool{},
 		moving: moving,
 	}
-	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.task, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missing, Unfollowed: c.unfollowed})
+	p.Tour(analysis.Visitor{Fault: c.fault, Task: c.task, Call: c.call, Template: c.template, Lookup: c.lookup, Missing: c.missingWhenRun, Unfollowed: c.unfollowed})
 	for _, check := range c.afterwards {
 		check()
 	}
@@ -112,7 +114,8 @@ func (c *checker) watches(severity string, err *watches.Error) {
 
 func (c *checker) fault(s *analysis.Scope, fault *playbook.Error) {
 	if absent, ok := errors.AsType[*playbook.NotFound](fault); ok {
-		c.missing(s, analysis.Missing{At: fault.Position, NotFound: absent, Certain: !s.Tolerant()})
+		isOptional := s.Task != nil && s.Task.Kind == playbook.IncludeTasks && s.Guards(false)
+		c.missing(s, analysis.Missing{At: fault.Position, NotFound: absent, Certain: !s.Tolerant() && !isOptional})
 	} else if unknown, ok := errors.AsType[*plugin.NotFound](fault); ok {
 		c.unknownPlugin(s, analysis.Error, fault.Position, unknown)
 	} else if guest, ok := errors.AsType[*engine.GuestModule](fault); ok {

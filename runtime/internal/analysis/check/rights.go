@@ -11,14 +11,19 @@ import (
 
 // requests warns of those that the API server will refuse, whatever they hold.
 func (c *checker) requests() {
-	needs := rbac.Plan(c.Project, nil).Needs
-	for _, need := range needs {
+	plan := rbac.Plan(c.Project, nil)
+	for _, found := range plan.Findings {
+		if found.Code == rbac.UnservedKind {
+			c.findings[found] = found
+		}
+	}
+	for _, need := range plan.Needs {
 		if need.Homeless {
 			c.add(need.At, analysis.Warning, "no-namespace", "this "+need.Kind.Kind+" has no namespace, so it cannot be created",
 				`set metadata.namespace, or the task's namespace, to "{{ ansible_operator_meta.namespace }}"`)
 		}
 	}
-	c.rights(needs)
+	c.rights(plan.Needs)
 }
 
 // rights names each resource once, where the first right on it that the project's roles lack is needed.

@@ -27,17 +27,40 @@ func (p *planner) kindsOf(apiVersions, names value.Value) (kinds []*plugin.Kind,
 			} else if kind != nil {
 				guessed = append(guessed, kind)
 			} else {
-				vague = true
+				vague = vague || apiVersion != ""
 			}
 		}
 		// Of several versions and several kinds, not every pair is meant.
-		if len(found) == 0 && !vague {
-			found = guessed
+		if len(found) == 0 {
+			found, open = guessed, open || vague || len(guessed) == 0
 		}
-		kinds, open = append(kinds, found...), open || len(found) == 0
+		kinds = append(kinds, found...)
 	}
 	return kinds, open
 }
+
+// unserved warns of a manifest that names one of Kubernetes' own kinds as no cluster serves it by default, whichever way its fields turn out.
+func (p *planner) unserved(at analysis.Position, apiVersions, names value.Value) {
+	var message, cure string
+	for _, name := range possible.Texts(names) {
+		for _, apiVersion := range possible.Texts(apiVersions) {
+			mayBeCustom := !strings.Contains(apiVersion, "/") && p.CRD("", name) != nil
+			if !possible.IsKnown(name+apiVersion) || mayBeCustom {
+				return
+			}
+			if cure = standin.Correction(p.known, apiVersion, name); cure == "" {
+				return
+			}
+			message = "Kubernetes does not serve " + name + " in " + apiVersion
+		}
+	}
+	if message != "" {
+		p.warn(at, UnservedKind, message, cure)
+	}
+}
+
+// UnservedKind is the code of the one finding that is a mistake in the project, and not a limit of the role.
+const UnservedKind = "unserved-kind"
 
 // resolve finds a kind as a task names it. Unless sure, it is a guess or nil.
 func (p *planner) resolve(apiVersion, name string) (kind *plugin.Kind, sure bool) {

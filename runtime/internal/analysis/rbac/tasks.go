@@ -108,6 +108,8 @@ func (s step) Targets(manifests ...string) (targets []plugin.Target) {
 		manifest := object
 		if len(manifests) == 0 {
 			manifest = nil
+		} else if !s.RuledOut() && !s.Tolerant() {
+			s.plan.unserved(s.at, object.Dig("apiVersion"), object.Dig("kind"))
 		}
 		for _, kind := range s.kindsOf(object) {
 			s.reach(kind, object.Dig("name"), object.Dig("namespace"))

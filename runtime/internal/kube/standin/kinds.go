@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/playbook-operator/playbook-operator/internal/model"
+	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -148,6 +149,28 @@ func (s *Server) Assume(apiVersion, name string) {
 // isForeign is false for Kubernetes' own groups, where an unknown kind is a mistake or has been removed.
 func isForeign(group string) bool {
 	return strings.Contains(group, ".") && !strings.Contains(kubernetesKinds, "\n"+group+"/")
+}
+
+// Correction says how to name a kind of Kubernetes' own that is not among known as it is named,
+// such as one of a version that was removed. It returns "" for one that is, or that may be a custom kind.
+func Correction(known []*plugin.Kind, apiVersion, name string) string {
+	group, _ := splitAPIVersion(apiVersion)
+	if _, err := discovery.Match(known, apiVersion, name); err == nil || isForeign(group) || apiVersion == "" || name == "" {
+		return ""
+	}
+	var names []string
+	for _, kind := range known {
+		if names = append(names, kind.Kind); kind.Kind == name && !isForeign(kind.Group) {
+			return "use " + kind.APIVersion()
+		}
+	}
+	if meant := spell.Slip(name, names); meant != "" {
+		return "did you mean '" + meant + "'?"
+	}
+	if group == "" { // a bare version is looked for in every group
+		return ""
+	}
+	return "correct it, or remove the task if the kind is gone"
 }
 
 // isKindName is false for a plural or a short name, which do not tell the kind.

@@ -265,7 +265,7 @@ func (q *quickYAML) scalarText(inFlow bool) (text string, quoted bool) {
 	if first == '"' || first == '\'' {
 		return q.quoted(first), true
 	}
-	if strings.IndexByte("\n,[]{}#&*!|>%@`?:", first) >= 0 || first == '-' && (q.blank(1) || inFlow) || strings.HasPrefix(q.text[start:], "...") {
+	if strings.IndexByte("\n,[]{}#&*!|>%@`?:", first) >= 0 || q.sign('-') || strings.HasPrefix(q.text[start:], "...") {
 		q.giveUp()
 	}
 	for ; ; q.at++ {

@@ -26,7 +26,7 @@ spec:
       image: registry.example.com/shop:1.4
       args:
       - --port=80
-      - [yes, 0644, {a: []}]
+      - [yes, 0644, {a: []}, --ssl=on, -1, -]
       -
       - - 1.5
   conf: |

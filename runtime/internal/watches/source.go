@@ -1,9 +1,8 @@
 package watches
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
 
 	yamlv3 "gopkg.in/yaml.v3"
@@ -34,8 +33,6 @@ type source struct {
 	warnings   []error
 }
 
-var yamlProblem = regexp.MustCompile(`(?s)line (\d+): (.*)`)
-
 // decode reads the file twice. Values come from Kubernetes' YAML, as they do in
 // ansible-operator: dates and 12:30 stay text, and keys are sorted. That reader
 // gives no positions, so a second one supplies them.
@@ -61,17 +58,11 @@ func (s *source) decode() (node, error) {
 	return root, nil
 }
 
+// syntaxError prefers the playbooks' reader's account of a fault, which has its very line and a cure.
 func (s *source) syntaxError(err error) *Error {
-	line, problem := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if parts := yamlProblem.FindStringSubmatch(problem); parts != nil {
-		line, _ = strconv.Atoi(parts[1]) // the pattern admits only digits
-		problem = parts[2]
+	_, explained := codec.ParseYAMLAll(s.text)
+	if fault, ok := errors.AsType[*codec.SyntaxError](explained); ok {
+		return &Error{File: s.name, Line: max(fault.Line, 1), Problem: fault.Problem}
 	}
-	if strings.Contains(problem, "invalid map key") {
-		before, _, _ := strings.Cut(s.text, ": {{")
-		if len(before) < len(s.text) {
-			return &Error{File: s.name, Line: strings.Count(before, "\n") + 1, Problem: "invalid YAML: a value starts with {{; put it in quotes"}
-		}
-	}
-	return &Error{File: s.name, Line: max(line, 1), Problem: "invalid YAML: " + problem + "; check the indentation and quotes from here on"}
+	return &Error{File: s.name, Line: 1, Problem: "invalid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ")}
 }

@@ -1,4 +1,4 @@
-# 7: invalid YAML: found unexpected end of stream
+# 6: invalid YAML: found unexpected end of stream
 - group: example.com
   version: v1
   kind: App

@@ -1,4 +1,4 @@
-# 7: invalid YAML: a value starts with {{; put it in quotes
+# 7: a key cannot be a list or a mapping; quote a value that starts with {{
 - group: example.com
   version: v1
   kind: App

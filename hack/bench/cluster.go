@@ -69,33 +69,45 @@ func createAll(ctx context.Context, client dynamic.ResourceInterface, object *un
 	return group.Wait()
 }
 
-// timeUntil runs act, and returns how long it is until done accepts a changed object.
-func timeUntil(ctx context.Context, client dynamic.ResourceInterface, act func() error, done func(*unstructured.Unstructured) bool) (time.Duration, error) {
+// watchFromNow is kept apart from what is timed: even a list of one object may make the server go through all of them.
+func watchFromNow(ctx context.Context, client dynamic.ResourceInterface) (watch.Interface, error) {
 	now, err := client.List(ctx, metav1.ListOptions{Limit: 1})
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, now.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: client.Watch})
-	if err != nil {
-		return 0, err
-	}
-	defer watcher.Stop()
-	time.Sleep(20 * time.Millisecond) // for the watch to connect, off the clock
+	return watchtools.NewRetryWatcherWithContext(ctx, now.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: client.Watch})
+}
+
+// timeUntil runs act, and returns how long it is until done accepts a changed object.
+func timeUntil(ctx context.Context, watcher watch.Interface, act func() error, done func(*unstructured.Unstructured) bool) (time.Duration, error) {
+	time.Sleep(20 * time.Millisecond) // for the watch to connect and the last run to end, off the clock
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(act)
-	_, err = watchtools.UntilWithoutRetry(ctx, watcher, func(event watch.Event) (bool, error) {
-		object, ok := event.Object.(*unstructured.Unstructured)
-		return ok && done(object), nil
-	})
-	return time.Since(start), errors.Join(group.Wait(), err)
+	for {
+		select {
+		case event, open := <-watcher.ResultChan():
+			if !open {
+				return 0, errors.Join(group.Wait(), watchtools.ErrWatchClosed)
+			} else if object, ok := event.Object.(*unstructured.Unstructured); ok && done(object) {
+				return time.Since(start), group.Wait()
+			}
+		case <-ctx.Done():
+			return 0, errors.Join(group.Wait(), ctx.Err())
+		}
+	}
 }
 
 // converge makes count resources, and returns how long it is until all have their address.
 func (c *cluster) converge(ctx context.Context, prefix string, count int) (time.Duration, error) {
 	ready := map[string]bool{}
 	ours := regexp.MustCompile("^" + prefix + "-")
-	return timeUntil(ctx, c.apps, func() error { return createAll(ctx, c.apps, &c.sample, prefix, count) }, func(app *unstructured.Unstructured) bool {
+	watcher, err := watchFromNow(ctx, c.apps)
+	if err != nil {
+		return 0, err
+	}
+	defer watcher.Stop()
+	return timeUntil(ctx, watcher, func() error { return createAll(ctx, c.apps, &c.sample, prefix, count) }, func(app *unstructured.Unstructured) bool {
 		if url, _, _ := unstructured.NestedString(app.Object, "status", "url"); url != "" && ours.MatchString(app.GetName()) && !ready[app.GetName()] {
 			if ready[app.GetName()] = true; len(ready)%250 == 0 {
 				fmt.Fprint(os.Stderr, ".")

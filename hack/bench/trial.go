@@ -112,10 +112,15 @@ func (t *trial) createAndEdit(ctx context.Context, p *process) error {
 }
 
 func (t *trial) edit(ctx context.Context) error {
+	watcher, err := watchFromNow(ctx, t.deployments)
+	if err != nil {
+		return err
+	}
+	defer watcher.Stop()
 	var latencies []float64
 	for i := range min(t.resources, 50) {
 		name := fmt.Sprint("app-", i)
-		took, err := timeUntil(ctx, t.deployments, func() error {
+		took, err := timeUntil(ctx, watcher, func() error {
 			_, err := t.apps.Patch(ctx, name, types.MergePatchType, []byte(`{"spec":{"replicaCount":7}}`), metav1.PatchOptions{})
 			return err
 		}, func(deployment *unstructured.Unstructured) bool {

@@ -138,14 +138,11 @@ func (p *playRun) load(s *step, args *value.Map) ([]*step, string, error) {
 		steps, err := p.loadRole(s, inside, args)
 		return steps, args.String("name"), err
 	}
-	search := playbook.TaskSearch{PlaybookDir: p.book.Dir, RoleDir: s.role.dir(), Import: s.task.Kind == playbook.ImportTasks, Handler: s.handler}
+	search := playbook.TaskSearch{PlaybookDir: p.book.Dir, RoleDir: s.role.dir(), WorkDir: p.Host.WorkDir, Handler: s.handler}
 	for outer := s; outer != nil; outer = outer.parent {
-		if outer.task != nil && outer.task.Kind != playbook.Block {
-			search.Dirs = append(search.Dirs, outer.task.Dir())
+		if outer.task != nil {
+			search.Tasks = append(search.Tasks, outer.task)
 		}
-	}
-	if own := p.Host.WorkDir; own != "" {
-		search.Dirs = append(search.Dirs, own)
 	}
 	path, err := p.loader.FindTasks(value.Str(args.Dig("file")), search)
 	if err != nil {

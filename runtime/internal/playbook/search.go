@@ -103,10 +103,12 @@ func (l *Loader) admitIfAbove(name, path string) {
 // A TaskSearch says from where a file of tasks is named.
 type TaskSearch struct {
 	PlaybookDir, RoleDir string
-	// Dirs are the folders of the file that names it and of those that included that one, nearest first.
-	Dirs []string
-	// Import and Handler say what kind of task names it.
-	Import, Handler bool
+	// Tasks are the task that names it and those that it lies in, nearest first.
+	Tasks []*Task
+	// WorkDir is the run's own folder, or empty.
+	WorkDir string
+	// Handler says that a handler names it.
+	Handler bool
 }
 
 // FindTasks returns the path of a file of tasks. If there is none, the error wraps fs.ErrNotExist.
@@ -128,9 +130,21 @@ func (search TaskSearch) dirs() []string {
 		}
 		inRole = append(inRole, filepath.Join(search.RoleDir, "tasks"), search.RoleDir)
 	}
-	dirs := slices.Concat(inRole, search.Dirs)
-	if search.Import {
-		dirs = slices.Concat(search.Dirs, inRole)
+	// An import looks first beside the files that the role has included, but not beside the role's entry.
+	var dirs []string
+	first, inOwnRole := 0, search.Tasks[0].Kind == ImportTasks
+	for _, task := range search.Tasks {
+		if task.Kind == Block {
+			continue
+		}
+		if inOwnRole = inOwnRole && (task.Kind == IncludeTasks || task.Kind == ImportTasks); inOwnRole {
+			first = len(dirs)
+		}
+		dirs = append(dirs, task.Dir())
+	}
+	dirs = slices.Insert(dirs, first, inRole...)
+	if search.WorkDir != "" {
+		dirs = append(dirs, search.WorkDir)
 	}
 	if search.RoleDir != "" {
 		dirs = append(dirs, filepath.Join(search.PlaybookDir, "tasks"))

@@ -293,10 +293,7 @@ func (w *walker) task(outer Site, task *Task) {
 }
 
 func (w *walker) taskFile(site Site, task *Task) {
-	search := TaskSearch{PlaybookDir: site.Playbook.Dir, RoleDir: site.roleDir(), Import: task.Kind == ImportTasks, Handler: site.Handler}
-	for _, parent := range site.Parents {
-		search.Dirs = append(search.Dirs, parent.Dir())
-	}
+	search := TaskSearch{PlaybookDir: site.Playbook.Dir, RoleDir: site.roleDir(), Tasks: site.Parents, Handler: site.Handler}
 	for _, name := range w.names(site, task.Position, task.Args.Dig("file"), search.dirs()) {
 		path, err := w.Loader.FindTasks(name, search)
 		if !w.readable(task.Position, err) {

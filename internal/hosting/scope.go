@@ -13,6 +13,9 @@ type Scope interface {
 	Registry() *plugin.Registry
 	// VariableNames lists the variables in scope.
 	VariableNames() []string
+	// PartialVariable is Variable for what goes back to a template. Under
+	// release.LazyTemplating, the parts that are undefined or omitted are left in it.
+	PartialVariable(name string) (value.Value, error)
 	// Evaluate computes a bare expression, as for debug's var. Under
 	// release.LazyTemplating, a note stands for each part that is undefined.
 	Evaluate(expression value.Value) (value.Value, error)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
-	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
@@ -53,9 +52,9 @@ var varsLookup = &plugin.Lookup{
 	Options: []plugin.Arg{{Name: "default"}},
 	Relays:  true,
 	Run: eachTerm(func(scope plugin.Scope, name string, options *value.Map) ([]value.Value, error) {
-		v, err := scope.Variable(name)
+		v, err := hosting.ScopeOf(scope).PartialVariable(name)
 		if err == nil {
-			err = deep.Defined(v)
+			err = value.Defined(v)
 		}
 		if _, undefined := errors.AsType[*value.UndefinedError](err); !undefined {
 			return []value.Value{v}, err

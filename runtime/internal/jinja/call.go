@@ -42,6 +42,9 @@ func (a *arguments) evaluate(f *frame) (positional []value.Value, keywords *valu
 	keywords = value.NewMap(len(a.names))
 	for i, id := range a.names {
 		v, err := a.keywords[i].eval(f)
+		if err == nil && f.template.lazy {
+			v, err = f.detach(a.keywords[i], v)
+		}
 		if err != nil {
 			return nil, nil, err
 		}

@@ -15,18 +15,31 @@ type locals struct{ names []*name }
 
 // derive returns the render for another template. With nil locals, it sees no
 // variables at all.
-func (f *frame) derive(l *locals) *render {
+func (f *frame) derive(l *locals) (*render, error) {
 	r := &render{host: f.host, private: f.private, lends: f.lends, isolated: f.isolated || l == nil}
-	if l != nil {
-		r.inherited = f.inherited.Clone()
-		r.inherited.Update(f.assigned)
-		for _, n := range l.names {
-			if v := *n.slot(f); v != (unset{}) {
-				r.inherited.Set(n.id, v)
+	if l == nil {
+		return r, nil
+	}
+	shares := f.template.lazy && f.private
+	if shares {
+		r.copies = f.privateCopies()
+	}
+	r.inherited = f.inherited.Clone()
+	r.inherited.Update(f.assigned)
+	for _, n := range l.names {
+		v := *n.slot(f)
+		if v == (unset{}) {
+			continue
+		}
+		if shares {
+			var err error
+			if v, err = f.detach(n, v); err != nil {
+				return nil, err
 			}
 		}
+		r.inherited.Set(n.id, v)
 	}
-	return r
+	return r, nil
 }
 
 func (r *render) runNested(t *Template, out *Output) error {
@@ -77,7 +90,11 @@ func (s *include) run(f *frame) error {
 	if err != nil {
 		return err
 	}
-	return f.derive(s.locals).runNested(t, f.out)
+	r, err := f.derive(s.locals)
+	if err != nil {
+		return err
+	}
+	return r.runNested(t, f.out)
 }
 
 // importing renders a template, and has its module as value.
@@ -91,7 +108,11 @@ func (e *importing) eval(f *frame) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, out := f.derive(e.locals), &Output{}
+	r, err := f.derive(e.locals)
+	if err != nil {
+		return nil, err
+	}
+	out := &Output{}
 	if err := r.runNested(t, out); err != nil {
 		return nil, err
 	}
@@ -182,7 +203,10 @@ func (s *blockStatement) run(f *frame) error {
 		return fmt.Errorf("the required block '%s' is not defined", s.block.name)
 	}
 	if s.locals != nil {
-		r = f.derive(s.locals)
+		var err error
+		if r, err = f.derive(s.locals); err != nil {
+			return err
+		}
 		r.overrides, r.holes = f.overrides, f.holes
 	}
 	return (&blockReference{r, definitions}).show(f.out)

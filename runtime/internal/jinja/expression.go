@@ -264,7 +264,7 @@ func (e *comparison) eval(f *frame) (value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(f.host.Budget().Read(left, scanned(l.op, right)), f.comparing(left, scanned(l.op, right))); err != nil {
+		if err := cmp.Or(f.host.Budget().Read(left, scanned(l.op, right)), f.comparing(l.op, left, scanned(l.op, right))); err != nil {
 			return nil, err
 		}
 		if holds, err := compare(l.op, left, right); err != nil || !holds {

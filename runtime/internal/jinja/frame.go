@@ -23,7 +23,8 @@ type render struct {
 	// overrides lists the definitions of each block, most derived first.
 	overrides map[string][]*block
 	extended  *Template
-	// copies holds the private copies of variables in a lazy template, which makes one of each.
+	// copies holds the private copies of variables in a lazy template, which makes one
+	// of each and shares it with the templates that it includes.
 	copies *value.Map
 	// first is the first frame, to save an allocation.
 	first frame
@@ -135,6 +136,10 @@ func (f *frame) variable(sym *symbol) (value.Value, error) {
 	}
 	var err error
 	v, found := r.inherited.Get(sym.id)
+	if found && f.template.lazy && r.private { // a change is to show in the template that led here
+		v, err = Compute(v)
+		return r.own(v), err
+	}
 	if found {
 		v, err = r.host.Inherit(v)
 	} else if !r.isolated {
@@ -168,11 +173,15 @@ func (f *frame) privateCopy(id string, v value.Value) (value.Value, error) {
 	if v, err = f.made(deep.Copy(v), err); err != nil {
 		return nil, err
 	}
-	if f.copies == nil {
-		f.copies = value.NewMap(4)
-	}
-	f.copies.Set(id, v)
+	f.privateCopies().Set(id, v)
 	return v, nil
+}
+
+func (r *render) privateCopies() *value.Map {
+	if r.copies == nil {
+		r.copies = value.NewMap(4)
+	}
+	return r.copies
 }
 
 // own makes a value that came from outside changeable, if the render may change

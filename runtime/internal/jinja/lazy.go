@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
+	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
@@ -190,11 +192,11 @@ func (f *frame) detach(e expr, v value.Value) (value.Value, error) {
 	return v, nil
 }
 
-// holdsLiteral reports whether e is, or lists, a name that was set to a literal.
+// holdsLiteral reports whether e is, or lists, a name that is only ever set to literals.
 func holdsLiteral(e expr) bool {
 	switch e := e.(type) {
 	case *name:
-		return e.symbol.literal
+		return e.symbol.literal && !e.symbol.computed
 	case *listLiteral:
 		return slices.ContainsFunc(e.items, holdsLiteral)
 	case *dictLiteral:
@@ -203,14 +205,37 @@ func holdsLiteral(e expr) bool {
 	return false
 }
 
-// noteLiteral marks the name to which s gives a list or a dict that is written out.
+// noteLiteral notes whether s gives a name a list or a dict that is written out.
 func (p *parser) noteLiteral(s *assignment) {
-	switch s.value.(type) {
-	case *listLiteral, *dictLiteral:
-		if n, ok := s.target.(*name); ok && p.Lazy {
-			p.afterBinding = append(p.afterBinding, func() { n.symbol.literal = true })
-		}
+	n, ok := s.target.(*name)
+	if !ok || !p.Lazy {
+		return
 	}
+	p.afterBinding = append(p.afterBinding, func() {
+		switch s.value.(type) {
+		case *listLiteral, *dictLiteral:
+			n.symbol.literal = true
+		default:
+			n.symbol.computed = true
+		}
+	})
+}
+
+// loadsPrivate reports whether t may lead to a template that changes what it reads. Such a
+// change shows in t, which must therefore work on the same copies from its start.
+func (t *Template) loadsPrivate(host Host, seen map[string]bool) bool {
+	return slices.ContainsFunc(t.loads, func(name value.Value) bool {
+		id, isKnown := name.(string)
+		if !isKnown || seen[id] {
+			return !isKnown
+		}
+		if seen == nil {
+			seen = map[string]bool{}
+		}
+		seen[id] = true
+		loaded, err := host.Load(id) // an error is reported where the tag is reached
+		return err == nil && (loaded.private || loaded.loadsPrivate(host, seen))
+	})
 }
 
 // inspecting fails if an operator would look at an undefined value inside its operands.
@@ -225,12 +250,29 @@ func (f *frame) inspecting(operands ...value.Value) error {
 	return nil
 }
 
-// comparing is inspecting for a comparison, which looks inside its operands only if the right one has parts.
-func (f *frame) comparing(left, right value.Value) error {
-	switch {
-	case !f.template.lazy || !isContainer(right):
+// comparing is inspecting for a comparison, which looks no further into its operands than its answer needs.
+func (f *frame) comparing(op string, left, right value.Value) error {
+	if !isContainer(right) || (deep.TraitsOf(left)|deep.TraitsOf(right))&trait.HasUndefined == 0 {
 		return nil
-	case isContainer(left):
+	}
+	switch list, isList := right.(*value.List); {
+	case op == "==" || op == "!=":
+		mine, _ := py.Len(left)
+		if theirs, _ := py.Len(right); mine != theirs {
+			return nil
+		}
+	case isList && (op == "in" || op == "not in"):
+		for _, item := range list.Items() {
+			if err := value.Defined(item); err != nil { // in any template
+				return err
+			}
+			if err := f.inspecting(left, item); err != nil || value.Equal(left, item) {
+				return err
+			}
+		}
+		return nil
+	}
+	if isContainer(left) {
 		return f.inspecting(left, right)
 	}
 	return f.inspecting(right)

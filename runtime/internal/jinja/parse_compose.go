@@ -17,6 +17,7 @@ func (p *parser) blockStatement() statement {
 	s := &blockStatement{block: b}
 	if p.accept("scoped") {
 		s.locals = p.locals()
+		p.names = append(p.names, &name{id: "loop"}) // which counts as a mention, for the loops around it
 	}
 	b.required = p.accept("required")
 	b.super = b.scope.parameter("super")
@@ -43,9 +44,6 @@ func (p *parser) locals() *locals {
 	l, s := &locals{}, p.scope
 	p.afterBinding = append(p.afterBinding, func() {
 		l.names = slices.DeleteFunc(s.visible(), func(n *name) bool { return !n.symbol.local })
-		for _, n := range l.names {
-			n.symbol.used = n.symbol.used || n.id == "loop"
-		}
 	})
 	return l
 }
@@ -54,6 +52,9 @@ func (p *parser) templateName() expr {
 	start := p.peek().at.start
 	e := p.expression()
 	p.noteUse(UseTemplate, "", start, nil).arguments = &arguments{positional: []expr{e}}
+	if p.Lazy {
+		p.template.loads = append(p.template.loads, constantOf(e))
+	}
 	return e
 }
 

@@ -267,10 +267,14 @@ func (p *parser) forStatement() statement {
 	}
 	s.loop = s.scope.parameter("loop")
 	var closer string
+	firstName := len(p.names)
 	p.within(s.scope, func() {
 		p.inLoop = true
 		s.body, closer = p.body("else", "endfor")
 	})
+	if !s.recursive && !slices.ContainsFunc(p.names[firstName:], func(n *name) bool { return n.id == "loop" }) {
+		delete(s.scope.byName, "loop") // Jinja then makes none, so an included template sees no loop
+	}
 	if closer == "else" {
 		s.otherwiseScope = p.newScope(s.frame, false)
 		s.otherwise = p.scopedBody(s.otherwiseScope, "endfor")

@@ -54,8 +54,9 @@ type symbol struct {
 	used  bool
 	// private asks for a copy of the variable.
 	private bool
-	// literal says that it is set to a list or a dict that is written out.
-	literal bool
+	// literal says that it is set to a list or a dict that is written out, and computed
+	// that it is set to anything else.
+	literal, computed bool
 }
 
 // A name is one mention of a symbol, which lies `up` frames out.

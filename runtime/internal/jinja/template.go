@@ -108,6 +108,8 @@ type Template struct {
 	// gets them through a macro, extends, a namespace or a cycler, or by a computed method.
 	lends bool
 	lazy  bool
+	// loads holds the names that a lazy template includes, imports or extends, as far as they are constants.
+	loads []value.Value
 }
 
 // Parse reads a source. Its error is an *Error.
@@ -155,6 +157,7 @@ func (t *Template) Render(host Host, holes []value.Value, state *State) error {
 	const mostRoom = 8 << 10
 	state.room = min(len(t.source), mostRoom)
 	state.render.host, state.render.holes = host, holes
+	state.render.private = t.loadsPrivate(host, nil)
 	return state.render.run(t, &state.Output)
 }
 

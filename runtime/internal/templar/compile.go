@@ -51,6 +51,9 @@ func (s *Scope) compileText(text value.Value, form jinja.Form) (*compiled, []val
 	if c == nil {
 		options := e.stringOptions(form)
 		options.Holes, options.Lazy, options.Library = key.holes, s.lazy, s.library()
+		if s.lazy && form == jinja.Printed { // a bare expression, as a condition is
+			options.RawStrings = false
+		}
 		if c = compile(source, options); c.final() {
 			e.strings.put(key, c, len(source))
 		}

@@ -186,25 +186,27 @@ func passedOn(filter *plugin.Filter, input value.Value, positional []value.Value
 	if deep.TraitsOf(input)&trait.HasUndefined == 0 && len(positional)+keywords.Len() == 0 {
 		return nil
 	}
-	depth := limit.DataDepth.Max()
-	switch strings.TrimPrefix(filter.Name, "ansible.builtin.") {
+	depth, name := limit.DataDepth.Max(), strings.TrimPrefix(filter.Name, "ansible.builtin.")
+	if _, isMap := input.(*value.Map); isMap && slices.Contains(readersOfKeys, name) {
+		input = nil
+	}
+	switch name {
 	case "map", "select", "reject", "selectattr", "rejectattr": // each item is a call of its own
 		return nil
-	case "list", "reverse", "random":
-		if _, onlyKeys := input.(*value.Map); onlyKeys {
-			return nil
-		}
-		depth = 1
-	case "batch", "slice", "flatten", "shuffle", "zip", "zip_longest", "product", "groupby",
+	case "list", "reverse", "random", "batch", "slice", "flatten", "shuffle", "zip", "zip_longest", "product", "groupby",
 		"combine", "items", "dictsort", "dict2items", "items2dict", "rekey_on_member", "subelements":
 		depth = 1
 	default:
-		if keywords.Has("attribute") {
+		at := slices.IndexFunc(filter.Params, func(p plugin.Param) bool { return p.Name == "attribute" })
+		if keywords.Has("attribute") || 0 <= at && at < len(positional) {
 			depth = 1
 		}
 	}
 	return undefinedWithin(depth+1, value.NewList(append([]value.Value{input, keywords}, positional...)...))
 }
+
+// readersOfKeys are the filters that take a dict as the list of its keys.
+var readersOfKeys = []string{"list", "reverse", "random", "sort", "join", "unique", "min", "max", "union", "intersect", "difference", "symmetric_difference"}
 
 // undefinedWithin returns the first undefined value that lies at most depth levels into v, or nil.
 func undefinedWithin(depth int, v value.Value) value.Value {

@@ -27,6 +27,11 @@ func (s *Scope) Lookup(name string, terms []value.Value, options *value.Map) ([]
 		return nil, err
 	}
 	found, err := run(terms, false)
+	if err != nil {
+		return nil, err
+	}
+	v, err := s.settled(found, nil)
+	found, _ = v.(*value.List)
 	return found.Items(), err
 }
 
@@ -124,10 +129,8 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 	}
 	s := r.scope
 	options := keywords.Without("wantlist").Without("errors").Without("allow_unsafe")
-	for name, v := range keywords.All() {
-		if v == (omitted{}) {
-			options = options.Without(value.Str(name))
-		}
+	if s.lazy {
+		options = lazyOptions(options)
 	}
 	run, err := s.prepareLookup(value.Str(positional[0]), detached(options).(*value.Map))
 	if err != nil {
@@ -152,6 +155,9 @@ func (r *render) lookup(positional []value.Value, keywords *value.Map) (value.Va
 		return found, nil
 	}
 	r.unsafe, r.readBack = !s.lazy, r.readBack || taint.IsForeign(found)
+	if s.lazy {
+		found = withOmitted(found)
+	}
 	if keywords.Bool("wantlist") {
 		return found, nil
 	}

@@ -124,6 +124,16 @@ func (s *Scope) Variable(name string) (value.Value, error) {
 	return jinja.UndefinedName(name, s.VariableNames), nil
 }
 
+// PartialVariable implements hosting.Scope.
+func (s *Scope) PartialVariable(name string) (value.Value, error) {
+	if s.lazy {
+		if v, found := s.lazyVariable(name); found {
+			return jinja.Compute(v)
+		}
+	}
+	return s.Variable(name)
+}
+
 // variable templates a variable. One that needs something undefined is itself
 // undefined, and so can be given a default.
 func (s *Scope) variable(name string) (v value.Value, found bool, err error) {

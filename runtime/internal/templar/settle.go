@@ -3,9 +3,11 @@ package templar
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/py"
+	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/internal/value/trait"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/jinja"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -28,6 +30,34 @@ func omitAsText(v value.Value) value.Value {
 		}
 		return leaf
 	})
+}
+
+// lazyOptions returns a template's keywords as a lookup gets them. They are not templated
+// again. omit leaves one out, except as the default, which the lookup may give back.
+func lazyOptions(keywords *value.Map) *value.Map {
+	options := value.NewMap(keywords.Len())
+	for name, v := range keywords.All() {
+		if v != (omitted{}) {
+			options.Set(name, taint.Disarm(v))
+		} else if name == "default" {
+			options.Set(name, Omit)
+		}
+	}
+	return options
+}
+
+// withOmitted undoes omitAsText for the values that a lookup found.
+func withOmitted(found *value.List) *value.List {
+	if !slices.ContainsFunc(found.Items(), IsOmit) {
+		return found
+	}
+	items := slices.Clone(found.Items())
+	for i, item := range items {
+		if IsOmit(item) {
+			items[i] = omitted{}
+		}
+	}
+	return deep.Freeze(value.NewList(items...))
 }
 
 // A use is what becomes of a template's value.

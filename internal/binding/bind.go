@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/hosting"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/spell"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -16,7 +18,36 @@ import (
 
 // ModuleArgs checks a task's templated arguments, and returns them as Call.Args.
 func ModuleArgs(m *plugin.Module, given *value.Map, host plugin.Host) (*value.Map, error) {
+	if whole, ok := host.(*hosting.Host); ok && whole.Ansible.Has(release.NoneIsEmptyText) {
+		given = noneAsText(m.Args, given)
+	}
 	return Bind(m.Args, m.Rules, m.OpenArgs, given, host)
+}
+
+// noneAsText is release.NoneIsEmptyText. It concerns the items of a list, and an argument
+// that is required or has a default. Any other None still counts as not given.
+func noneAsText(args []plugin.Arg, given *value.Map) *value.Map {
+	isText := func(t plugin.Type) bool { return t == plugin.String || t == plugin.Path }
+	for key, v := range given.All() {
+		list, _ := v.(*value.List)
+		if v != nil && !slices.Contains(list.Items(), nil) {
+			continue
+		}
+		switch arg := findArg(args, value.Str(key)); {
+		case arg == nil:
+		case v == nil && isText(arg.Type) && (arg.Required || arg.Default != nil):
+			given = given.With("", value.Str(key))
+		case v != nil && isText(arg.Elements):
+			items := slices.Clone(list.Items())
+			for i, item := range items {
+				if item == nil {
+					items[i] = ""
+				}
+			}
+			given = given.With(value.NewList(items...), value.Str(key))
+		}
+	}
+	return given
 }
 
 // LookupOptions checks a lookup's keyword arguments, and returns them as its options.

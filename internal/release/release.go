@@ -34,6 +34,9 @@ const (
 	LazyTemplating = Change(V220)
 	// StrictConditions: a condition must give a boolean, and is not templated first.
 	StrictConditions = Change(V220)
+	// NoneIsEmptyText: a module takes None as empty text where it must have text, since
+	// that is what a template that prints nothing gives.
+	NoneIsEmptyText = Change(V220)
 	// NewerPlugins: filters, tests, lookups and modules have the arguments and results of 2.20.
 	NewerPlugins = Change(V220)
 	// NewerKeywords: plays, tasks and their results have the keywords and keys of 2.20.

@@ -99,14 +99,17 @@ func runCopy(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 		return c.Result("dest", strings.TrimSuffix(dest, "/")+"/", "src", src), err
 	}
 	// With remote_src, the mode is the folder's own, and what is in it keeps the source's.
-	top := c.Wanted
+	top, shown := c.Wanted, files.Abs(call, dest)
+	if files.IsDir(shown) || strings.HasSuffix(dest, "/") {
+		shown = root
+	}
 	if c.Wanted.Mode = "preserve"; value.Equal(top.Mode, "preserve") {
 		top = c.attributesFor(src, root)
 	}
 	if err = c.copyTree(ctx, src, root, nil); err == nil {
 		err = c.Apply(root, top)
 	}
-	return files.Describe(c.Result("dest", root, "src", src, "md5sum", nil, "checksum", nil), root), err
+	return files.Describe(c.Result("dest", shown, "src", src, "md5sum", nil, "checksum", nil), shown), err
 }
 
 // asFileText prints a list or a mapping as JSON, and anything else as text.

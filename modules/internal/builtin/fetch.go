@@ -81,6 +81,9 @@ func fetch(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 
 // saveFetched reads content only if the destination lacks the checksum that is wanted.
 func saveFetched(ctx context.Context, call *plugin.Call, content files.Content, wanted string) (*value.Map, error) {
+	if call.Args.String("dest") == "" {
+		return nil, errors.New("src and dest are required")
+	}
 	dest, err := fetchDestination(call)
 	if err != nil {
 		return nil, err

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/playbook-operator/playbook-operator/internal/hosting"
 	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
 	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -44,21 +47,22 @@ func validationTask(r *roleRun) *playbook.Task {
 
 func validateArguments(_ context.Context, call *plugin.Call) (*value.Map, error) {
 	spec, given := call.Args.Map("argument_spec"), value.NewMap(0)
+	host, known := hosting.Of(call), sync.OnceValue(hosting.ScopeOf(call).VariableNames)
 	for name := range spec.All() {
 		v, err := call.Variable(value.Str(name))
-		if err != nil {
+		if value.Defined(v) != nil && !slices.Contains(known(), value.Str(name)) {
+			continue // one that is given by way of something undefined is an error
+		}
+		if err = cmp.Or(err, value.Defined(v)); err != nil {
 			return nil, err
 		}
-		switch undefined := value.Defined(v); {
-		case undefined == nil:
+		if !templar.IsOmit(v) || !host.Ansible.Has(release.LazyTemplating) {
 			given.Set(name, v)
-		case spec.Bool(value.Str(name), "required") && !strings.Contains(undefined.Error(), value.Repr(value.Str(name))):
-			return nil, undefined // it is given, by way of another variable that is not
 		}
 	}
 	given.Update(call.Args.Map("provided_arguments"))
 	result := value.MapOf("validate_args_context", call.Args.Map("validate_args_context").Clone())
-	check := &specCheck{host: hosting.Of(call)}
+	check := &specCheck{host: host}
 	check.options(spec, nil, given, nil)
 	if faults := slices.Concat(check.faults, check.unsupported()); len(faults) > 0 {
 		result.Set("argument_spec_data", spec)

@@ -114,7 +114,7 @@ func (c *specCheck) convert(name string, option, given *value.Map, path []string
 		where = " found in '" + strings.Join(path, " -> ") + "'."
 	}
 	wanted := cmp.Or(option.String("type"), "str")
-	converted, ok := convertOption(wanted, v)
+	converted, ok := c.convertOption(wanted, v)
 	if !ok {
 		c.fault(nil, "argument '%s' is of type %s%s and we were unable to convert to %s", name, c.typeOf(v), where, wanted)
 		return
@@ -122,7 +122,7 @@ func (c *specCheck) convert(name string, option, given *value.Map, path []string
 	if list, isList := converted.(*value.List); isList && wanted == "list" && option.Has("elements") {
 		items := value.NewList()
 		for _, item := range list.Items() {
-			if element, ok := convertOption(option.String("elements"), item); ok {
+			if element, ok := c.convertOption(option.String("elements"), item); ok {
 				items.Append(element)
 			} else {
 				c.fault(nil, "Elements value for option '%s'%s is of type %s and we were unable to convert to %s", name, where, c.typeOf(item), option.String("elements"))
@@ -141,8 +141,12 @@ var (
 	humanSize = regexp.MustCompile(`^\s*\d*\.?\d+\s*(?i:[BKMGTPEZY][a-z]*)?\s*$`)
 )
 
-func convertOption(wanted string, v value.Value) (value.Value, bool) {
+func (c *specCheck) convertOption(wanted string, v value.Value) (value.Value, bool) {
 	switch wanted {
+	case "str", "path":
+		if v == nil && c.host.Ansible.Has(release.NoneIsEmptyText) {
+			return "", true
+		}
 	case "bytes", "bits":
 		return v, humanSize.MatchString(value.Str(v))
 	case "json", "jsonarg":

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/limit"
+	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -152,12 +153,24 @@ func (p *place) moduleDefaults(module *plugin.Module) *value.Map {
 	groups.Set("", own)
 	for _, defaults := range groups.All() {
 		if raw, ok := defaults.(*value.Map); ok {
-			p.addArgs(args, raw, module)
+			p.addArgs(args, p.withoutOverridden(raw), module)
 		} else if defaults != nil {
 			p.addSplat(args, "module_defaults", defaults)
 		}
 	}
 	return args
+}
+
+// withoutOverridden drops the defaults that lazy templating never gets to, because the task has its own.
+func (p *place) withoutOverridden(defaults *value.Map) *value.Map {
+	if p.play.Host.Ansible.Has(release.LazyTemplating) {
+		for name := range defaults.All() {
+			if p.step.task.Args.Has(value.Str(name)) {
+				defaults = defaults.Without(value.Str(name))
+			}
+		}
+	}
+	return defaults
 }
 
 // groupOf returns the full name of a group of module_defaults if module is in it, or else "".

@@ -40,7 +40,11 @@ func (v *invocation) runAsync(ctx context.Context, call *plugin.Call) (*value.Ma
 	}
 	j := v.startJob(call)
 	if v.poll <= 0 && !v.Host.NoWait {
-		return v.describeJob(j, value.MapOf("changed", true, "failed", 0), 0), nil
+		started := value.MapOf("changed", true, "failed", 0)
+		if v.hasNewerKeywords() {
+			started.Set("failed", false)
+		}
+		return v.describeJob(j, started, 0), nil
 	}
 	resume := v.Host.Idle()
 	select {

@@ -154,7 +154,7 @@ func (v *invocation) readAddHost(args *value.Map) (playbook.Addition, *value.Map
 	default:
 		return a, nil, errors.New("Groups must be specified as a list.") //nolint:staticcheck,revive // Ansible's words
 	}
-	a.Vars = deep.Freeze(vars)
+	a.Vars = deep.Freeze(taint.Disarm(vars).(*value.Map)) // they have been templated
 	return a, value.MapOf("add_host", inert(value.MapOf("host_name", a.Host, "groups", value.NewList(a.Groups...), "host_vars", a.Vars))), nil
 }
 

@@ -25,7 +25,7 @@ func (s *Scope) Value(raw value.Value) value.Value {
 	}
 	switch raw := raw.(type) {
 	case string:
-		return s.evaluation("").of(s.Parse(raw, templar.Argument).Outline)
+		return s.evaluation("").whole(s.Parse(raw, templar.Argument))
 	case *value.List:
 		list := value.NewList()
 		for _, item := range raw.Items() {
@@ -48,6 +48,8 @@ type evaluation struct {
 	// file is empty for a string.
 	file   string
 	locals map[string]value.Value
+	// free are the variables that the template takes from outside. It binds any other name itself.
+	free []templar.Use
 	// branches counts the ifs and fors around.
 	branches int
 }
@@ -63,7 +65,23 @@ func (e *evaluation) render() value.Value {
 	}
 	e.rendering = append(e.rendering, e.file)
 	defer func() { e.rendering = e.rendering[:len(e.rendering)-1] }()
+	return e.whole(t)
+}
+
+func (e *evaluation) whole(t *Template) value.Value {
+	e.free = t.Variables
 	return e.of(t.Outline)
+}
+
+// variable returns what a name may be at this point of the template.
+func (e *evaluation) variable(name string) value.Value {
+	if v, ok := e.locals[name]; ok {
+		return v
+	}
+	if !slices.ContainsFunc(e.free, func(use templar.Use) bool { return use.Name == name }) {
+		return possible.Unknown // such as a macro's argument, or one of a loop's several names
+	}
+	return e.Variable(name)
 }
 
 func (e *evaluation) of(o *jinja.Outline) value.Value {
@@ -77,10 +95,7 @@ func (e *evaluation) of(o *jinja.Outline) value.Value {
 	case jinja.OpConstant:
 		return o.Value
 	case jinja.OpVariable:
-		if v, ok := e.locals[o.Name]; ok {
-			return v
-		}
-		return e.Variable(o.Name)
+		return e.variable(o.Name)
 	case jinja.OpList:
 		return value.NewList(e.all(o.Parts)...)
 	case jinja.OpDict:
@@ -124,7 +139,11 @@ func (e *evaluation) all(outlines []*jinja.Outline) []value.Value {
 }
 
 func (e *evaluation) set(name string, v value.Value) {
-	if old, ok := e.locals[name]; ok && e.branches > 0 {
+	old, wasSet := e.locals[name]
+	if e.branches > 0 && !wasSet && len(e.Sources(name)) > 0 {
+		old, wasSet = e.Variable(name), true
+	}
+	if e.branches > 0 && wasSet {
 		v = possible.Widen(possible.Join(old, v))
 	}
 	e.locals[name] = v
@@ -140,11 +159,14 @@ func (e *evaluation) loop(o *jinja.Outline) value.Value {
 	e.branches++
 	defer func() { e.branches-- }()
 	var rounds []value.Value
+	outer, isShadowed := e.locals[o.Name]
 	for _, item := range items {
 		e.locals[o.Name] = item
 		rounds = append(rounds, e.of(o.Parts[1]))
 	}
-	delete(e.locals, o.Name)
+	if delete(e.locals, o.Name); isShadowed {
+		e.locals[o.Name] = outer
+	}
 	text := possible.Concat(rounds...)
 	if lines, _ := text.(string); !exact && !strings.Contains(lines, "\n") {
 		return possible.Unknown
@@ -207,6 +229,10 @@ func (e *evaluation) method(o *jinja.Outline) value.Value {
 	case "get":
 		if len(o.Parts) > 1 {
 			return possible.Join(append(e.all(o.Parts[2:]), possible.Item(e.of(subject), e.of(o.Parts[1])))...)
+		}
+	case "split":
+		if len(o.Parts) > 1 && strings.TrimSpace(value.Str(o.Parts[1].Value)) == "---" { // the text stands for each of its documents
+			return possible.Some(e.of(subject))
 		}
 	case "copy":
 		return e.of(subject)

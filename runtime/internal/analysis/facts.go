@@ -89,10 +89,11 @@ func (c Call) includeFolder() {
 	names := possible.Given(c.Arg("dir"))
 	mayPassOver := slices.ContainsFunc([]string{"files_matching", "ignore_files", "depth", "extensions"}, func(name string) bool { return c.Arg(name) != nil })
 	isStrict := !mayPassOver && !MayBe(c.Arg("ignore_unknown_extensions"), true) && !IsComputed(raw) && !c.Tolerant()
+	extensions := append(possible.Given(oneOf(asList(c.Arg("extensions")), nil)), "yml", "yaml", "json")
 	read := func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || entry.IsDir():
-		case isYAML(path) || filepath.Ext(path) == ".json":
+		case slices.Contains(extensions, strings.TrimPrefix(filepath.Ext(path), ".")):
 			if _, err := c.Loader.Vars(path); err == nil || !mayPassOver {
 				c.includeVars(engine.IncludedVars, path, at, c.Arg("name"))
 			}

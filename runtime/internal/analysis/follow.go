@@ -72,7 +72,9 @@ func (s *Scope) template(t *Template, at Position) {
 		for _, iteration := range s.Iterations() {
 			inner := *iteration
 			inner.templateText = t.Text
-			inner.evaluation(file).request(request.Outline, t.Place(at, request.Line, request.Column))
+			e := inner.evaluation(file)
+			e.free = t.Variables
+			e.request(request.Outline, t.Place(at, request.Line, request.Column))
 		}
 	}
 }

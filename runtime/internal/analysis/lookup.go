@@ -3,6 +3,7 @@ package analysis
 import (
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -38,8 +39,20 @@ func (l Lookup) Option(name string) value.Value {
 	return l.options[name]()
 }
 
+// templateVars returns those that any of the option's values has. One that lacks a name leaves its variable as it is.
 func (l Lookup) templateVars() *value.Map {
-	vars, _ := l.Option("template_vars").(*value.Map)
+	given, vars := l.Option("template_vars"), value.NewMap(0)
+	for _, option := range possible.Options(given) {
+		m, _ := option.(*value.Map)
+		for name := range m.All() {
+			vars.Set(name, possible.Each(given, func(other value.Value) value.Value {
+				if m, _ := other.(*value.Map); m.Has(value.Str(name)) {
+					return m.Dig(value.Str(name))
+				}
+				return l.Variable(value.Str(name))
+			}))
+		}
+	}
 	return vars
 }
 
@@ -194,8 +207,10 @@ func (s *Scope) compute(name string, terms value.Value) value.Value {
 	return possible.Unknown
 }
 
+var wildcard = regexp.MustCompile(`[*?]|\[.+?\]`)
+
 func wildcardsUnknown(pattern value.Value) value.Value {
-	return strings.ReplaceAll(possible.Texts(pattern)[0], "*", possible.Unknown)
+	return wildcard.ReplaceAllString(possible.Texts(pattern)[0], possible.Unknown)
 }
 
 // objectOf returns an object that was read from the cluster.

@@ -33,6 +33,17 @@ func TestTheExamplesTestsPassBothWays(t *testing.T) {
 	}
 }
 
+func TestAnEditCannotRename(t *testing.T) {
+	t.Parallel()
+	s := operatortest.NewSandbox(t)
+	appProject(s, "", "[]")
+	s.Create(app("{}")) // so that the CRD is served
+	s.Write("tests/rename.yaml", `steps: [{apply: {apiVersion: $GROUP/v1, kind: App, metadata: {name: old}}},
+  {edit: {App/old: {metadata: {name: new}}}, denied: the name of the object (new) does not match the name on the URL (old)}]`)
+	command(t, s, "", "test").expect(t, 0, "1 passed")
+	command(t, s, "", "test", "--cluster").expect(t, 0, "1 passed")
+}
+
 // addNode makes the cluster look like one that runs Pods. A test that calls it is not parallel, as that would change how the others run.
 func addNode(t *testing.T, s *operatortest.Sandbox) {
 	t.Helper()

@@ -82,6 +82,9 @@ func (c *call) proposed(e *entry, body value.Value) (*value.Map, error) {
 		return nil, wire.Refusal(http.StatusUnsupportedMediaType, "UnsupportedMediaType", err.Error())
 	case err != nil:
 		return nil, wire.Refusal(http.StatusUnprocessableEntity, "Invalid", err.Error())
+	case c.Verb != "create" && object.String("metadata", "name") != c.Name:
+		return nil, wire.Refusal(http.StatusBadRequest, "BadRequest",
+			fmt.Sprintf("the name of the object (%s) does not match the name on the URL (%s)", object.String("metadata", "name"), c.Name))
 	case c.Subresource == "status":
 		return withField(old, object, "status"), nil
 	case hasStatus(c.kind.Kind):

@@ -109,7 +109,7 @@ func (p *Preview) prelude(ctx context.Context, resources []Subject) error {
 	err := p.conclude(ctx)
 	p.Notes, p.Progress, p.noted = notes, progress, map[string]bool{}
 	if len(p.TakeOmissions()) > 0 && err == nil {
-		p.note("the run before the deletion passed over something, so the cluster may lack objects")
+		p.passOver("the run before the deletion passed over something, so the cluster may lack objects")
 	} else if err != nil && ctx.Err() == nil {
 		p.passOver("the run before the deletion failed, so the cluster lacks what it had yet to make: %v", err)
 	}

@@ -81,7 +81,7 @@ func (p *Preview) permit(effect plugin.Effect, target string) error {
 		return nil
 	case effect == hosting.CallPython:
 		// Without a filter's result, all that follows would be wrong.
-		p.note("did not start Python for %s; --allow python would", target)
+		p.passOver("did not start Python for %s; --allow python would", target)
 		return fmt.Errorf("%s is the project's own Python code; if you trust it, add --allow python", target)
 	case permission == "":
 		return p.withhold(effect, target, "")

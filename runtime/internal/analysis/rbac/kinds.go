@@ -30,6 +30,9 @@ func (p *planner) kindsOf(apiVersions, names value.Value) (kinds []*plugin.Kind,
 				vague = vague || apiVersion != ""
 			}
 		}
+		if vague { // a kind that Kubernetes' own group lacks is meant for the version that is not known
+			guessed = slices.DeleteFunc(guessed, func(kind *plugin.Kind) bool { return standin.Correction(p.known, kind.APIVersion(), name) != "" })
+		}
 		// Of several versions and several kinds, not every pair is meant.
 		if len(found) == 0 {
 			found, open = guessed, open || vague || len(guessed) == 0

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -79,7 +80,7 @@ func (e *evaluation) variable(name string) value.Value {
 		return v
 	}
 	if !slices.ContainsFunc(e.free, func(use templar.Use) bool { return use.Name == name }) {
-		return possible.Unknown // such as a macro's argument, or one of a loop's several names
+		return possible.Unknown // such as a macro's argument
 	}
 	return e.Variable(name)
 }
@@ -119,7 +120,7 @@ func (e *evaluation) of(o *jinja.Outline) value.Value {
 	case jinja.OpFor:
 		return e.loop(o)
 	case jinja.OpSet:
-		e.set(o.Name, e.of(o.Parts[0]))
+		unpack(o.Parts[0], e.of(o.Parts[1]), e.set)
 		return ""
 	case jinja.OpInclude:
 		return e.eachFile(e.includeSearch(e.file), e.of(o.Parts[0]), func(path string) value.Value {
@@ -138,6 +139,16 @@ func (e *evaluation) all(outlines []*jinja.Outline) []value.Value {
 	return values
 }
 
+// unpack binds each name of a target to its part of v.
+func unpack(target *jinja.Outline, v value.Value, bind func(name string, v value.Value)) {
+	if target.Op == jinja.OpVariable {
+		bind(target.Name, v)
+	}
+	for i, part := range target.Parts {
+		unpack(part, possible.Item(v, i), bind)
+	}
+}
+
 func (e *evaluation) set(name string, v value.Value) {
 	old, wasSet := e.locals[name]
 	if e.branches > 0 && !wasSet && len(e.Sources(name)) > 0 {
@@ -150,7 +161,7 @@ func (e *evaluation) set(name string, v value.Value) {
 }
 
 func (e *evaluation) loop(o *jinja.Outline) value.Value {
-	items, exact := possible.Items(e.of(o.Parts[0]))
+	items, exact := possible.Items(e.of(o.Parts[1]))
 	if len(items) > mostUnrolling || e.branches > 2 && len(items) > 1 {
 		items, exact = []value.Value{possible.Join(items...)}, false
 	} else if len(items) == 0 {
@@ -159,14 +170,18 @@ func (e *evaluation) loop(o *jinja.Outline) value.Value {
 	e.branches++
 	defer func() { e.branches-- }()
 	var rounds []value.Value
-	outer, isShadowed := e.locals[o.Name]
+	outer := maps.Clone(e.locals)
 	for _, item := range items {
-		e.locals[o.Name] = item
-		rounds = append(rounds, e.of(o.Parts[1]))
+		unpack(o.Parts[0], item, func(name string, v value.Value) { e.locals[name] = v })
+		rounds = append(rounds, e.of(o.Parts[2]))
 	}
-	if delete(e.locals, o.Name); isShadowed {
-		e.locals[o.Name] = outer
-	}
+	unpack(o.Parts[0], possible.Unknown, func(name string, _ value.Value) {
+		if v, isShadowed := outer[name]; isShadowed {
+			e.locals[name] = v
+		} else {
+			delete(e.locals, name)
+		}
+	})
 	text := possible.Concat(rounds...)
 	if lines, _ := text.(string); !exact && !strings.Contains(lines, "\n") {
 		return possible.Unknown

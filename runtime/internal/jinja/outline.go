@@ -29,8 +29,8 @@ const (
 	OpFilter             // Parts[0] | Name(Parts[1:], Keywords)
 	OpMethod             // Parts[0].Name(Parts[1:], Keywords)
 	OpCall               // Name(Parts, Keywords)
-	OpFor                // Parts[1] for each Name in Parts[0]
-	OpSet                // Name = Parts[0]
+	OpFor                // Parts[2] for each Parts[0] in Parts[1]; a with is a loop of one round
+	OpSet                // Parts[0] = Parts[1]. Here and in OpFor, Parts[0] is a variable, or a list of such targets
 	OpInclude            // the template that Parts[0] names; Value says that it may be missing
 )
 
@@ -83,7 +83,11 @@ func (o outliner) statement(s statement) *Outline {
 	case *printing:
 		return o.of(OpText, s.values...)
 	case *with:
-		return o.body(s.body)
+		targets, values := &Outline{Op: OpList}, &Outline{Op: OpList}
+		for _, b := range s.bindings {
+			targets.Parts, values.Parts = append(targets.Parts, o.target(b.target)), append(values.Parts, o.expr(b.value))
+		}
+		return &Outline{Op: OpFor, Parts: []*Outline{targets, {Op: OpList, Parts: []*Outline{values}}, o.body(s.body)}}
 	case *blockStatement:
 		return o.body(s.block.body)
 	case *include:
@@ -92,9 +96,9 @@ func (o outliner) statement(s statement) *Outline {
 	case *extends:
 		return o.include(s.name)
 	case *assignment:
-		return &Outline{Op: OpSet, Name: nameOf(s.target), Parts: []*Outline{o.expr(s.value)}}
+		return &Outline{Op: OpSet, Parts: []*Outline{o.target(s.target), o.expr(s.value)}}
 	case *forStatement:
-		return &Outline{Op: OpFor, Name: nameOf(s.target), Parts: []*Outline{o.expr(s.items), o.body(s.body)}}
+		return &Outline{Op: OpFor, Parts: []*Outline{o.target(s.target), o.expr(s.items), o.body(s.body)}}
 	case *ifStatement:
 		either := &Outline{Op: OpEither}
 		for _, b := range s.branches {
@@ -106,12 +110,18 @@ func (o outliner) statement(s statement) *Outline {
 	return &Outline{Op: OpText}
 }
 
-// nameOf is empty for a target that is not one name.
-func nameOf(t target) string {
-	if n, ok := t.(*name); ok {
-		return n.id
+func (o outliner) target(t target) *Outline {
+	switch t := t.(type) {
+	case *name:
+		return o.expr(t)
+	case unpacking:
+		list := &Outline{Op: OpList}
+		for _, part := range t {
+			list.Parts = append(list.Parts, o.target(part))
+		}
+		return list
 	}
-	return ""
+	return &Outline{}
 }
 
 func (o outliner) include(name expr) *Outline {

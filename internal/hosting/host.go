@@ -86,6 +86,8 @@ type Setup struct {
 	// Settings holds Ansible's configuration under Ansible's names, such as
 	// DEFAULT_JINJA2_NATIVE. The runtime fills it in.
 	Settings *value.Map
+	// Locate, unless it is nil, returns the file here that an absolute path means in the operator's image. The runtime sets it.
+	Locate func(path string) string
 	// Logger receives warnings.
 	Logger *slog.Logger
 }

@@ -106,7 +106,7 @@ func varsFiles(call *plugin.Call) ([]string, error) {
 		path, err := call.FindFile("vars", strings.TrimRight(call.Args.String("file"), "\n"))
 		return []string{path}, err
 	}
-	root := varsFolder(call)
+	root := files.Source(call, varsFolder(call))
 	if info, err := os.Stat(root); err != nil {
 		return nil, fmt.Errorf("%s directory does not exist", root)
 	} else if !info.IsDir() {

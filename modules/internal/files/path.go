@@ -19,13 +19,14 @@ func Abs(scope plugin.Scope, path string) string {
 
 // Source is Abs for a path that is only read. Where the run has a folder of its own, a
 // relative path that is not in there may be the project's, and only a look at the folder itself makes it.
+// Outside the operator's image, a path of the image's is the file that would be put there.
 func Source(scope plugin.Scope, path string) string {
 	own, workDir := fromPlaybookDir(scope, path), hosting.Of(scope).WorkDir
 	if filepath.Clean(own) == workDir {
 		return Abs(scope, own)
 	}
 	if workDir == "" || filepath.IsAbs(path) {
-		return own
+		return located(scope, own)
 	}
 	if shipped := filepath.Join(ProjectDir(scope), path); !isPresent(own) && isPresent(shipped) {
 		return shipped
@@ -36,9 +37,18 @@ func Source(scope plugin.Scope, path string) string {
 // Local is Source for filters and tests, which Ansible does not run in a playbook's folder.
 func Local(scope plugin.Scope, path string) string {
 	if path == "" || hosting.Of(scope).WorkDir == "" {
-		return path
+		return located(scope, path)
 	}
 	return Source(scope, path)
+}
+
+func located(scope plugin.Scope, path string) string {
+	if locate := hosting.Of(scope).Locate; locate != nil && filepath.IsAbs(path) {
+		if here := locate(path); here != path && isPresent(here) {
+			return here
+		}
+	}
+	return path
 }
 
 // ProjectDir is the playbook's folder or, for a watch's role, the project's.

@@ -172,7 +172,7 @@ func (e *Engine) newRun(ctx context.Context, o Options) *run {
 	if o.Host == nil {
 		o.Host = &hosting.Host{}
 	}
-	o.Host.Settings = e.config
+	o.Host.Settings, o.Host.Locate = e.config, e.settings.Locate
 	o.ExtraVars, o.WeakVars = deep.Freeze(o.Host.Secrets.MarkResource(withoutSteering(o.ExtraVars))), deep.Freeze(o.WeakVars)
 	o.Tags, o.SkipTags = splitTags(e.settings.Tags, o.Tags), splitTags(e.settings.SkipTags, o.SkipTags)
 	r := &run{Engine: e, Options: o, ctx: limit.Alone(ctx)}

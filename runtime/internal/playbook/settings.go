@@ -211,15 +211,15 @@ func (s *Settings) Abs(path string) string { return s.resolve(s.Dir, path) }
 func (s *Settings) resolve(dir, path string) string {
 	switch {
 	case filepath.IsAbs(path):
-		return s.locate(filepath.Clean(path))
+		return s.Locate(filepath.Clean(path))
 	case path == "~" || strings.HasPrefix(path, "~/"):
-		return s.locate(filepath.Join(s.home, path[1:]))
+		return s.Locate(filepath.Join(s.home, path[1:]))
 	}
-	return s.locate(filepath.Join(dir, path))
+	return s.Locate(filepath.Join(dir, path))
 }
 
-// locate returns the file here that a path means to the operator. $HOME is this machine's in both.
-func (s *Settings) locate(path string) string {
+// Locate returns the file here that a path means to the operator. $HOME is this machine's in both.
+func (s *Settings) Locate(path string) string {
 	if s.image == nil || Exists(path) {
 		return path
 	}

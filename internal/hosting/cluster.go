@@ -43,6 +43,8 @@ type Cluster interface {
 type Exec struct {
 	Container string
 	Command   []string
+	// Authored says that Command is as the task gave it, and no device of a module's.
+	Authored bool
 	// Purpose is what to show in place of a Command that only launches what Stdin holds.
 	Purpose        string
 	Stdin          io.Reader

@@ -43,6 +43,7 @@ func (t *task) exec(ctx context.Context) (*value.Map, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.authored = true
 	if c.name == "" {
 		// The right to exec is enough: without the Pod, the API server chooses.
 		if pod, err := t.cluster.Get(ctx, c.pod); err == nil {
@@ -72,6 +73,8 @@ type container struct {
 	cluster hosting.Cluster
 	pod     plugin.Ref
 	name    string
+	// authored is hosting.Exec.Authored.
+	authored bool
 }
 
 func (t *task) container(ctx context.Context) (*container, error) {
@@ -89,6 +92,7 @@ func (c *container) run(ctx context.Context, stdin io.Reader, stdout io.Writer, 
 	code, err = c.cluster.Exec(ctx, c.pod, hosting.Exec{
 		Container: c.name,
 		Command:   command,
+		Authored:  c.authored,
 		Stdin:     stdin,
 		Stdout:    abandoning{stdout, abandon},
 		Stderr:    abandoning{complaints, abandon},

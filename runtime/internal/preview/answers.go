@@ -50,6 +50,13 @@ func (p *Preview) answerTo(effect plugin.Effect, target string) *Answer {
 	return nil
 }
 
+// ask sets what the task in progress lacks an answer to.
+func (p *Preview) ask(question string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current.question = question
+}
+
 // commandLine is a command as its author wrote it, without quotes or the shell around it.
 func commandLine(argv []string) string {
 	if len(argv) == 3 && argv[1] == "-c" && strings.HasSuffix(path.Base(argv[0]), "sh") {

@@ -98,7 +98,9 @@ func (c *cluster) Exec(ctx context.Context, pod plugin.Ref, command hosting.Exec
 	}
 	p, target := c.preview, pod.Name+": "+cmp.Or(command.Purpose, strings.Join(command.Command, " "))
 	p.record(pod.Kind, "exec", "create", "get")
-	if answer := p.answerTo(RunInPod, commandLine(command.Command)); answer != nil {
+	if !command.Authored {
+		p.ask("") // so the task as a whole needs the answer
+	} else if answer := p.answerTo(RunInPod, commandLine(command.Command)); answer != nil {
 		if _, err := c.Session.Get(ctx, pod); err != nil {
 			return 0, err
 		}

@@ -59,6 +59,7 @@ var defaults = map[reflect.Type]map[string]fallback{
 	reflect.TypeFor[corev1.ServiceSpec]():                   {"type": always("ClusterIP"), "sessionAffinity": always("None")},
 
 	reflect.TypeFor[appsv1.DeploymentSpec]():          {"replicas": always(1), "revisionHistoryLimit": always(10), "progressDeadlineSeconds": always(600)},
+	reflect.TypeFor[appsv1.StatefulSetSpec]():         {"podManagementPolicy": always("OrderedReady")},
 	reflect.TypeFor[appsv1.DeploymentStrategy]():      {"type": always("RollingUpdate"), "rollingUpdate": rollingUpdate},
 	reflect.TypeFor[appsv1.RollingUpdateDeployment](): {"maxUnavailable": always("25%"), "maxSurge": always("25%")},
 

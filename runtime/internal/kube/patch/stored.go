@@ -102,12 +102,21 @@ func sameScalar(a, b value.Value) bool {
 const longestQuantity = 24
 
 func sameQuantity(want, live value.Value) bool {
-	text := value.Str(want)
+	stored := canonicalQuantity(want)
+	return stored != "" && sameScalar(stored, live)
+}
+
+// canonicalQuantity returns the spelling that the server stores, or "" for what is no quantity.
+func canonicalQuantity(v value.Value) string {
+	text := value.Str(v)
 	if e := strings.IndexAny(text, "eE"); len(text) > longestQuantity || e >= 0 && len(text)-e > len("e-10") {
-		return false
+		return ""
 	}
 	parsed, err := resource.ParseQuantity(text)
-	return err == nil && sameScalar(parsed.String(), live)
+	if err != nil {
+		return ""
+	}
+	return parsed.String()
 }
 
 // agrees reports whether want and live are alike wherever both have something.

@@ -1,0 +1,73 @@
+package preview_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/playbook-operator/playbook-operator/internal/operatortest"
+)
+
+// TestFixedFieldsAreRefusedAsOnARealServer makes each edit both ways. One without a refusal must be accepted.
+func TestFixedFieldsAreRefusedAsOnARealServer(t *testing.T) {
+	t.Parallel()
+	const (
+		pods                     = `selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b, c: d}}, spec: {containers: [{name: a, image: a}]}}`
+		claim                    = `accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}`
+		job                      = `template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}`
+		statefulSet              = `spec: {serviceName: a, volumeClaimTemplates: [{metadata: {name: a}, spec: {` + claim + `}}], ` + pods + `}`
+		fixed, sealed, forbidden = "field is immutable", "field is immutable when", "and 'minReadySeconds' are forbidden"
+	)
+	selector := map[string]string{`spec: {selector: {matchLabels: {c: d}}}`: fixed, `spec: {selector: {matchExpressions: []}, minReadySeconds: 1}`: ""}
+	claims := func(spec string) string {
+		return `spec: {volumeClaimTemplates: [{metadata: {name: a}, spec: {` + spec + `}}]}`
+	}
+	steps := "steps:\n"
+	for i, c := range []struct {
+		apiVersion, kind, content string
+		edits                     map[string]string
+	}{
+		{"apps/v1", "Deployment", "spec: {" + pods + "}", selector},
+		{"apps/v1", "DaemonSet", "spec: {" + pods + "}", selector},
+		{"apps/v1", "ReplicaSet", "spec: {" + pods + "}", selector},
+		{"apps/v1", "StatefulSet", statefulSet, map[string]string{
+			`spec: {serviceName: b}`: forbidden, `spec: {podManagementPolicy: Parallel}`: forbidden, `spec: {volumeClaimTemplates: null}`: forbidden,
+			claims(`accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}`): forbidden, claims(claim + `, storageClassName: fast`): forbidden,
+			claims(`accessModes: [ReadWriteOnce], resources: {requests: {storage: 1024Mi}}`): "", claims(claim + `, volumeMode: Filesystem`): "",
+			`spec: {podManagementPolicy: OrderedReady, replicas: 3}`: "",
+		}},
+		{"batch/v1", "Job", "spec: {" + job + "}", map[string]string{
+			`spec: {template: {spec: {containers: [{name: a, image: b}]}}}`: fixed, `spec: {template: {metadata: {annotations: {a: b}}}}`: fixed,
+			`spec: {parallelism: 2, ` + job + `}`: "", `spec: {template: {spec: {dnsPolicy: ClusterFirst, volumes: [], hostNetwork: false}}}`: "",
+		}},
+		{"batch/v1", "Job", "spec: {suspend: true, " + job + "}", map[string]string{`spec: {template: {spec: {nodeSelector: {a: b}}}}`: ""}},
+		{"rbac.authorization.k8s.io/v1", "RoleBinding", `roleRef: {kind: Role, name: a}`, map[string]string{
+			`roleRef: {name: b}`: "cannot change roleRef", `roleRef: {apiGroup: rbac.authorization.k8s.io}`: "",
+		}},
+		{"v1", "ConfigMap", `immutable: true, data: {a: b, c: d}`, map[string]string{
+			`data: {a: c}`: sealed, `data: {a: null}`: sealed, `data: {a: ""}`: sealed, `immutable: false`: sealed, `metadata: {labels: {a: b}}`: "",
+		}},
+		{"v1", "Secret", `stringData: {a: b}`, map[string]string{`type: example.com/other`: fixed, `type: Opaque, stringData: {a: c}`: ""}},
+		{"v1", "Secret", `immutable: true, stringData: {a: b}`, map[string]string{`stringData: {a: c}`: sealed, `stringData: {a: b}`: ""}},
+		{"v1", "Service", `spec: {ports: [{port: 80}]}`, map[string]string{`spec: {clusterIP: None}`: "may not change once set", `spec: {clusterIP: "", type: NodePort}`: ""}},
+		{"v1", "PersistentVolumeClaim", "spec: {" + claim + "}", map[string]string{`spec: {storageClassName: fast}`: "", `spec: {accessModes: [ReadWriteMany]}`: "spec is immutable"}},
+		{"v1", "PersistentVolumeClaim", "spec: {storageClassName: slow, " + claim + "}", map[string]string{`spec: {storageClassName: fast}`: "spec is immutable"}},
+		{"v1", "Pod", `spec: {automountServiceAccountToken: false, containers: [{name: a, image: "a:1"}]}`, map[string]string{
+			`spec: {containers: [{name: a, image: "a:1", args: [b]}]}`: "pod updates may not change fields", `spec: {containers: [{name: a, image: "a:2"}]}`: "",
+		}},
+	} {
+		steps += fmt.Sprintf("  - apply: {apiVersion: %s, kind: %s, metadata: {name: it-%d}, %s}\n", c.apiVersion, c.kind, i, c.content)
+		for _, edit := range slices.Sorted(maps.Keys(c.edits)) {
+			steps += fmt.Sprintf("  - name: %q\n    edit: {%s/it-%d: {%s}}\n", c.kind+" "+edit, c.kind, i, edit)
+			if refusal := c.edits[edit]; refusal != "" {
+				steps += fmt.Sprintf("    denied: %q\n", refusal)
+			}
+		}
+	}
+	s := operatortest.NewSandbox(t)
+	appProject(s, "", "[]")
+	s.Write("tests/fixed.yaml", steps)
+	command(t, s, "", "test", "--cluster").expect(t, 0, "1 passed")
+	command(t, s, "", "test").expect(t, 0, "1 passed")
+}

@@ -12,7 +12,6 @@ import (
 	"github.com/playbook-operator/playbook-operator/internal/intrinsic"
 	"github.com/playbook-operator/playbook-operator/internal/release"
 	"github.com/playbook-operator/playbook-operator/internal/value/deep"
-	"github.com/playbook-operator/playbook-operator/internal/value/taint"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/playbook"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/templar"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -38,7 +37,7 @@ func validationTask(r *roleRun) *playbook.Task {
 		Name:       name,
 		Action:     validateArgumentSpec.Name,
 		Args: deep.Freeze(value.MapOf(
-			"argument_spec", taint.MarkUnsafe(r.ArgumentSpec.Map("options").Clone()),
+			"argument_spec", r.ArgumentSpec.Map("options").Clone(),
 			"provided_arguments", r.use.Params.Clone(),
 			"validate_args_context", value.MapOf("type", "role", "name", r.Name, "argument_spec_name", entry, "path", r.Dir),
 		)),

@@ -130,17 +130,14 @@ func (search TaskSearch) dirs() []string {
 		}
 		inRole = append(inRole, filepath.Join(search.RoleDir, "tasks"), search.RoleDir)
 	}
-	// An import looks first beside the files that the role has included, but not beside the role's entry.
+	tasks := slices.DeleteFunc(slices.Clone(search.Tasks), func(t *Task) bool { return t.Kind == Block })
 	var dirs []string
-	first, inOwnRole := 0, search.Tasks[0].Kind == ImportTasks
-	for _, task := range search.Tasks {
-		if task.Kind == Block {
-			continue
-		}
-		if inOwnRole = inOwnRole && (task.Kind == IncludeTasks || task.Kind == ImportTasks); inOwnRole {
-			first = len(dirs)
-		}
+	for _, task := range tasks {
 		dirs = append(dirs, task.Dir())
+	}
+	first := 0
+	if isIncluded := len(tasks) > 1 && (tasks[1].Kind == IncludeTasks || tasks[1].Kind == ImportTasks); isIncluded && tasks[0].Kind == ImportTasks {
+		first = 1 // an import looks beside its own file before the role's folders, unless that file is the role's entry
 	}
 	dirs = slices.Insert(dirs, first, inRole...)
 	if search.WorkDir != "" {

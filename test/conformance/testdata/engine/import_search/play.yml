@@ -8,3 +8,6 @@
     - assert: {that: found == 'role'}
     - include_role: {name: deep}
     - assert: {that: found == 'sub'}
+    - name: The role's folder comes before that of a file further out
+      include_role: {name: deep, tasks_from: nested}
+    - assert: {that: found == 'role'}

@@ -1,0 +1,1 @@
+- import_tasks: inner/last.yml

@@ -1,7 +1,9 @@
 package lookups
 
 import (
+	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/playbook-operator/playbook-operator/internal/binding"
@@ -26,6 +28,10 @@ var firstFoundLookup = &plugin.Lookup{
 }
 
 func firstFound(scope plugin.Scope, terms []value.Value, options *value.Map) ([]value.Value, error) {
+	options, err := withTemplatedNames(scope, options)
+	if err != nil {
+		return nil, err
+	}
 	search := fileSearch{options: options}
 	if len(terms) == 0 {
 		terms = valuesOf(options.Dig("files"))
@@ -46,6 +52,27 @@ func firstFound(scope plugin.Scope, terms []value.Value, options *value.Map) ([]
 		return nil, nil
 	}
 	return nil, failf("No file was found when using first_found. Tried %s; give skip=true to allow that", value.Repr(value.Strings(search.names)))
+}
+
+// withTemplatedNames templates the files and paths in options, which unlike terms come as they
+// were written. One that needs an undefined variable stays as it is, and so is not found.
+func withTemplatedNames(scope plugin.Scope, options *value.Map) (*value.Map, error) {
+	for _, option := range []string{"files", "paths"} {
+		if options.Dig(option) == nil {
+			continue
+		}
+		names := slices.Clone(valuesOf(options.Dig(option)))
+		for i, name := range names {
+			v, err := scope.Template(name)
+			if err == nil {
+				names[i] = v
+			} else if _, undefined := errors.AsType[*value.UndefinedError](err); !undefined {
+				return nil, err
+			}
+		}
+		options = options.With(value.NewList(names...), option)
+	}
+	return options, nil
 }
 
 // A fileSearch collects the names to try. A term that is a mapping replaces the

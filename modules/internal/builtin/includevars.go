@@ -63,7 +63,7 @@ func includeVars(_ context.Context, call *plugin.Call) (*value.Map, error) {
 		}
 	}
 	// A resource may have chosen the file's name.
-	return value.MapOf("ansible_included_var_files", taint.Inert(value.Strings(paths)), "ansible_facts", vars), nil
+	return value.MapOf("ansible_included_var_files", taint.MarkData(value.Strings(paths)), "ansible_facts", vars), nil
 }
 
 func loadVars(scope plugin.Scope, paths []string) (*value.Map, error) {

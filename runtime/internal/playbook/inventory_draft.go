@@ -61,7 +61,7 @@ func (d *Draft) Add(a Addition) (changed bool) {
 	for _, group := range a.Groups {
 		changed = b.addHost(name, d.name(group), "", nil) || changed
 		for _, parent := range a.Parents {
-			b.nest(d.name(group), d.name(parent))
+			changed = b.nest(d.name(group), d.name(parent)) || changed
 		}
 	}
 	return changed

@@ -23,6 +23,8 @@
   gather_facts: false
   tasks:
     - group_by: {key: mine}
+    - {group_by: {key: mine, parents: [ours]}, register: nested}
+    - assert: {that: ["nested is changed", "'ours' in group_names"]}
     - meta: refresh_inventory
     - assert: {that: ["groups.mine == ['localhost']", "'localhost' not in groups.all", "groups.new == ['x-2']"]}
     - name: A host that only holds variables needs no connection

@@ -58,8 +58,8 @@ func (p *playRun) findHandlers(topic string) []*handler {
 			if !named && name != "" && h.answersTo(name, topic) {
 				found, named = append(found, h), true
 			}
-			listens := func(raw value.Value) bool {
-				return slices.ContainsFunc(here.texts("listen", raw), func(heard string) bool { return h.answersTo(heard, topic) })
+			listens := func(raw value.Value) bool { // unlike the name, it is not templated
+				return slices.ContainsFunc(appendTexts(nil, raw), func(heard string) bool { return h.answersTo(heard, topic) })
 			}
 			if slices.ContainsFunc(h.task.Listen, listens) && (name == "" || !slices.Contains(listeners, name)) {
 				found, listeners = append(found, h), append(listeners, name)

@@ -22,10 +22,7 @@ var serializeFilters = []plugin.Filter{
 		jsonOptions, optional("indent", nil), optional("sort_keys", false), optional("separators", nil), jsonProfile),
 	withOptions(plugin.Filter{Name: "to_nice_json", Doc: "Writes indented JSON with sorted keys."},
 		func(scope plugin.Scope, input value.Value, options *value.Map) (value.Value, error) {
-			var r reader
-			r.newArgument(scope, options.Dig("separators"), "separators") // which drops it
-			text, err := toJSON(scope, input, options.With(value.NewTuple(",", ": "), "separators"))
-			return text, cmp.Or(r.err, err)
+			return toJSON(scope, input, options.With(value.NewTuple(",", ": "), "separators")) // Ansible drops those given
 		},
 		jsonOptions, optional("indent", 4), optional("sort_keys", true), optional("separators", nil), jsonProfile),
 	{

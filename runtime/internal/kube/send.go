@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/playbook-operator/playbook-operator/internal/value/codec"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
@@ -26,11 +27,15 @@ func (s *Session) send(ctx context.Context, ref plugin.Ref, request wire.Request
 	if err != nil {
 		return reply, err
 	}
+	isApply := request.ContentType == string(plugin.ApplyPatch)
+	if isApply {
+		request.Body = codec.JSONAsYAML(request.Body)
+	}
 	var dryRun, force string
 	if options.DryRun {
 		dryRun = "All"
 	}
-	if options.Force && request.ContentType == string(plugin.ApplyPatch) {
+	if options.Force && isApply {
 		force = "true"
 	}
 	request.Query = nonEmpty("dryRun", dryRun, "force", force, "fieldManager", options.FieldManager, "fieldValidation", options.FieldValidation)

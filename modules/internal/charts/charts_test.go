@@ -174,6 +174,31 @@ data:
 	}
 }
 
+func TestASecretThatIsQuotedInTheCommandStaysMasked(t *testing.T) {
+	files := evaluating("")
+	files["play.yml"] = tasks(
+		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', \"'\"], length=40) }}"}`,
+		`- {helm_template: {chart_ref: app, name: web, set_values: [{value: "text=a b{{ password }}"}]}, register: chart, check_mode: true}`,
+		`- debug: {var: chart.command}`)
+	output, _ := play(t, t.Context(), files)
+	wantIn(t, output, "********")
+	if strings.ContainsAny(output, "ZQ") {
+		t.Errorf("the secret is shown:\n%s", output)
+	}
+}
+
+func TestKustomizeNamesItselfInAValidLabel(t *testing.T) {
+	output, err := play(t, t.Context(), map[string]string{
+		"kustomization.yaml": "{buildMetadata: [managedByLabel], configMapGenerator: [{name: a}]}",
+		"play.yml": tasks(
+			`- set_fact: {manager: "{{ (lookup('kustomize') | from_yaml).metadata.labels['app.kubernetes.io/managed-by'] }}"}`,
+			`- assert: {that: "manager is match('kustomize-v5[.0-9]*$')"}`),
+	})
+	if err != nil {
+		t.Error(output)
+	}
+}
+
 func TestWhatIsNotInTheImageNeedsTheProgram(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	missing := evaluating("")

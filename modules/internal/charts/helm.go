@@ -52,8 +52,10 @@ func helmTemplateModule() *plugin.Module {
 }
 
 func helmTemplate(ctx context.Context, call *plugin.Call) (*value.Map, error) {
-	args := call.Args
-	result := value.MapOf("changed", true, "command", shell.Join(helmCommand(args)), "stdout", "", "stderr", "", "rc", 0)
+	line := func(args value.Value) (value.Value, error) { return shell.Join(helmCommand(args.(*value.Map))), nil }
+	// Quoting respells a secret, so it could not be found in the line afterwards.
+	command := taint.Trace(line, shell.Join(helmCommand(call.Args)), call.Args)
+	result := value.MapOf("changed", true, "command", command, "stdout", "", "stderr", "", "rc", 0)
 	if call.CheckMode {
 		return result, nil
 	}
@@ -143,7 +145,7 @@ func gatherValues(call *plugin.Call) (*value.Map, error) {
 	}
 	for _, item := range call.Args.List("set_values") {
 		if set := item.(*value.Map); set.String("value_type") == "file" {
-			err := eachFileOf(set.String("value"), func(name string) (err error) {
+			err := eachFileOf(setText(set), func(name string) (err error) {
 				text, err := read(name)
 				contents.Set(name, text)
 				return err
@@ -177,10 +179,10 @@ func renderWith(ctx context.Context, call *plugin.Call, path string, values *val
 		document := item.(*value.Map)
 		request.Values = append(request.Values, valuesFile{document.String("name"), []byte(document.String("text"))})
 	}
-	request.Values = append(request.Values, valuesFile{"release_values", inline})
+	request.Values = append(request.Values, valuesFile{"release_values", codec.JSONAsYAML(inline)})
 	for _, item := range values.List("sets") {
 		set := item.(*value.Map)
-		request.Sets[set.String("value_type")] = append(request.Sets[set.String("value_type")], set.String("value"))
+		request.Sets[set.String("value_type")] = append(request.Sets[set.String("value_type")], setText(set))
 	}
 	for name, text := range values.Map("files").All() {
 		request.Files[value.Str(name)] = []byte(value.Str(text))

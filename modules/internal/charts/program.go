@@ -12,6 +12,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/modules/internal/files"
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/modules/internal/program"
+	"github.com/playbook-operator/playbook-operator/modules/internal/shell"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
@@ -52,7 +53,7 @@ func helmCommand(args *value.Map) []string {
 	}
 	for _, item := range args.List("set_values") {
 		set := item.(*value.Map)
-		command = append(command, setFlags[set.String("value_type")]+"="+set.String("value"))
+		command = append(command, setFlags[set.String("value_type")]+"="+setText(set))
 	}
 	if command = append(command, "--"); args.Bool("release_name") {
 		command = append(command, args.String("release_name"))
@@ -76,7 +77,7 @@ func runHelm(ctx context.Context, call *plugin.Call, result *value.Map, reason s
 	}
 	for _, argv := range commands {
 		ended, err := program.Run(ctx, hosting.Of(call), program.Command{
-			Argv: argv, Dir: files.Abs(call, "."), Env: call.Environment, Stdin: bytes.NewReader(values),
+			Argv: argv, Dir: files.Abs(call, "."), Env: call.Environment, Stdin: bytes.NewReader(codec.JSONAsYAML(values)),
 		})
 		if _, missing := errors.AsType[*program.StartError](err); missing {
 			return kubeapi.Failf("Failed to find required executable %q, which is needed because %s: put the chart with its subcharts in the project, or install the program",
@@ -91,4 +92,19 @@ func runHelm(ctx context.Context, call *plugin.Call, result *value.Map, reason s
 		}
 	}
 	return nil
+}
+
+// setText returns what Helm gets for one of set_values. Under Ansible it passes through a command
+// line, bare if it is raw and else between apostrophes, and authors quote it for that.
+// Text that would not be one word there is taken whole.
+func setText(set *value.Map) string {
+	text := set.String("value")
+	word := text
+	if set.String("value_type") != "raw" {
+		word = "'" + text + "'"
+	}
+	if words, _ := shell.Split(word); len(words) == 1 {
+		return words[0]
+	}
+	return text
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provenance"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/isolate"
@@ -30,5 +32,7 @@ func buildKustomization(dir string) (string, error) {
 		return "", err
 	}
 	manifests, err := built.AsYaml()
-	return string(manifests), err
+	// kustomize takes this program's version for its own, and "(devel)" or "+dirty" is no label's value.
+	const managedBy = konfig.ManagedbyLabelKey + ": kustomize-"
+	return strings.ReplaceAll(string(manifests), managedBy+provenance.GetProvenance().Semver()+"\n", managedBy+"v5\n"), err
 }

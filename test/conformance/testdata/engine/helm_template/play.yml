@@ -30,6 +30,25 @@
       register: chosen
     - assert: {that: "chosen.stdout_lines | select | list == lookup('file', 'chosen.yaml').splitlines() | select | list"}
 
+    - name: Values arrive whole, and a set is read as a shell's word
+      kubernetes.core.helm_template:
+        chart_ref: shop
+        show_only: [templates/settings.yaml]
+        values: {odd: "a\x7f\x85b \u2028 c\x9f"}
+        set_values:
+          - {value: "spaced='a b'"}
+          - {value: "quoted=\"7\",bare='8'", value_type: string}
+          - {value: 'notes.example\\.com/a=b'}
+          - {value: 'notes."example\.com/c"=d'}
+      register: spelled
+    - assert:
+        that:
+          - got.odd == odd and got.spaced == 'a b' and got.quoted == '"7"' and got.bare == '8'
+          - "got.notes == {'example.com/a': 'b', 'example.com/c': 'd'}"
+      vars:
+        got: "{{ (spelled.stdout | from_yaml_all | last).data['values'] | from_json }}"
+        odd: "a\x7f\x85b \u2028 c\x9f"
+
     - kubernetes.core.helm_template: {chart_ref: shop, show_only: ["charts/*/templates/*", templates/settings.yaml]}
       register: some
     - assert: {that: "some.stdout | from_yaml_all | map(attribute='kind') | list == ['Service', 'ServiceAccount', 'ConfigMap']"}

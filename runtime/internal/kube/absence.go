@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -26,3 +27,13 @@ func (s *Session) NothingToDelete(ctx context.Context, ref plugin.Ref) bool {
 // Prompt says that the run has done or awaited something that may have made an
 // object. The session calls it for its own writes, waits and commands.
 func (s *Session) Prompt() { s.prompted.Store(true) }
+
+// noteListed prompts a run to which the server has shown an object that the watch has yet to report.
+func (s *Session) noteListed(kind *plugin.Kind, found []*cache.Object) {
+	for _, store := range s.client.storesOf(kind) {
+		isNews := func(o *cache.Object) bool { return store.Covers(o.Key.Namespace) && store.Lacks(o.Key) }
+		if store.Selector == "" && slices.ContainsFunc(found, isNews) {
+			s.Prompt()
+		}
+	}
+}

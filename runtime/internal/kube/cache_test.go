@@ -293,3 +293,15 @@ func TestPrunedWriteIsAlwaysSentWithoutAWatch(t *testing.T) {
 	}
 	w.equal("writes", slices.DeleteFunc(o.take(), func(r string) bool { return strings.HasPrefix(r, "GET") }), []string{"PATCH widgets/a", "PATCH widgets/a"})
 }
+
+func TestWhatAListHasShownIsThereToDelete(t *testing.T) {
+	w := newWorld(t)
+	o := w.connect(w.plane.Config, kube.Options{Cache: true})
+	ref := w.ref("ConfigMap", "new")
+	s := o.client.Session(kube.SessionOptions{Unprompted: true})
+	w.eventually("the kind is watched", func() bool { return s.NothingToDelete(t.Context(), ref) })
+	defer o.holdWatches()()
+	w.create(w.user, configMap("new", ""))
+	w.equal("listed", w.names(s, plugin.Query{Ref: w.ref("ConfigMap", ""), Fields: "metadata.name!=other"}), "[new]")
+	w.equal("nothing to delete", s.NothingToDelete(t.Context(), ref), false)
+}

@@ -30,6 +30,7 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/cache"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/discovery"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/ownership"
+	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/patch"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/proxy"
 	"github.com/playbook-operator/playbook-operator/runtime/internal/kube/wire"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -197,6 +198,9 @@ func (c *Client) start(ctx context.Context, config cache.Config) (*cache.Store, 
 	config.OnFailure = func(err error) {
 		c.forgetIfUnserved(config.Kind, err)
 		report(err)
+	}
+	if !patch.HasType(config.Kind) { // a CRD can gain or lose a subresource
+		config.OnResync = func() { c.kinds.Forget(config.Kind.Group) }
 	}
 	store, err := cache.Start(ctx, &c.running, config)
 	if err == nil {

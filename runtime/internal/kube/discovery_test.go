@@ -150,3 +150,20 @@ func TestARunSeesWhatWasInstalledBeforeItBegan(t *testing.T) {
 	w.eventually("the group is listed", func() bool { return lists(w.connect(w.plane.Config, kube.Options{}).anonymous()) })
 	w.equal("after", lists(o.anonymous()), true)
 }
+
+func TestAWatchedKindGainsASubresource(t *testing.T) {
+	w := newWorld(t)
+	o, group := w.connect(w.plane.Config, kube.Options{Cache: true}), w.namespace+".example.com"
+	crd := w.create(w.user, definition(group, "Grown", "Namespaced"))
+	ref := plugin.Ref{Kind: w.kind(group+"/v1", "Grown"), Namespace: w.namespace, Name: "x"}
+	scales := func() bool {
+		kind, err := o.anonymous().Resolve(t.Context(), group+"/v1", "Grown")
+		w.ok(err)
+		return slices.Contains(kind.Subresources, "scale")
+	}
+	w.eventually("the kind is watched", func() bool { return o.anonymous().ProbablyAbsent(t.Context(), ref) })
+	w.equal("before", scales(), false)
+	w.merge(w.user, crd, `spec: {versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}},
+  subresources: {scale: {specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}}}]}`)
+	w.eventually("the subresource is known", scales)
+}

@@ -66,6 +66,7 @@ func (s *Session) list(ctx context.Context, query plugin.Query, following *cache
 		if following != nil {
 			following.Learn(ticket, found, version)
 		}
+		s.noteListed(query.Kind, found)
 	}
 	for i, o := range found {
 		item, err := s.decoder.decode(ctx, refTo(query.Kind, o.Key), o.JSON)

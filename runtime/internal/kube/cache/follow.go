@@ -149,12 +149,19 @@ func (s *Store) list(ctx context.Context, path string, interrupted bool) error {
 			query.Set("continue", page.Continue)
 		default:
 			if interrupted {
-				s.resyncs.Add(1)
+				s.noteResync()
 			}
 			s.endList(page.Version)
 			return nil
 		}
 	}
+}
+
+func (s *Store) noteResync() {
+	if s.OnResync != nil {
+		s.OnResync()
+	}
+	s.resyncs.Add(1)
 }
 
 // listPage tries a page again where giving up would waste the pages before it.

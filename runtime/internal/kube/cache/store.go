@@ -42,6 +42,9 @@ type Config struct {
 	OnEvent func(Event)
 	// OnFailure receives the failures to list or watch, less those that repeat a recent one.
 	OnFailure func(error)
+	// OnResync, unless it is nil, is called when a list has made up for an
+	// interrupted watch. The kind's CRD may have changed meanwhile.
+	OnResync func()
 }
 
 // An Event is a change to one object. Its objects are valid only during the call.

@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/playbook-operator/playbook-operator/modules/internal/kubeapi"
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
@@ -30,7 +31,7 @@ func (t *task) jsonPatch(ctx context.Context) (*value.Map, error) {
 	}
 	before, err := t.cluster.Get(ctx, ref)
 	if err != nil {
-		return refusalFields(err), kubeapi.Failed("retrieve requested object", err, nil)
+		return refusalFields(err), fmt.Errorf("%s %s: %w", ref.Kind.Kind, ref.Name, kubeapi.Failed("retrieve requested object", err, nil))
 	}
 	after, err := t.cluster.Patch(ctx, ref, plugin.JSONPatch, t.Args.Dig("patch"), t.writeOptions())
 	if err != nil {

@@ -140,7 +140,7 @@ func (t *task) setCount(ctx context.Context, ref plugin.Ref, field string) (*val
 	}
 	patch := value.MapOf("spec", value.MapOf(field, t.Args.Dig("replicas")))
 	if _, err := t.cluster.Patch(ctx, ref, plugin.MergePatch, patch, options); err != nil {
-		return nil, kubeapi.Failed("scale "+ref.String(), err, nil)
+		return nil, fmt.Errorf("Scale request failed: %w", kubeapi.Failed("scale "+ref.String(), err, nil)) //nolint:staticcheck // Ansible's words
 	}
 	after, err := t.cluster.Get(ctx, ref)
 	if err != nil {

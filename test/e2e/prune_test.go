@@ -316,3 +316,24 @@ func TestPruneFollowsAKindThroughItsVersionsAndItsEnd(t *testing.T) {
 	a.Patch("App/shop", "spec: {parts: []}")
 	a.Start().Await("Run succeeded")
 }
+
+func TestPruneForgetsAChildWhoseKindCameBackWithAnotherScope(t *testing.T) {
+	a := newApp(t, pruning, `
+- k8s: {api_version: $GROUP/v1, kind: Part, name: "{{ item }}", namespace: $NAMESPACE}
+  loop: "{{ parts }}"
+`)
+	const definition = "apiextensions.k8s.io/v1 CustomResourceDefinition/parts.$GROUP"
+	a.Define(operatortest.Definition{Kind: "Part", ClusterScoped: true})
+	operator := a.run()
+	a.add("shop", "parts: [a]")
+	operator.Await("Run succeeded")
+	a.Patch("App/shop", `metadata: {annotations: {playbook-operator/suspend: "true"}}`)
+	a.Delete(definition)
+	a.AwaitGone(definition)
+	a.Define(operatortest.Definition{Kind: "Part"})
+	a.Patch("App/shop", "{metadata: {annotations: {playbook-operator/suspend: null}}, spec: {parts: [b]}}")
+	a.Await("App/shop", func(shop *value.Map) bool {
+		return shop.Int("status", "observedGeneration") == 2 && shop.String("status", "phase") == "Ready"
+	})
+	expect(t, "the parts", a.names("Part"), "b")
+}

@@ -113,7 +113,9 @@ func (r *run) pruneChild(ctx context.Context, child plugin.Ref, wantedUIDs map[s
 		object, err := session.Get(ctx, child)
 		if wire.IsUnserved(err) { // the child may outlive the version at which it was last seen
 			var kind *plugin.Kind
-			if kind, err = r.resolvePlace(ctx, inventory.PlaceOf(child)); err == nil {
+			if kind, err = r.resolvePlace(ctx, inventory.PlaceOf(child)); err == nil && kind.Namespaced != child.Kind.Namespaced {
+				err = plugin.ErrUnknownKind // a scope cannot change, so the child went with an earlier CRD
+			} else if err == nil {
 				child.Kind = kind
 				object, err = session.Get(ctx, child)
 			}

@@ -174,11 +174,11 @@ data:
 	}
 }
 
-func TestASecretThatIsQuotedInTheCommandStaysMasked(t *testing.T) {
+func TestASecretThatLosesItsQuotesStaysMasked(t *testing.T) {
 	files := evaluating("")
 	files["play.yml"] = tasks(
-		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', \"'\"], length=40) }}"}`,
-		`- {helm_template: {chart_ref: app, name: web, set_values: [{value: "text=a b{{ password }}"}]}, register: chart, check_mode: true}`,
+		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', '\"'], length=40) }}"}`,
+		`- {helm_template: {chart_ref: app, name: web, set_values: [{value: "text={{ password }}{{ password }}"}]}, register: chart, check_mode: true}`,
 		`- debug: {var: chart.command}`)
 	output, _ := play(t, t.Context(), files)
 	wantIn(t, output, "********")

@@ -53,7 +53,7 @@ func helmTemplateModule() *plugin.Module {
 
 func helmTemplate(ctx context.Context, call *plugin.Call) (*value.Map, error) {
 	line := func(args value.Value) (value.Value, error) { return shell.Join(helmCommand(args.(*value.Map))), nil }
-	// Quoting respells a secret, so it could not be found in the line afterwards.
+	// A secret may lose its quotes in setText, and could then not be found in the line.
 	command := taint.Trace(line, shell.Join(helmCommand(call.Args)), call.Args)
 	result := value.MapOf("changed", true, "command", command, "stdout", "", "stderr", "", "rc", 0)
 	if call.CheckMode {

@@ -187,7 +187,7 @@ func (p *programs) amend(request *http.Request, ref plugin.Ref, subresource stri
 		return nil, err
 	}
 	if text, err = s.decoder.encode(ref, amended); err == nil {
-		proxy.SetBody(request, string(mediaType), text)
+		proxy.SetBody(request, string(mediaType), codec.JSONAsYAML(text)) // an apply is read as YAML
 	}
 	return body, err
 }

@@ -74,6 +74,17 @@ func TestProgramsActAsTheRun(t *testing.T) {
 		[]string{"deleted made child [data.v]", "updated applied child [data.v]"})
 }
 
+func TestAProgramsApplyKeepsItsText(t *testing.T) {
+	o := newWorld(t).startOperator()
+	o.run(o.newOwner("Widget", "a"), func(s *kube.Session) {
+		config, err := kube.LoadConfig(o.kubeconfigOf(s))
+		o.ok(err)
+		program, body := o.connect(config, kube.Options{}).anonymous(), o.yaml(configMap("a", `data: {v: "a\x85b"}`))
+		applied := o.must(program.Patch(t.Context(), o.ref("ConfigMap", "a"), plugin.ApplyPatch, body, plugin.WriteOptions{FieldManager: "program"}))
+		o.equal("text", applied.String("data", "v"), "a\u0085b")
+	})
+}
+
 func TestAccessEndsWithTheRun(t *testing.T) {
 	o := newWorld(t).startOperator()
 	env, err := o.anonymous().ProgramEnv()

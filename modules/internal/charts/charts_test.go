@@ -177,7 +177,7 @@ data:
 func TestASecretThatLosesItsQuotesStaysMasked(t *testing.T) {
 	files := evaluating("")
 	files["play.yml"] = tasks(
-		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', '\"'], length=40) }}"}`,
+		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', '\"'], length=7) }}"}`,
 		`- {helm_template: {chart_ref: app, name: web, set_values: [{value: "text={{ password }}{{ password }}"}]}, register: chart, check_mode: true}`,
 		`- debug: {var: chart.command}`)
 	output, _ := play(t, t.Context(), files)

@@ -2,8 +2,9 @@ package kubernetes
 
 import "github.com/playbook-operator/playbook-operator/runtime/value"
 
-// reportChange sets changed, and diff when it is asked for. A change that shows
-// only in hidden fields and the version counters is none.
+// reportChange sets changed, and diff when it is asked for. A change that shows only in the
+// version counters is none. Nor is one in hidden fields, if managedFields is among them:
+// otherwise Ansible sees it there, in the time of the write.
 func (t *task) reportChange(result, before, after *value.Map) {
 	var was, is *value.Map
 	if before != after {
@@ -20,11 +21,13 @@ func (t *task) reportChange(result, before, after *value.Map) {
 		}
 		return
 	}
-	was, is = t.hide(was), t.hide(is)
-	result.Set("changed", !onlyCounters(was) || !onlyCounters(is))
 	if t.Diff {
-		result.Set("diff", value.MapOf("before", was, "after", is))
+		result.Set("diff", value.MapOf("before", t.hide(was), "after", t.hide(is)))
 	}
+	if t.hides("metadata", "managedFields") {
+		was, is = t.hide(was), t.hide(is)
+	}
+	result.Set("changed", !onlyCounters(was) || !onlyCounters(is))
 }
 
 func onlyCounters(difference *value.Map) bool {

@@ -30,6 +30,11 @@ func (t *task) hide(object *value.Map) *value.Map {
 	return trimmed
 }
 
+// hides reports whether hidden_fields covers the whole field at path.
+func (t *task) hides(path ...string) bool {
+	return t.hide(value.NewMap(1).With(true, path...)).Len() == 0
+}
+
 // withoutPaths removes what is at each path, and the containers that this empties.
 func withoutPaths(v value.Value, paths [][]string) value.Value {
 	switch v := v.(type) {

@@ -177,11 +177,12 @@ data:
 func TestASecretThatLosesItsQuotesStaysMasked(t *testing.T) {
 	files := evaluating("")
 	files["play.yml"] = tasks(
-		`- set_fact: {password: "{{ lookup('password', '/dev/null', seed='a', chars=['Z', 'Q', '\"'], length=7) }}"}`,
+		`- set_fact: {password: "{{ lookup('community.general.random_string', override_all='ZQ\"', seed='a', length=7) }}"}`,
+		`- assert: {that: ["'\"' in password"]}`,
 		`- {helm_template: {chart_ref: app, name: web, set_values: [{value: "text={{ password }}{{ password }}"}]}, register: chart, check_mode: true}`,
 		`- debug: {var: chart.command}`)
 	output, _ := play(t, t.Context(), files)
-	wantIn(t, output, "********")
+	wantIn(t, output, "helm template", "********")
 	if strings.ContainsAny(output, "ZQ") {
 		t.Errorf("the secret is shown:\n%s", output)
 	}

@@ -119,7 +119,7 @@ func (p *playRun) addRole(r *roleRun, public bool) {
 // loadRole plans the role that the include_role or import_role at s names, under inside.
 func (p *playRun) loadRole(s, inside *step, args *value.Map) ([]*step, error) {
 	here := p.place(s)
-	public := here.flag("public", args.Dig("public"), s.task.Kind == playbook.ImportRole && !p.settings.PrivateRoles)
+	public := here.flag("public", args.Dig("public"), p.settings.IsPublic(s.task))
 	r := &roleRun{
 		use:             &playbook.RoleUse{Keywords: playbook.Keywords{Vars: s.vars}},
 		parent:          s.role,

@@ -117,7 +117,7 @@ func (v *Viewer) enterRole(frame *playbook.Frame, outer *step) *step {
 	if frame.Use == nil {
 		r.use, r.included = &playbook.RoleUse{Keywords: playbook.Keywords{Vars: include.Vars}}, true
 		given := include.Args.Dig("public")
-		public = needsTemplating(given) || p.place(outer).flag("public", given, include.Kind == playbook.ImportRole && !p.settings.PrivateRoles)
+		public = needsTemplating(given) || p.place(outer).flag("public", given, p.settings.IsPublic(include))
 	}
 	if p.link(r, outer) != nil {
 		r.layOut()

@@ -52,6 +52,9 @@ type Settings struct {
 
 	home  string
 	image *Image
+
+	// publicIncludes says that private_role_vars is switched off, which is more than not being set.
+	publicIncludes bool
 }
 
 // An Image is what is known of the operator's image, when the project is loaded outside it.
@@ -109,7 +112,11 @@ func (s *Settings) table(getenv func(string) string) []setting {
 		{"defaults.hash_behaviour", "HASH_BEHAVIOUR", "replace", storeChoice(func(c string) { s.MergeHashes = c == "merge" }, "replace", "merge")},
 		{"defaults.gathering", "GATHERING", "implicit", storeChoice(func(c string) { s.Gathering = c }, "implicit", "explicit", "smart")},
 		{"defaults.inject_facts_as_vars", "INJECT_FACT_VARS", "yes", storeBool(&s.InjectFacts)},
-		{"defaults.private_role_vars", "PRIVATE_ROLE_VARS", "no", storeBool(&s.PrivateRoles)},
+		{"defaults.private_role_vars", "PRIVATE_ROLE_VARS", "", func(text, dir string) error {
+			err := storeBool(&s.PrivateRoles)(text, dir)
+			s.publicIncludes = text != "" && !s.PrivateRoles
+			return err
+		}},
 		{"defaults.force_handlers", "FORCE_HANDLERS", "no", storeBool(&s.ForceHandlers)},
 		{"defaults.error_on_missing_handler", "ERROR_ON_MISSING_HANDLER", "yes", storeBool(&s.ErrorOnMissingHandler)},
 		{"defaults.any_errors_fatal", "ANY_ERRORS_FATAL", "no", storeBool(&s.AnyErrorsFatal)},
@@ -129,6 +136,11 @@ func (s *Settings) table(getenv func(string) string) []setting {
 		{"defaults.display_ok_hosts", "DISPLAY_OK_HOSTS", "yes", storeBool(&s.DisplayOK)},
 		{"diff.always", "DIFF_ALWAYS", "no", storeBool(&s.Diff)},
 	}
+}
+
+// IsPublic reports whether an import_role or include_role that does not say so gives the play its role's variables.
+func (s *Settings) IsPublic(include *Task) bool {
+	return s.publicIncludes || include.Kind == ImportRole && !s.PrivateRoles
 }
 
 // LoadSettings reads the ANSIBLE_ variables and the first of $ANSIBLE_CONFIG,

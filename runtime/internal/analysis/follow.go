@@ -99,8 +99,11 @@ func (l Lookup) visit() {
 		l.visitor.Lookup(l)
 	}
 	l.renderer().visit(l.At)
-	if l.Plugin != nil && shortName(l.Plugin.Name) == "first_found" {
+	switch l.name() {
+	case "first_found":
 		l.findsOne()
+	case "ini", "csvfile":
+		l.doubting(l.Has("errors")).follow(l.At, l.Search("files"), l.table(), l.Computed || l.Has("file"))
 	}
 	is := l.termsAre()
 	if subfolders[is] == "" {

@@ -63,6 +63,28 @@ func (l Lookup) termsAre() plugin.Meaning {
 	return l.Plugin.Terms
 }
 
+func (l Lookup) name() string {
+	if l.Plugin == nil {
+		return ""
+	}
+	return shortName(l.Plugin.Name)
+}
+
+var inlineFile = regexp.MustCompile(`(?:^|\s)file=([^\s"']+)(?:\s+\w+=|\s*$)`)
+
+// table returns the file that ini or csvfile reads. A term's own beats the option.
+func (l Lookup) table() value.Value {
+	return possible.Each(oneOf(l.Terms, nil), func(term value.Value) value.Value {
+		text := possible.Texts(term)[0]
+		if match := inlineFile.FindStringSubmatch(text); match != nil {
+			return match[1]
+		} else if strings.Contains(text, "file=") || !l.Has("file") {
+			return possible.Unknown
+		}
+		return l.Option("file")
+	})
+}
+
 func (l Lookup) readsCluster() bool { return l.Plugin != nil && l.Plugin.Rights != nil }
 
 func (s *Scope) findLookup(name string) *plugin.Lookup {
@@ -148,11 +170,11 @@ func (l Lookup) result() value.Value {
 		return possible.Some(l.contents(is, oneOf(l.Terms, nil)))
 	case is == plugin.Template:
 		return possible.Some(l.with(l.templateVars()).contents(is, oneOf(l.Terms, nil)))
-	case shortName(l.Plugin.Name) == "first_found":
+	case l.name() == "first_found":
 		names, _ := l.candidates()
 		return possible.Some(names)
 	}
-	return l.compute(shortName(l.Plugin.Name), l.Terms)
+	return l.compute(l.name(), l.Terms)
 }
 
 // candidates returns the names that a first_found tries, and whether it may be content with none.

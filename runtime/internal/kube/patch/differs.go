@@ -2,6 +2,9 @@ package patch
 
 import (
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/playbook-operator/playbook-operator/runtime/plugin"
 	"github.com/playbook-operator/playbook-operator/runtime/value"
@@ -11,8 +14,11 @@ import (
 // which passes over lists. A field that is only left out may have a default that is
 // not known here, so that is no difference, unless it is a list, a dictionary or a key of one.
 func Differs(kind *plugin.Kind, before, after *value.Map, path []string) bool {
-	return field{shape: shapeOf(kind)}.differs(Defaulted(kind, before), Defaulted(kind, after), path)
+	return field{shape: shapeOf(kind)}.differs(Pruned(kind, before), Pruned(kind, after), path)
 }
+
+// derived names the fields that the server may have filled in from others.
+var derived = []string{"serviceAccountName", "hostPort"}
 
 func (f field) differs(before, after value.Value, path []string) bool {
 	switch s := f.shape; {
@@ -25,18 +31,55 @@ func (f field) differs(before, after value.Value, path []string) bool {
 		old, _ := before.(*value.Map)
 		fields, _ := after.(*value.Map)
 		if len(path) > 0 {
-			return s.field(path[0]).differs(old.Dig(path[0]), fields.Dig(path[0]), path[1:])
+			return s.memberDiffers(old, fields, path[0], path[1:])
 		}
-		if s.is(dictionary) && old.Len() != fields.Len() {
-			return true
+		for name, member := range s.fields {
+			if member.fallback != nil && s.memberDiffers(old, fields, name, nil) {
+				return true
+			}
 		}
 		return slices.ContainsFunc(slices.Concat(old.Keys(), fields.Keys()), func(name value.Value) bool {
-			return f.differs(old, fields, []string{value.Str(name)})
+			return s.memberDiffers(old, fields, value.Str(name), nil)
 		})
 	case f.isNone(after):
 		return false
 	case s.is(quantity):
-		return canonicalQuantity(before) != canonicalQuantity(after)
+		return CompareQuantities(before, after) != 0
+	case s.is(verbatim): // such as base64, in which line breaks mean nothing
+		return unwrapper.Replace(value.Str(before)) != unwrapper.Replace(value.Str(after))
 	}
 	return !value.Equal(before, after)
+}
+
+var unwrapper = strings.NewReplacer("\n", "", "\r", "")
+
+func (s *shape) memberDiffers(old, fields *value.Map, name string, path []string) bool {
+	f := s.field(name)
+	before, after := f.defaulted(old, name), f.defaulted(fields, name)
+	switch {
+	case s.is(dictionary) && after == nil:
+		return value.Truth(before) // an empty text may have been sent as null
+	case s.is(record) && f.isNone(before) && slices.Contains(derived, name):
+		return false
+	}
+	return f.differs(before, after, path)
+}
+
+// defaulted returns this field of parent, or the default that takes its place.
+func (f field) defaulted(parent *value.Map, name string) value.Value {
+	given := parent.Dig(name)
+	if f.fallback != nil && f.isNone(given) {
+		return f.fallback(parent)
+	}
+	return given
+}
+
+// CompareQuantities orders two amounts, however they are spelt. What is no quantity counts as zero.
+func CompareQuantities(a, b value.Value) int {
+	amount := func(v value.Value) *resource.Quantity {
+		parsed, _ := resource.ParseQuantity(canonicalQuantity(v))
+		parsed.RoundUp(resource.Milli) // as the server does
+		return &parsed
+	}
+	return amount(a).Cmp(*amount(b))
 }

@@ -19,6 +19,15 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 			object = object.With(v, path...)
 		}
 	}
+	// assign is fill for what the server decides once, on creation.
+	assign := func(first value.Value, path ...string) {
+		if e.Object != nil {
+			first = e.Object.Dig(path...)
+		}
+		if first != nil {
+			fill(first, path...)
+		}
+	}
 	if hasStatus(kind) && e.Object.Has("status") {
 		fill(e.Object.Dig("status"), "status")
 	}
@@ -28,7 +37,8 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 		fill("Active", "status", "phase")
 	case "v1 Service":
 		if object.String("spec", "type") != "ExternalName" {
-			fill(address("10.96", e.ref), "spec", "clusterIP")
+			ip := cmp.Or(object.String("spec", "clusterIP"), e.Object.String("spec", "clusterIP"), address("10.96", e.ref))
+			object = object.With(ip, "spec", "clusterIP")
 			fill(value.NewList(object.Dig("spec", "clusterIP")), "spec", "clusterIPs")
 			object = withNodePorts(e.ref, object)
 		}
@@ -44,6 +54,14 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 	case "apps/v1 DaemonSet":
 		for _, count := range []string{"currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady"} {
 			fill(0, "status", count)
+		}
+	case "batch/v1 Job":
+		if e.Object != nil || !object.Map("spec").Has("parallelism") {
+			assign(1, "spec", "completions")
+		}
+		if !object.Bool("spec", "manualSelector") {
+			assign(e.ref.Name, "spec", "template", "metadata", "labels", "job-name")
+			assign(e.ref.Name, "spec", "template", "metadata", "labels", "batch.kubernetes.io/job-name")
 		}
 	case "v1 Pod", "v1 PersistentVolumeClaim":
 		fill("Pending", "status", "phase")

@@ -45,11 +45,14 @@ var fixtures = map[string][]fixture{
 	"apps DaemonSet":  {immutable("spec.selector")},
 	"apps ReplicaSet": {immutable("spec.selector")},
 	"apps StatefulSet": {{
-		paths: "spec.selector spec.serviceName spec.volumeClaimTemplates spec.podManagementPolicy",
+		paths: "spec.selector spec.serviceName spec.volumeClaimTemplates.metadata spec.volumeClaimTemplates.spec spec.podManagementPolicy",
 		refusal: forbidden("spec", "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', "+
 			"'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden"),
 	}},
-	"batch Job": {{"spec.template", immutable("spec.template").refusal, func(before, _ *value.Map) bool { return !before.Bool("spec", "suspend") }}},
+	"batch Job": {
+		{"spec.completions", immutable("spec.completions").refusal, func(_, after *value.Map) bool { return after.String("spec", "completionMode") != "Indexed" }},
+		{"spec.template", immutable("spec.template").refusal, func(before, _ *value.Map) bool { return !before.Bool("spec", "suspend") }},
+	},
 
 	"rbac.authorization.k8s.io RoleBinding":        {fixedRole},
 	"rbac.authorization.k8s.io ClusterRoleBinding": {fixedRole},
@@ -61,7 +64,12 @@ var fixtures = map[string][]fixture{
 	}}},
 	" PersistentVolumeClaim": {
 		{paths: "spec.accessModes spec.volumeMode spec.selector", refusal: fixedClaim},
-		{"spec.storageClassName", fixedClaim, func(before, _ *value.Map) bool { return before.Map("spec").Has("storageClassName") }},
+		{"spec.storageClassName", fixedClaim, func(before, _ *value.Map) bool { return before.Dig("spec", "storageClassName") != nil }},
+		// One that is not bound may not grow either, but a real cluster might have bound it by now.
+		{"spec.resources", fixedClaim, func(before, after *value.Map) bool { return !isBound(before) && shrinks(before, after) }},
+		{"spec.resources", forbidden("spec.resources.requests.storage", "field can not be less than status.capacity"), func(before, after *value.Map) bool {
+			return isBound(before) && shrinks(before, after) && patch.CompareQuantities(request(after), before.Dig("status", "capacity", "storage")) <= 0
+		}},
 	},
 	" Pod": {{
 		paths:   "spec.restartPolicy spec.containers.command spec.containers.args spec.containers.env spec.containers.envFrom spec.containers.ports",
@@ -69,21 +77,40 @@ var fixtures = map[string][]fixture{
 	}},
 }
 
+// essentials are fields without which no object of a kind is valid. One that lacks
+// its own is a sketch that an author has given, and says nothing of what it leaves out.
+var essentials = map[string]string{
+	"Deployment": "spec.selector", "DaemonSet": "spec.selector", "ReplicaSet": "spec.selector", "StatefulSet": "spec.selector",
+	"Job": "spec.template.spec.restartPolicy", "RoleBinding": "roleRef", "ClusterRoleBinding": "roleRef",
+	"Service": "spec.ports", "PersistentVolumeClaim": "spec.accessModes", "Pod": "spec.containers",
+}
+
 // checkUpdate refuses a change to a field that is fixed once its object is made.
-func (c *call) checkUpdate(e *entry, after *value.Map) (problems field.ErrorList) {
-	if e.Object == nil {
+func (c *call) checkUpdate(before, after State) (problems field.ErrorList) {
+	kind := c.kind.Kind
+	essential, hasOne := essentials[kind.Kind]
+	if before.Object == nil || hasOne && before.Object.Dig(strings.Split(essential, ".")...) == nil {
 		return nil
 	}
-	for _, fixed := range fixtures[c.kind.Group+" "+c.kind.Kind.Kind] {
-		changes := func(path string) bool {
-			differs := func(before *value.Map) bool {
-				return patch.Differs(c.kind.Kind, before, after, strings.Split(path, "."))
-			}
-			return differs(e.Object) && (e.Written == nil || differs(e.Written)) // after may lack or repeat what the cluster has added
-		}
-		if (fixed.applies == nil || fixed.applies(e.Object, after)) && slices.ContainsFunc(strings.Fields(fixed.paths), changes) {
+	changes := func(dotted string) bool {
+		path := strings.Split(dotted, ".")
+		// Only a live cluster knows all that it has added, so what was written must differ too.
+		return patch.Differs(kind, before.Object, after.Object, path) && (before.Written == nil || patch.Differs(kind, before.Written, after.Written, path))
+	}
+	for _, fixed := range fixtures[kind.Group+" "+kind.Kind] {
+		if (fixed.applies == nil || fixed.applies(before.Object, after.Object)) && slices.ContainsFunc(strings.Fields(fixed.paths), changes) {
 			problems = append(problems, fixed.refusal)
 		}
 	}
 	return problems
+}
+
+func isBound(claim *value.Map) bool { return claim.String("status", "phase") == "Bound" }
+
+func request(claim *value.Map) value.Value {
+	return claim.Dig("spec", "resources", "requests", "storage")
+}
+
+func shrinks(before, after *value.Map) bool {
+	return patch.CompareQuantities(request(after), request(before)) < 0
 }

@@ -40,6 +40,7 @@ func TestFixedFieldsAreRefusedAsOnARealServer(t *testing.T) {
 			`spec: {podManagementPolicy: OrderedReady, replicas: 3}`: "", claims(`accessModes: [ReadWriteOnce], resources: {requests: {storage: 1073741824}}`): "",
 			`spec: {volumeClaimTemplates: [{kind: claim, metadata: {name: a}, spec: {` + claim + `}, status: {phase: Pending}}]}`: "",
 		}},
+		{"apps/v1", "StatefulSet", strings.Replace(statefulSet, claim, claim+", storageClassName: slow", 1), map[string]string{claims(claim): forbidden}},
 		{"batch/v1", "Job", "spec: {" + job + "}", map[string]string{
 			`spec: {template: {spec: {containers: [{name: a, image: b}]}}}`: fixed, `spec: {template: {metadata: {annotations: {a: b}}}}`: fixed,
 			`spec: {parallelism: 2, ` + job + `}`: "", `spec: {template: {spec: {dnsPolicy: ClusterFirst, volumes: [], hostNetwork: false}}}`: "",

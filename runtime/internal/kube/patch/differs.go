@@ -10,15 +10,16 @@ import (
 	"github.com/playbook-operator/playbook-operator/runtime/value"
 )
 
-// Differs reports whether the server would certainly store another value at a path,
-// which passes over lists. A field that is only left out may have a default that is
-// not known here, so that is no difference, unless it is a list, a dictionary or a key of one.
+// Differs reports whether the server would store another value at a path, which passes over lists.
 func Differs(kind *plugin.Kind, before, after *value.Map, path []string) bool {
 	return field{shape: shapeOf(kind)}.differs(Pruned(kind, before), Pruned(kind, after), path)
 }
 
-// derived names the fields that the server may have filled in from others.
-var derived = []string{"serviceAccountName", "hostPort"}
+// unknownDefaults names the fields of Pods that the server may fill in, but that have no
+// fallback. To leave one out makes no difference.
+var unknownDefaults = []string{
+	"serviceAccountName", "hostPort", "pullPolicy", "iscsiInterface", "pool", "user", "keyring", "cachingMode", "fsType", "storageMode",
+}
 
 func (f field) differs(before, after value.Value, path []string) bool {
 	switch s := f.shape; {
@@ -41,8 +42,8 @@ func (f field) differs(before, after value.Value, path []string) bool {
 		return slices.ContainsFunc(slices.Concat(old.Keys(), fields.Keys()), func(name value.Value) bool {
 			return s.memberDiffers(old, fields, value.Str(name), nil)
 		})
-	case f.isNone(after):
-		return false
+	case f.isNone(before), f.isNone(after):
+		return f.isNone(before) != f.isNone(after)
 	case s.is(quantity):
 		return CompareQuantities(before, after) != 0
 	case s.is(verbatim): // such as base64, in which line breaks mean nothing
@@ -59,7 +60,7 @@ func (s *shape) memberDiffers(old, fields *value.Map, name string, path []string
 	switch {
 	case s.is(dictionary) && after == nil:
 		return value.Truth(before) // an empty text may have been sent as null
-	case s.is(record) && f.isNone(before) && slices.Contains(derived, name):
+	case s.is(record) && slices.Contains(unknownDefaults, name) && (f.isNone(before) || f.isNone(after)):
 		return false
 	}
 	return f.differs(before, after, path)

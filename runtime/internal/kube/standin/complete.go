@@ -68,15 +68,23 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 	case "apiextensions.k8s.io/v1 CustomResourceDefinition":
 		fill(conditions("NamesAccepted", "Established"), "status", "conditions")
 	case "route.openshift.io/v1 Route":
-		host := cmp.Or(object.String("spec", "host"), e.ref.Name+"-"+e.ref.Namespace+"."+appsDomain)
-		object = object.With(host, "spec", "host")
-		fill(value.NewList(value.MapOf("host", host, "routerName", "default", "routerCanonicalHostname", "router-default."+appsDomain,
-			"wildcardPolicy", "None", "conditions", conditions("Admitted"))), "status", "ingress")
+		object = object.With(hostOf(e.ref, object), "spec", "host")
+		fill(admitted(e.ref, object), "status", "ingress")
 	}
 	if hasStatus(kind) && patch.HasType(kind) {
 		fill(value.NewMap(0), "status")
 	}
 	return sorted(object)
+}
+
+func hostOf(ref plugin.Ref, route *value.Map) string {
+	return cmp.Or(route.String("spec", "host"), ref.Name+"-"+ref.Namespace+"."+appsDomain)
+}
+
+// admitted returns the status.ingress that OpenShift's router gives a Route.
+func admitted(ref plugin.Ref, route *value.Map) *value.List {
+	return value.NewList(value.MapOf("host", hostOf(ref, route), "routerName", "default", "routerCanonicalHostname", "router-default."+appsDomain,
+		"wildcardPolicy", "None", "conditions", conditions("Admitted")))
 }
 
 // withNodePorts gives a Service that is reached through the nodes the ports that it lacks there.

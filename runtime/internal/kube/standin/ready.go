@@ -16,6 +16,9 @@ const mostPods = 100
 // well, and the Pods that go with it. The status is nil for an object that is ready once
 // it exists. A real API server accepts both. Their times are the object's own, so they are stable.
 func Ready(ref plugin.Ref, object *value.Map) (status *value.Map, pods []*value.Map) {
+	if ref.Kind.Group == "route.openshift.io" && hasStatus(ref.Kind) {
+		return value.MapOf("ingress", admitted(ref, object)), nil
+	}
 	if !patch.HasType(ref.Kind) && ref.Kind.Group != "apps.openshift.io" {
 		return nil, nil
 	}

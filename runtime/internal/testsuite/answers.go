@@ -85,15 +85,21 @@ func wildcard(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^\s*` + strings.ReplaceAll(quoted, `\*`, ".*") + `\s*$`)
 }
 
+// usualResults has what later tasks read of a result, which an answer to a whole task must give itself.
+var usualResults = map[plugin.Effect]string{plugin.StartProgram: programResult, preview.RunInPod: programResult}
+
+const programResult = "\n      result: {rc: 0, stdout: '', stdout_lines: [], stderr: '', stderr_lines: []}"
+
 // unanswered says what a test lacks, in a form that can be pasted into it.
 func unanswered(omission preview.Omission, namespace string) string {
-	key, question := answerKeys[omission.Effect], omission.Question
+	key, question, result := answerKeys[omission.Effect], omission.Question, ""
 	if omission.Effect == "" {
 		return omission.Message
 	} else if key == "" || question == "" {
 		key, question = "task", omission.Task
+		result = usualResults[omission.Effect]
 	}
 	question = strings.Join(strings.Fields(question), " ")
 	question = regexp.MustCompile(`\b`+namespace+`\b`).ReplaceAllLiteralString(question, namespaceVariable)
-	return fmt.Sprintf("%s\ngive the step an answer:\n  answers:\n    - %s: '%s'", omission.Message, key, strings.ReplaceAll(question, "'", "''"))
+	return fmt.Sprintf("%s\ngive the step an answer:\n  answers:\n    - %s: '%s'%s", omission.Message, key, strings.ReplaceAll(question, "'", "''"), result)
 }

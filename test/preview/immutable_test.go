@@ -111,3 +111,25 @@ func TestSketchesFixNoField(t *testing.T) {
 	s.Write("tests/sketches.yaml", steps+"  - edit: {Service/a: {spec: {clusterIP: 10.0.0.9}}}\n    denied: may not change once set\n")
 	command(t, s, "", "test").expect(t, 0, "1 passed")
 }
+
+// TestAJobIsReplacedOnlyByWhatWasRead forces a Job, which loses the labels that the server gave it unless they are sent back.
+func TestAJobIsReplacedOnlyByWhatWasRead(t *testing.T) {
+	t.Parallel()
+	s := operatortest.NewSandbox(t)
+	appProject(s, "", `
+- {k8s: {definition: "{{ job }}"}, register: made, vars: &vars {job: {apiVersion: batch/v1, kind: Job,
+    metadata: {name: a, namespace: "{{ ansible_operator_meta.namespace }}"},
+    spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}}}
+- k8s: {force: true, definition: "{{ (made.result if reads else job) | combine({'spec': {'parallelism': 2 if reads else 3}}, recursive=true) }}"}
+  vars: *vars
+`)
+	s.Write("tests/force.yaml", `
+steps:
+  - apply: {apiVersion: $GROUP/v1, kind: App, metadata: {name: shop}, spec: {reads: true}}
+    expect: {Job/a: {spec: {parallelism: 2}}}
+  - edit: {App/shop: {spec: {reads: false}}}
+    failed: "spec.template: Invalid value: field is immutable"
+`)
+	command(t, s, "", "test", "--cluster").expect(t, 0, "1 passed")
+	command(t, s, "", "test").expect(t, 0, "1 passed")
+}

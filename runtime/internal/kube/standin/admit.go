@@ -37,7 +37,7 @@ func (s *Server) judge(c *call, e *entry, body value.Value) (State, error) {
 	case mode == "Strict" && c.warnings != nil:
 		return State{}, c.undecodable(errors.New("strict decoding error: " + strings.Join(c.warnings, ", ")))
 	}
-	next := State{s.completed(e, object), object}
+	next := State{s.completed(e, object, c.replaces()), object}
 	problems := slices.Concat(c.checkMetadata(object), c.kind.schema.Validate(object, e.Object), c.checkUpdate(e.State, next))
 	if patch.HasType(c.kind.Kind) && c.kind.Group != "apiextensions.k8s.io" {
 		problems = append(problems, checkPorts(field.NewPath("spec"), object.Dig("spec"))...)

@@ -11,7 +11,7 @@ import (
 )
 
 // completed returns object with what an API server adds to it and playbooks read.
-func (s *Server) completed(e *entry, object *value.Map) *value.Map {
+func (s *Server) completed(e *entry, object *value.Map, replaces bool) *value.Map {
 	kind := e.ref.Kind
 	object = patch.Defaulted(kind, object)
 	fill := func(v value.Value, path ...string) {
@@ -19,12 +19,12 @@ func (s *Server) completed(e *entry, object *value.Map) *value.Map {
 			object = object.With(v, path...)
 		}
 	}
-	// assign is fill for what the server decides once, on creation.
+	// assign is fill for what the server decides once, on creation. A replacement must repeat it.
 	assign := func(first value.Value, path ...string) {
 		if e.Object != nil {
 			first = e.Object.Dig(path...)
 		}
-		if first != nil {
+		if first != nil && !replaces {
 			fill(first, path...)
 		}
 	}

@@ -94,8 +94,11 @@ func (c *call) checkUpdate(before, after State) (problems field.ErrorList) {
 	}
 	changes := func(dotted string) bool {
 		path := strings.Split(dotted, ".")
-		// Only a live cluster knows all that it has added, so what was written must differ too.
-		return patch.Differs(kind, before.Object, after.Object, path) && (before.Written == nil || patch.Differs(kind, before.Written, after.Written, path))
+		if !patch.Differs(kind, before.Object, after.Object, path) {
+			return false
+		}
+		// A patch is applied to what was written, and so lacks what a live cluster has added.
+		return c.replaces() || before.Written == nil || patch.Differs(kind, before.Written, after.Written, path)
 	}
 	for _, fixed := range fixtures[kind.Group+" "+kind.Kind] {
 		if (fixed.applies == nil || fixed.applies(before.Object, after.Object)) && slices.ContainsFunc(strings.Fields(fixed.paths), changes) {

@@ -221,7 +221,7 @@ func (s *Server) seed(object *value.Map, namespace string) error {
 	object, _ = kind.schema.Decode(c.placed(object))
 	e := cmp.Or(s.entries[keyOf(c.ref())], &entry{ref: c.ref()})
 	e.State = State{}
-	e.before = s.stamped(e, State{s.completed(e, object), object})
+	e.before = s.stamped(e, State{s.completed(e, object, false), object})
 	s.set(e, e.before)
 	return nil
 }

@@ -63,6 +63,9 @@ func (s *Server) write(ctx context.Context, c *call) (*value.Map, error) {
 
 func (c *call) isDryRun() bool { return c.Query.Has("dryRun") }
 
+// replaces reports whether the request holds all that is to remain of an object.
+func (c *call) replaces() bool { return c.Verb == "update" && c.Subresource == "" }
+
 // proposed returns the object that a write asks for.
 func (c *call) proposed(e *entry, body value.Value) (*value.Map, error) {
 	write := patch.Write{Kind: c.kind.Kind, Type: plugin.PatchType(c.ContentType), Body: body}

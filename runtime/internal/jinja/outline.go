@@ -98,7 +98,11 @@ func (o outliner) statement(s statement) *Outline {
 	case *assignment:
 		return &Outline{Op: OpSet, Parts: []*Outline{o.target(s.target), o.expr(s.value)}}
 	case *forStatement:
-		return &Outline{Op: OpFor, Parts: []*Outline{o.target(s.target), o.expr(s.items), o.body(s.body)}}
+		loop := &Outline{Op: OpFor, Parts: []*Outline{o.target(s.target), o.expr(s.items), o.body(s.body)}}
+		if s.otherwise == nil {
+			return loop
+		}
+		return &Outline{Op: OpEither, Parts: []*Outline{loop, o.body(s.otherwise)}}
 	case *ifStatement:
 		either := &Outline{Op: OpEither}
 		for _, b := range s.branches {

@@ -169,6 +169,7 @@ func TestRBACFollowsEachWayOfSettingAKind(t *testing.T) {
 		`{set_fact: {kind: "{% with a = 1, kind = 'Secret' %}{% include 'roles/shop/templates/kind.j2' %}{% endwith %}"}}`,
 		`{set_fact: {kind: "{% set a, kind = 1, 'Secret' %}{% include 'roles/shop/templates/kind.j2' %}"}}`,
 		`{set_fact: {kind: "{% for a, (b, kind) in [[1, [2, 'Secret']]] %}{% include 'roles/shop/templates/kind.j2' %}{% endfor %}"}}`,
+		`{set_fact: {kind: "{% for a in [] %}Pod{% else %}Secret{% endfor %}"}}`,
 		setSecret + `{set_fact: {kind: "{% with kind = 'Pod' %}{% endwith %}{{ kind }}"}}`,
 		`{k8s: {definition: "{{ item }}"}, loop: "{{ lookup('template', 'two.j2').split('---') }}"}`,
 		`{add_host: {name: localhost, kind: Secret}}`,

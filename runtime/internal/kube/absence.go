@@ -31,7 +31,7 @@ func (s *Session) Prompt() { s.prompted.Store(true) }
 // noteListed prompts a run to which the server has shown an object that the watch has yet to report.
 func (s *Session) noteListed(kind *plugin.Kind, found []*cache.Object) {
 	for _, store := range s.client.storesOf(kind) {
-		isNews := func(o *cache.Object) bool { return store.Covers(o.Key.Namespace) && store.Lacks(o.Key) }
+		isNews := func(o *cache.Object) bool { return store.Covers(o.Namespace) && store.Lacks(o.Key) }
 		if store.Selector == "" && slices.ContainsFunc(found, isNews) {
 			s.Prompt()
 		}

@@ -76,7 +76,7 @@ func Run(ctx context.Context, host *hosting.Host, command Command) (Result, erro
 		}
 	}
 	if command.On != nil {
-		return runRemote(ctx, command)
+		return RunRemote(ctx, command)
 	}
 	if err := host.Permit(plugin.StartProgram, shell.Join(command.Argv)); err != nil {
 		return Result{}, err

@@ -23,8 +23,8 @@ const notFound = "playbook-operator: no such program"
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// runRemote is Run for a command that has a host.
-func runRemote(ctx context.Context, command Command) (Result, error) {
+// RunRemote is Run for a command that has a host, without a look at a test's answers.
+func RunRemote(ctx context.Context, command Command) (Result, error) {
 	line, err := remoteLine(command)
 	if err != nil {
 		return Result{}, err

@@ -76,7 +76,7 @@ func serve(ctx context.Context, on *hosting.Remote, link net.Conn) error {
 		return err
 	}
 	command := program.Command{Argv: []string{program.ShellOn(on), "-c", request.Line}, Stdin: bytes.NewReader(request.Stdin), On: on}
-	ran, err := program.Run(ctx, nil, command)
+	ran, err := program.RunRemote(ctx, command)
 	return cmp.Or(err, json.NewEncoder(link).Encode(struct {
 		Failed         bool
 		Code           int
